@@ -1,0 +1,1 @@
+"""Two contracts in, changes out."""

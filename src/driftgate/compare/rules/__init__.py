@@ -1,0 +1,13 @@
+"""The rule catalogue. Classification, `driftgate explain`, docs/rules.md and the rule tests all read it."""
+
+from driftgate.compare.rules import inputs, outputs, surfaces
+from driftgate.compare.rules.model import CHANGE_TYPES, ChangeType, Rule, Severity
+
+SECTIONS: dict[str, list[Rule]] = {
+    "Tools and their inputs": inputs.RULES,
+    "Outputs": outputs.RULES,
+    "The rest of the contract": surfaces.RULES,
+}
+RULES: dict[str, Rule] = {rule.id: rule for rules in SECTIONS.values() for rule in rules}
+
+__all__ = ["CHANGE_TYPES", "RULES", "SECTIONS", "ChangeType", "Rule", "Severity"]

@@ -1,0 +1,118 @@
+"""Rules about hints, prompts, resources, capabilities, the protocol and the repository."""
+
+from typing import Any
+
+from driftgate.compare.rules.model import Listing, Rule, tool
+
+
+def _prompt(*arguments: dict[str, Any]) -> Listing:
+    return {"prompts": [{"name": "triage", "arguments": list(arguments)}]}
+
+
+def _resource(**details: Any) -> Listing:
+    return {"resources": [{"uri": "tracker://guide", "name": "guide", **details}]}
+
+
+def _template(uri: str) -> Listing:
+    return {"resourceTemplates": [{"uriTemplate": uri, "name": "issue"}]}
+
+
+def _greeting(revision: str = "2025-11-25", **details: Any) -> Listing:
+    return {"initialize": {"protocolVersion": revision, "capabilities": {}, **details}, "tools": []}
+
+
+_ISSUE = {"name": "issue"}
+_NEEDED_ISSUE = {"name": "issue", "required": True}
+_LOGGING = _greeting(capabilities={"logging": {}})
+
+# fmt: off
+RULES = [
+    Rule("hint-risk-raised", "breaking", "annotation_changed", "high",
+         "A tool's risk rose along read-only, non-destructive, destructive.",
+         "Clients approve calls automatically on these hints.",
+         (tool(annotations={"readOnlyHint": True}), tool()),
+         "Keep the tool as safe as it was, and put the new behaviour in a new tool."),
+    Rule("task-support-restricted", "breaking", "task_support_changed", "high",
+         "A tool must now be called as a task, or no longer can be.", "Calls made the old way fail.",
+         (tool(), tool(execution={"taskSupport": "required"})),
+         "Set taskSupport to optional, which serves both kinds of caller."),
+    Rule("prompt-removed", "breaking", "prompt_removed", "high",
+         "A prompt was removed.", "Requests for it fail.",
+         (_prompt(), {"prompts": []}),
+         "Keep the prompt until its users have moved."),
+    Rule("prompt-argument-removed", "breaking", "field_removed", "high",
+         "A prompt argument was removed.", "Its value is rejected or ignored.",
+         (_prompt(_ISSUE), _prompt()),
+         "Keep accepting the argument."),
+    Rule("prompt-argument-required", "breaking", "required_changed", "high",
+         "A prompt argument is newly required.", "Requests that leave it out fail.",
+         (_prompt(_ISSUE), _prompt(_NEEDED_ISSUE)),
+         "Make the argument optional."),
+    Rule("resource-removed", "breaking", "resource_removed", "high",
+         "A resource or resource template was removed.", "Reads of it fail.",
+         (_resource(), {"resources": []}),
+         "Keep serving the old URI."),
+    Rule("resource-type-changed", "breaking", "resource_changed", "high",
+         "The MIME type of a resource or template was replaced.", "Readers parse it as the old type.",
+         (_resource(mimeType="text/plain"), _resource(mimeType="application/json")),
+         "Serve the new type under a new URI."),
+    Rule("template-uris-changed", "breaking", "resource_changed", "high",
+         "A resource template matches other URIs.", "URIs built from the old template no longer resolve.",
+         (_template("tracker://issues/{id}"), _template("tracker://tickets/{id}")),
+         "Keep the old template beside the new one."),
+    Rule("capability-withdrawn", "breaking", "capability_changed", "high",
+         "A capability was withdrawn, within one protocol era.", "Clients that use it fail or go without.",
+         (_LOGGING, _greeting()),
+         "Keep declaring and serving the capability."),
+    Rule("protocol-era-dropped", "breaking", "protocol_changed", "high",
+         "The server no longer answers the baseline's era: the handshake, or stateless requests.",
+         "Clients of that era cannot connect.",
+         (_greeting(), _greeting("2026-07-28")),
+         "Serve both eras until clients have moved."),
+    Rule("server-removed", "breaking", "server_removed", "high",
+         "A server with a baseline left the config.", "Its whole contract is gone, or goes unchecked.", None,
+         "Put the server back in the config, or accept its removal."),
+    Rule("baseline-replaced", "breaking", "baseline_replaced", "high",
+         "A baseline that cannot be read on the base branch was replaced.",
+         "There is nothing to compare with, so nothing can be shown safe.", None,
+         "Review the new baseline, and accept it."),
+    Rule("config-replaced", "breaking", "config_replaced", "high",
+         "A config that cannot be read on the base branch was replaced.",
+         "The policy that should judge the pull request is unknown.", None,
+         "Review the new config, and accept it."),
+    Rule("hint-changed", "non-breaking", "annotation_changed", "low",
+         "A hint changed without raising the tool's risk.", "Calls and approvals work as before.",
+         (tool(), tool(annotations={"readOnlyHint": True}))),
+    Rule("task-support-changed", "non-breaking", "task_support_changed", "low",
+         "Task support changed in another way.", "Ordinary calls still work.",
+         (tool(), tool(execution={"taskSupport": "optional"}))),
+    Rule("prompt-added", "non-breaking", "prompt_added", "low",
+         "A prompt was added.", "No existing request is affected.",
+         ({"prompts": []}, _prompt())),
+    Rule("prompt-argument-added", "non-breaking", "field_added", "medium",
+         "An optional prompt argument was added.", "No existing request is affected.",
+         (_prompt(), _prompt(_ISSUE))),
+    Rule("prompt-argument-optional", "non-breaking", "required_changed", "medium",
+         "A prompt argument became optional.", "Requests that send it still work.",
+         (_prompt(_NEEDED_ISSUE), _prompt(_ISSUE))),
+    Rule("resource-added", "non-breaking", "resource_added", "low",
+         "A resource or resource template was added.", "No existing read is affected.",
+         ({"resources": []}, _resource())),
+    Rule("capability-added", "non-breaking", "capability_changed", "low",
+         "A capability was added.", "No existing client is affected.",
+         (_greeting(), _LOGGING)),
+    Rule("protocol-changed", "non-breaking", "protocol_changed", "low",
+         "The server answers another revision, or gained an era.", "Clients of the baseline's era still connect.",
+         (_greeting("2025-06-18"), _greeting())),
+    Rule("server-added", "non-breaking", "server_added", "low",
+         "A server joined the config.", "It has no callers yet.", None),
+    Rule("instructions-changed", "patch", "description_changed", "low",
+         "The server's instructions changed.",
+         "Calls are unaffected, but instructions are a prompt, so the report shows the words that changed.",
+         (_greeting(instructions="Search first."), _greeting(instructions="Always search first."))),
+    Rule("metadata-changed", "patch", "metadata_changed", "low",
+         "Metadata changed: _meta, an unknown field, a template's variable name, or a default spelled out.",
+         "None of these has an effect that the protocol defines.",
+         (tool(), tool(_meta={"team": "search"}))),
+]
+# fmt: on

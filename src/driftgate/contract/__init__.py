@@ -1,0 +1,1 @@
+"""What a server promises, and the files that record it."""

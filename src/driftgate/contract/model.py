@@ -1,0 +1,38 @@
+"""A server's contract, held as the JSON that the server sent."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Item = dict[str, Any]
+Tool = Item
+Era = Literal["handshake", "stateless"]
+
+FIRST_STATELESS_REVISION = "2026-07-28"
+
+
+def era_of(revision: str) -> Era:
+    """Revisions are dates, so they sort as text."""
+    return "stateless" if revision >= FIRST_STATELESS_REVISION else "handshake"
+
+
+@dataclass(frozen=True)
+class Contract:
+    """`None` marks a surface that the source does not record, and such a surface is not compared.
+
+    Every tool and prompt has a string `name`, every resource a `uri` and every template a `uriTemplate`.
+    Nothing else about an item is promised: it may be as malformed as the server made it.
+    """
+
+    tools: list[Tool] | None = None
+    prompts: list[Item] | None = None
+    resources: list[Item] | None = None
+    resource_templates: list[Item] | None = None
+    capabilities: Item | None = None
+    # The rest of the greeting: `instructions`, `serverInfo` without its version, `_meta` and unknown fields.
+    greeting: Item | None = None
+    protocol_version: str | None = None
+    client_capabilities: Item | None = None
+    # A revision of the other era that the server was seen to answer too. Baselines leave it out.
+    also_answers: str | None = None
+    # Read from mcpdrift's baseline: only descriptions, and the type and requiredness of top-level fields.
+    lossy: bool = field(default=False, compare=False)

@@ -1,0 +1,1 @@
+"""JSON Schema alone: what a schema means, and whether one includes another."""
