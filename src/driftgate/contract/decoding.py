@@ -1,0 +1,82 @@
+"""Bytes to text, however an editor, a shell or git left them."""
+
+import codecs
+import re
+
+from driftgate.contract import limits
+from driftgate.errors import EvolutionError
+from driftgate.text import say
+
+# UTF-32 comes first, because its little-endian mark begins with UTF-16's.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+# Without a mark, the zero bytes around an ASCII first character give the encoding away.
+_ZERO_PATTERNS = (
+    (re.compile(rb"[^\0]\0\0\0"), "utf-32-le"),
+    (re.compile(rb"\0\0\0[^\0]"), "utf-32-be"),
+    (re.compile(rb"[^\0]\0"), "utf-16-le"),
+    (re.compile(rb"\0[^\0]"), "utf-16-be"),
+)
+_CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
+_LFS_POINTER = "version https://git-lfs.github.com/spec/"
+
+
+def decode(data: bytes, source: str, code: str, max_bytes: int) -> str:
+    """The text with LF line ends and no byte order mark. `code` is the code of any error."""
+    if len(data) > max_bytes:
+        raise too_large(source, max_bytes)
+    encoding = _encoding_of(data)
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
+        message = say(f"{{}} is not valid {encoding.upper()} text at line {line}.", source)
+        raise EvolutionError(code, message, path=source, suggestion=say("Save the file as UTF-8.")) from None
+    text = text.lstrip("\ufeff")
+    if "\r" in text:
+        text = re.sub(r"\r+\n|\r", "\n", text)
+    _refuse_non_content(text, source, code)
+    return text
+
+
+def too_large(source: str, max_bytes: int) -> EvolutionError:
+    message = say(f"{{}} is larger than the limit of {limits.megabytes(max_bytes)}.", source)
+    return EvolutionError("LIMIT_EXCEEDED", message, path=source, suggestion=say("Check that this is the right file."))
+
+
+def empty(source: str, code: str) -> EvolutionError:
+    suggestion = say("Restore it from git, or write it again.")
+    return EvolutionError(code, say("{} is empty.", source), path=source, suggestion=suggestion)
+
+
+def line_at(text: str, offset: int) -> int:
+    return text.count("\n", 0, offset) + 1
+
+
+def _encoding_of(data: bytes) -> str:
+    marked = (encoding for mark, encoding in _MARKS if data.startswith(mark))
+    unmarked = (encoding for pattern, encoding in _ZERO_PATTERNS if pattern.match(data))
+    return next(marked, None) or next(unmarked, "utf-8")
+
+
+def _refuse_non_content(text: str, source: str, code: str) -> None:
+    if not text or text.isspace():
+        raise empty(source, code)
+    if text.startswith(_LFS_POINTER):
+        raise EvolutionError(
+            code,
+            say("{} is a Git LFS pointer, not the file that it points to.", source),
+            path=source,
+            suggestion=say("Exclude it from LFS in {} and commit the file itself.", ".gitattributes"),
+        )
+    if ("<<<<<<<" in text or ">>>>>>>" in text) and (marker := _CONFLICT_MARKER.search(text)):
+        raise EvolutionError(
+            code,
+            say(f"{{}} has a merge conflict marker at line {line_at(text, marker.start())}.", source),
+            path=source,
+            suggestion=say("Resolve the conflict. For a baseline, run {} to write it again.", "driftgate snapshot"),
+        )

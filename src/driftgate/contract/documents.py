@@ -1,0 +1,31 @@
+"""JSON and YAML files as people save them, with errors that name the cause and the line."""
+
+import json
+from typing import Any
+
+from driftgate.contract import limits, strict_json
+from driftgate.contract.decoding import decode, line_at
+from driftgate.errors import EvolutionError
+from driftgate.text import say
+
+
+def parse_json(data: bytes, source: str) -> Any:
+    text = decode(data, source, "JSON_PARSE_ERROR", limits.MAX_BYTES)
+    suggestion = say("Correct it there, or write the file again.")
+    try:
+        return strict_json.loads(text)
+    except json.JSONDecodeError as error:
+        cause = "the file ends too early" if error.pos >= len(text.rstrip()) else error.msg.removesuffix(" at")
+        place = f"line {error.lineno}, column {error.colno}"
+        message = say(f"{{}} is not valid JSON at {place}: {{}}.", source, cause)
+        raise EvolutionError("JSON_PARSE_ERROR", message, path=source, suggestion=suggestion) from None
+    except strict_json.UnsafeJson as fault:
+        message = say(f"{{}} has, at line {line_at(text, fault.offset)}, {{}}.", source, fault.problem)
+        raise EvolutionError(fault.code, message, path=source, suggestion=suggestion) from None
+
+
+def parse_yaml(data: bytes, source: str) -> Any:
+    """Every scalar is the string that was typed, except that an unquoted null, `~` or nothing is `None`."""
+    from driftgate.contract import plain_yaml
+
+    return plain_yaml.load(decode(data, source, plain_yaml.ERROR_CODE, limits.MAX_YAML_BYTES), source)

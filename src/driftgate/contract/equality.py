@@ -1,0 +1,102 @@
+"""Where two raw contracts differ, apart from the orders that mean nothing."""
+
+import json
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import Any
+
+from driftgate.contract.model import Contract, Item
+from driftgate.contract.surfaces import SURFACES, TOOLS, Surface
+
+Place = tuple[str, ...]
+
+_SCHEMA_MAPS = frozenset(
+    {"properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies"}
+)
+_SUBSCHEMAS = frozenset(
+    {"items", "prefixItems", "additionalItems", "unevaluatedItems", "contains", "contentSchema"}
+    | {"additionalProperties", "unevaluatedProperties", "propertyNames"}
+    | {"allOf", "anyOf", "oneOf", "not", "if", "then", "else"}
+)
+_ABSENT = object()
+
+sorted_json = json.JSONEncoder(sort_keys=True, check_circular=False).encode
+
+
+class Position(Enum):
+    """What a value is. A `required` list is a set in a schema, and plain data inside a `default`."""
+
+    DATA = auto()
+    TOOL = auto()
+    SCHEMA = auto()
+    SCHEMA_MAP = auto()
+    SET = auto()
+
+    def child(self, key: str) -> "Position":
+        if self is Position.SCHEMA_MAP or (self is Position.TOOL and key in ("inputSchema", "outputSchema")):
+            return Position.SCHEMA
+        if self is not Position.SCHEMA:
+            return Position.DATA
+        if key in ("required", "enum"):
+            return Position.SET
+        if key in _SCHEMA_MAPS:
+            return Position.SCHEMA_MAP
+        return Position.SCHEMA if key in _SUBSCHEMAS else Position.DATA
+
+
+def contract_differences(a: Contract, b: Contract) -> Iterator[Place]:
+    """Each place starts with a key of the baseline, and names a list's item by its identity."""
+    for surface in SURFACES:
+        left, right = surface.of(a), surface.of(b)
+        if left is not None and right is not None:
+            yield from _list_differences(surface, left, right)
+        elif left is not right:
+            yield (surface.key,)
+    yield from value_differences(a.capabilities, b.capabilities, ("capabilities",))
+    yield from value_differences(a.greeting, b.greeting, ("greeting",))
+    yield from value_differences(a.protocol_version, b.protocol_version, ("protocolVersion",))
+    yield from value_differences(a.client_capabilities, b.client_capabilities, ("clientCapabilities",))
+
+
+def value_differences(a: Any, b: Any, place: Place = (), position: Position = Position.DATA) -> Iterator[Place]:
+    if isinstance(a, dict) and isinstance(b, dict):
+        for key in sorted(a.keys() | b.keys()):
+            yield from value_differences(a.get(key, _ABSENT), b.get(key, _ABSENT), (*place, key), position.child(key))
+    elif isinstance(a, list) and isinstance(b, list):
+        yield from _array_differences(a, b, place, position)
+    elif a != b or isinstance(a, bool) != isinstance(b, bool):
+        yield place
+
+
+def _array_differences(a: list[Any], b: list[Any], place: Place, position: Position) -> Iterator[Place]:
+    if position is Position.SET:
+        a, b = sorted(a, key=sorted_json), sorted(b, key=sorted_json)
+    inner = position if position is Position.SCHEMA else Position.DATA
+    found = [
+        difference
+        for index, (left, right) in enumerate(zip(a, b, strict=False))
+        for difference in value_differences(left, right, (*place, str(index)), inner)
+    ]
+    # An element has no identity but its index, so an array whose elements are replaced differs as a whole.
+    replaced = any(position is Position.SET or len(difference) == len(place) + 1 for difference in found)
+    yield from [place] if replaced or len(a) != len(b) else found
+
+
+def _list_differences(surface: Surface, a: list[Item], b: list[Item]) -> Iterator[Place]:
+    left, right = _by_identity(surface, a), _by_identity(surface, b)
+    position = Position.TOOL if surface is TOOLS else Position.DATA
+    for name in sorted(left.keys() | right.keys()):
+        olds, news = left.get(name, []), right.get(name, [])
+        if len(olds) != len(news):
+            yield surface.key, name
+            continue
+        for (old_text, old), (new_text, new) in zip(olds, news, strict=True):
+            if old_text != new_text:
+                yield from value_differences(old, new, (surface.key, name), position)
+
+
+def _by_identity(surface: Surface, items: list[Item]) -> dict[str, list[tuple[str, Item]]]:
+    groups: dict[str, list[tuple[str, Item]]] = {}
+    for entry in sorted(((sorted_json(item), item) for item in items), key=lambda entry: entry[0]):
+        groups.setdefault(entry[1][surface.identity], []).append(entry)
+    return groups

@@ -1,0 +1,78 @@
+"""A dependency-free stdio server that lists what a file holds: `python listing_server.py LISTING.json`.
+
+The file is an object with any of `tools`, `prompts`, `resources`, `resourceTemplates` and `initialize` (fields laid
+over the greeting). `eras` (by default `["handshake"]`, or with `"stateless"`) and `pageSize` set how it is served.
+"""
+
+import json
+import sys
+
+LISTS = {
+    "tools/list": ("tools", "tools"),
+    "prompts/list": ("prompts", "prompts"),
+    "resources/list": ("resources", "resources"),
+    "resources/templates/list": ("resourceTemplates", "resources"),
+}
+STATELESS = "2026-07-28"
+VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
+
+
+def error(code, message, **extra):
+    return {"error": {"code": code, "message": message, **extra}}
+
+
+def greeting(listing):
+    capabilities = {capability: {} for key, capability in LISTS.values() if key in listing}
+    return {"capabilities": capabilities, "serverInfo": {"name": "listing", "version": "1.0.0"}}
+
+
+def page(listing, key, cursor):
+    items = listing.get(key, [])
+    if "pageSize" not in listing:
+        return {key: items}
+    start = int(cursor or 0)
+    end = start + listing["pageSize"]
+    return {key: items[start:end], **({"nextCursor": str(end)} if end < len(items) else {})}
+
+
+def outcome(listing, method, params):
+    eras = listing.get("eras", ["handshake"])
+    overrides = listing.get("initialize") or {}
+    stateless = VERSION_KEY in params.get("_meta", {})
+    if stateless and "stateless" not in eras:
+        return error(-32601, "Method not found")
+    if not stateless and "handshake" not in eras:
+        return error(-32022, "Unsupported protocol version", data={"supported": [STATELESS]})
+    envelope = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"} if stateless else {}
+    if method == "initialize":
+        return {"result": {"protocolVersion": params["protocolVersion"], **greeting(listing), **overrides}}
+    if method == "server/discover" and stateless:
+        return {"result": {"supportedVersions": [STATELESS], **greeting(listing), **overrides, **envelope}}
+    if method in LISTS:
+        return {"result": {**page(listing, LISTS[method][0], params.get("cursor")), **envelope}}
+    return error(-32601, "Method not found")
+
+
+def reply(listing, message):
+    """The response to a request, or None for any other message."""
+    if "id" not in message or "method" not in message:
+        return None
+    return {"jsonrpc": "2.0", "id": message["id"], **outcome(listing, message["method"], message.get("params", {}))}
+
+
+def load(path):
+    try:
+        with open(path, encoding="utf-8") as file:
+            return json.load(file)
+    except (OSError, ValueError) as problem:
+        sys.exit(f"listing_server: cannot load {path}: {problem}")
+
+
+def serve(listing):
+    for line in sys.stdin:
+        if response := reply(listing, json.loads(line)):
+            print(json.dumps(response), flush=True)
+
+
+if __name__ == "__main__":
+    serve(load(sys.argv[1]))
