@@ -1,0 +1,107 @@
+"""The tree of a pattern. Nodes compare by identity, which keeps hashing them cheap."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from driftgate.schema.strings.charsets import ANY, CharSet
+
+
+@dataclass(frozen=True, eq=False)
+class Chars:
+    members: CharSet
+
+
+@dataclass(frozen=True, eq=False)
+class Concat:
+    items: tuple[Node, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    items: tuple[Node, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Repeat:
+    body: Node
+    least: int
+    most: int | None
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    body: Node
+    behind: bool
+    negated: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Inexact:
+    """A construct that automata cannot follow. It matches no more than `outer`, and backtracks like `body`."""
+
+    body: Node
+    outer: Node
+
+
+Node = Chars | Concat | Choice | Repeat | Look | Inexact
+
+EMPTY = Concat(())
+NOTHING = Choice(())
+ANY_CHAR = Chars(ANY)
+ANYTHING = Repeat(ANY_CHAR, 0, None)
+START = Look(ANY_CHAR, behind=True, negated=True)
+END = Look(ANY_CHAR, behind=False, negated=True)
+
+
+def walk(node: Node) -> Iterator[Node]:
+    """Every node of the tree, children before their parent."""
+    if isinstance(node, Concat | Choice):
+        for item in node.items:
+            yield from walk(item)
+    elif not isinstance(node, Chars):
+        yield from walk(node.body)
+    yield node
+
+
+def approximate(node: Node, outer: bool) -> Node:
+    """A tree without `Inexact` that matches at least what `node` does if `outer`, and otherwise at most."""
+    match node:
+        case Inexact():
+            return node.outer if outer else NOTHING
+        case Concat(items) | Choice(items):
+            return type(node)(tuple(approximate(item, outer) for item in items))
+        case Repeat(body, least, most):
+            return Repeat(approximate(body, outer), least, most)
+        case Look(body, behind, negated) if node is not START:
+            return Look(approximate(body, outer != negated), behind, negated)
+    return node
+
+
+def is_anchored(node: Node) -> bool:
+    """Whether every match is sure to begin at the start of the text."""
+    match node:
+        case Concat(items):
+            return any(map(is_anchored, items))
+        case Choice(items):
+            return all(map(is_anchored, items))
+    return node is START
+
+
+def backtracking_bound(node: Node, length: int, ceiling: int) -> int:
+    """At most how many ways a backtracking engine can try `node` on `length` characters, capped at `ceiling`."""
+    ways = 1
+    match node:
+        case Concat(items):
+            for item in items:
+                ways = min(ways * backtracking_bound(item, length, ceiling), ceiling)
+        case Choice(items):
+            ways = sum(backtracking_bound(item, length, ceiling) for item in items)
+        case Repeat(body, least, most):
+            rounds = least + length if most is None else min(most, least + length)
+            each = backtracking_bound(body, length, ceiling)
+            ways = (rounds - least + 1) * each ** min(rounds, ceiling.bit_length())
+        case Look(body) | Inexact(body):
+            ways = backtracking_bound(body, length, ceiling)
+    return min(ways, ceiling)
