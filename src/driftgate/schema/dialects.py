@@ -1,0 +1,78 @@
+"""Which keywords each dialect of JSON Schema has, and where subschemas sit in a raw schema."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+LATEST = 2020
+_DIALECTS = {
+    "draft-04/schema": 4,
+    "draft-06/schema": 6,
+    "draft-07/schema": 7,
+    "draft/2019-09/schema": 2019,
+    "draft/2020-12/schema": 2020,
+    "schema": LATEST,
+}
+_META_SCHEMA = re.compile(r"https?://json-schema\.org/(.*?)#?")
+
+_INTRODUCED = {
+    **dict.fromkeys(["const", "contains", "propertyNames"], 6),
+    **dict.fromkeys(["if", "then", "else"], 7),
+    **dict.fromkeys(["dependentRequired", "dependentSchemas", "minContains", "maxContains"], 2019),
+    **dict.fromkeys(["unevaluatedItems", "unevaluatedProperties", "$recursiveRef"], 2019),
+    **dict.fromkeys(["prefixItems", "$dynamicRef"], 2020),
+}
+_NAMED = frozenset({"properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies"})
+_DIRECT = frozenset(
+    {"allOf", "anyOf", "oneOf", "not", "if", "then", "else", "items", "prefixItems", "additionalItems", "contains"}
+    | {"additionalProperties", "propertyNames", "unevaluatedItems", "unevaluatedProperties", "contentSchema"}
+)
+
+
+def dialect_of(schema: Any, inherited: int = LATEST) -> int | None:
+    """The draft that the schema declares, by number or year; `None` for one that we do not know."""
+    if not isinstance(schema, dict) or "$schema" not in schema:
+        return inherited
+    match = _META_SCHEMA.fullmatch(str(schema["$schema"]))
+    return _DIALECTS.get(match[1]) if match else None
+
+
+def has_keyword(dialect: int, keyword: str) -> bool:
+    return dialect >= _INTRODUCED.get(keyword, 0) and (keyword != "$recursiveRef" or dialect == 2019)
+
+
+def subschemas(schema: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+    """The direct subschemas of a raw schema, each with its dotted place."""
+    for keyword, value in schema.items():
+        if keyword in _NAMED and isinstance(value, dict):
+            yield from ((f"{keyword}.{name}", child) for name, child in value.items() if isinstance(child, dict | bool))
+        elif keyword in _DIRECT and isinstance(value, list):
+            yield from ((f"{keyword}.{index}", child) for index, child in enumerate(value))
+        elif keyword in _DIRECT:
+            yield keyword, value
+
+
+def every_subschema(schema: Any, path: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
+    """The raw schema and every object schema inside it, as spelled: references are not followed."""
+    pending = [(path, schema)]
+    for place, current in pending:
+        if isinstance(current, dict):
+            yield place, current
+            pending.extend((f"{place}.{step}", child) for step, child in subschemas(current))
+
+
+def without_order(schema: Any) -> Any:
+    """The raw schema with `required`, `enum` and `type` as sets, since their order means nothing."""
+    if isinstance(schema, list):
+        return [without_order(child) for child in schema]
+    if not isinstance(schema, dict):
+        return schema
+    result = dict(schema)
+    for keyword, value in schema.items():
+        if keyword in ("required", "enum", "type") and isinstance(value, list):
+            result[keyword] = sorted(value, key=repr)
+        elif keyword in _NAMED and isinstance(value, dict):
+            result[keyword] = {name: without_order(child) for name, child in value.items()}
+        elif keyword in _DIRECT:
+            result[keyword] = without_order(value)
+    return result

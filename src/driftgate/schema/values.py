@@ -1,0 +1,58 @@
+"""JSON values as JSON Schema sees them: 1 equals 1.0, and neither equals true."""
+
+from collections.abc import Hashable
+from fractions import Fraction
+from typing import Any
+
+# A number is an "integer" or a "fraction", so that every value has exactly one kind. Plausible kinds come first.
+KINDS = ("string", "integer", "fraction", "boolean", "object", "array", "null")
+ALL_KINDS = frozenset(KINDS)
+NUMBERS = frozenset({"integer", "fraction"})
+
+_KIND_BY_CLASS = {str: "string", int: "integer", bool: "boolean", dict: "object", list: "array", type(None): "null"}
+
+
+def kind_of(value: Any) -> str:
+    return _KIND_BY_CLASS.get(type(value)) or ("integer" if value.is_integer() else "fraction")
+
+
+def is_number(value: Any) -> bool:
+    return type(value) in (int, float)
+
+
+def exact(number: float) -> Fraction:
+    """The decimal that the schema's author wrote, not its nearest binary float."""
+    return Fraction(number) if isinstance(number, int) else Fraction(repr(number))
+
+
+def identity(value: Any) -> Hashable:
+    """A key that two values share exactly when they are equal as JSON."""
+    if isinstance(value, bool):
+        return ("boolean", value)
+    if isinstance(value, list):
+        return ("array", *map(identity, value))
+    if isinstance(value, dict):
+        return frozenset((name, identity(member)) for name, member in value.items())
+    scalar: Hashable = value
+    return scalar
+
+
+def equal(left: Any, right: Any) -> bool:
+    return bool(left == right) and identity(left) == identity(right)
+
+
+def type_names(kinds: frozenset[str]) -> list[str]:
+    """The kinds as JSON Schema's type names."""
+    hidden = "integer" if "fraction" in kinds else None
+    return ["number" if kind == "fraction" else kind for kind in KINDS if kind in kinds and kind != hidden]
+
+
+def is_larger_than(value: Any, limit: int) -> bool:
+    """Whether the value has more parts than the limit. It stops early: shared parts can make a value exponential."""
+    pending = [value]
+    while pending and limit >= 0:
+        part = pending.pop()
+        limit -= 1
+        if isinstance(part, list | dict):
+            pending.extend(part.values() if isinstance(part, dict) else part)
+    return limit < 0
