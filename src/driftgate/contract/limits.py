@@ -3,6 +3,8 @@
 MAX_BYTES = 64 * 1024 * 1024
 MAX_ITEMS = 50_000
 MAX_PAGES = 10_000
+# Of a stdio server's output, messages or not.
+MAX_LINES = 200_000
 # The SDK's JSON parser gives up at about 200 levels.
 MAX_NESTING = 180
 MAX_INTEGER_DIGITS = 1_000

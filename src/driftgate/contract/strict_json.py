@@ -21,18 +21,18 @@ class UnsafeJson(Exception):
         self.code = code
 
 
-def loads(text: str) -> Any:
+def loads(text: str, *, allow_duplicates: bool = False) -> Any:
     """Raises `json.JSONDecodeError` for bad syntax, and `UnsafeJson` for the rest."""
     try:
-        value = _DECODER.decode(text)
+        value = (_LAST_KEY_WINS if allow_duplicates else _UNIQUE_KEYS).decode(text)
     except (UnsafeJson, RecursionError):
-        raise _locate_fault(text) from None
-    if is_too_deep(value):
-        raise _locate_fault(text)
+        raise _locate_fault(text, allow_duplicates) from None
+    if _is_too_deep(value):
+        raise _locate_fault(text, allow_duplicates)
     return value
 
 
-def is_too_deep(value: Any) -> bool:
+def _is_too_deep(value: Any) -> bool:
     level = [value] if isinstance(value, (dict, list)) else []
     for _ in range(MAX_NESTING):
         if not level:
@@ -66,16 +66,18 @@ def _integer(token: str) -> int:
     return int(token)
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_object, parse_float=_float, parse_int=_integer, parse_constant=_float)
+_NUMBERS: dict[str, Any] = {"parse_float": _float, "parse_int": _integer, "parse_constant": _float}
+_UNIQUE_KEYS = json.JSONDecoder(object_pairs_hook=_object, **_NUMBERS)
+_LAST_KEY_WINS = json.JSONDecoder(**_NUMBERS)
 
 
-def _locate_fault(text: str) -> UnsafeJson:
+def _locate_fault(text: str, allow_duplicates: bool) -> UnsafeJson:
     """The decoder's hooks know no position, so a slower scan finds the first fault again."""
     open_keys: list[set[str]] = []
     too_deep = say(f"more than {MAX_NESTING} levels of nesting")
     for token in re.finditer(_TOKEN, text):
         string, colon, bracket, number = token.groups()
-        if colon and open_keys:
+        if colon and open_keys and not allow_duplicates:
             key = json.loads(string)
             if key in open_keys[-1]:
                 return UnsafeJson(say("the duplicate key {}", shorten(key, 80)), token.start())

@@ -1,0 +1,1 @@
+"""Running a server and listing its contract."""

@@ -1,0 +1,43 @@
+"""The errors that more than one transport raises."""
+
+from typing import Any
+
+from driftgate.contract import limits
+from driftgate.errors import EvolutionError
+from driftgate.text import Sentence, say
+
+METHOD_NOT_FOUND = -32601
+INVALID_PARAMS = -32602
+# Header mismatch, missing capability and unsupported revision: only a stateless server sends these.
+STATELESS_ERRORS = (-32020, -32021, -32022)
+
+
+class RefusalError(EvolutionError):
+    """The server answered a request with an error. `rpc_code` is `None` when only HTTP refused it."""
+
+    def __init__(
+        self, message: Sentence, suggestion: Sentence, rpc_code: int | None, status: int | None, data: Any = None
+    ) -> None:
+        super().__init__("SERVER_ERROR" if rpc_code is not None else "HTTP_ERROR", message, suggestion=suggestion)
+        self.rpc_code = rpc_code
+        self.status = status
+        self.data = data
+
+
+def protocol_error(message: Sentence) -> EvolutionError:
+    return EvolutionError("PROTOCOL_ERROR", message, suggestion=say("Fix the server: other clients meet this too."))
+
+
+def bad_utf8() -> EvolutionError:
+    suggestion = say("MCP messages are UTF-8. Set the encoding of the server's output.")
+    message = say("The server sent a message that is not valid UTF-8.")
+    return EvolutionError("PROTOCOL_ERROR", message, suggestion=suggestion)
+
+
+def over_limit(amount: str) -> EvolutionError:
+    message = say(f"The server sent more than the limit of {amount}.")
+    return EvolutionError("LIMIT_EXCEEDED", message, suggestion=say("Look for a loop that writes without end."))
+
+
+def too_many_bytes() -> EvolutionError:
+    return over_limit(limits.megabytes(limits.MAX_BYTES))

@@ -1,0 +1,114 @@
+"""Streamable HTTP and the older SSE, on the SDK's transports."""
+
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+import httpx2
+from mcp.client.sse import sse_client
+from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.exceptions import ConnectionClosedError, MCPError
+from mcp.types import JSONRPCError
+
+from driftgate.capture import faults
+from driftgate.capture.connection import Transport
+from driftgate.capture.framing import parse_message
+from driftgate.capture.http_client import WatchfulClient
+from driftgate.capture.launch import shown_url
+from driftgate.contract.model import Item
+from driftgate.errors import EvolutionError
+from driftgate.text import say
+
+
+class _HttpTransport(Transport):
+    def __init__(self, url: str, headers: dict[str, str]) -> None:
+        super().__init__()
+        self._url = url
+        self._headers = headers
+        self._last_post: httpx2.Response | None = None
+        # Whether anything has answered as an MCP server would.
+        self.is_established = False
+
+    def checked(self, result: Item) -> Item:
+        """The SDK's parser lets through numbers and depths that a baseline cannot hold."""
+        self.is_established = True
+        parse_message(json.dumps({"result": result}))
+        return result
+
+    def explain(self, error: Exception) -> EvolutionError:
+        post = self._last_post
+        if isinstance(error, httpx2.HTTPStatusError):
+            return self._http_refusal(error.response)
+        if isinstance(error, httpx2.TransportError | ConnectionClosedError):
+            message = say("The connection to {} failed: {}.", shown_url(self._url), str(error) or type(error).__name__)
+            suggestion = say("Check the URL, and that the server is running.")
+            return EvolutionError("CONNECTION_FAILED", message, suggestion=suggestion)
+        if isinstance(error, MCPError) and post is not None:
+            is_mcp = _is_rpc_error(post) if post.is_error else post.is_success and not _is_page(post)
+            return self.refusal(error, post.status_code) if is_mcp else self._http_refusal(post)
+        return super().explain(error)
+
+    def _client(self, **_sdk_defaults: Any) -> WatchfulClient:
+        return WatchfulClient(self._url, self._headers, self._observe, self.fail)
+
+    def _observe(self, response: httpx2.Response) -> None:
+        if response.request.method == "POST":
+            self._last_post = response
+            if response.status_code in (401, 403):
+                self.fail(self._http_refusal(response))
+
+    def _http_refusal(self, response: httpx2.Response) -> EvolutionError:
+        status = response.status_code
+        answer = f"HTTP {status} {response.reason_phrase}".strip()
+        message = say(f"{{}} answered {{}} with {answer}", shown_url(self._url), self.awaiting)
+        if status in (401, 403):
+            suggestion = say("Give a valid credential in {}, such as {}.", "headers", "Authorization: Bearer ${TOKEN}")
+            return EvolutionError("UNAUTHORIZED", say("{}.", message), suggestion=suggestion)
+        suggestion = say("Check that the URL is the server's MCP endpoint, which often ends in {}.", "/mcp")
+        if response.next_request is not None:
+            suggestion = say(
+                "It redirects to {}. Use that URL if it is right.", shown_url(str(response.next_request.url))
+            )
+        elif response.is_success:
+            message = say("{} and the content type {}", message, response.headers.get("content-type", "none"))
+        elif status == 429 or status >= 500:
+            suggestion = say("Check the server's own log, or try again later.")
+        return faults.RefusalError(say("{}.", message), suggestion, None, status)
+
+
+class StreamableTransport(_HttpTransport):
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[tuple[Any, Any]]:
+        async with (
+            self._client() as client,
+            streamable_http_client(self._url, http_client=client, max_sse_event_size=None) as streams,
+        ):
+            yield streams
+
+
+class SseTransport(_HttpTransport):
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[tuple[Any, Any]]:
+        factory: Any = self._client
+        async with sse_client(self._url, httpx_client_factory=factory, max_sse_event_size=None) as streams:
+            self.is_established = True
+            yield streams
+
+    def _observe(self, response: httpx2.Response) -> None:
+        """The SDK only logs a refused POST, and would wait for its answer for ever."""
+        if response.request.method == "POST" and response.is_error:
+            self.fail(self._http_refusal(response))
+
+
+def _is_rpc_error(response: httpx2.Response) -> bool:
+    """Otherwise the SDK made the error up from the status, and a 404 would pass for an unknown method."""
+    try:
+        JSONRPCError.model_validate_json(response.content)
+    except ValueError:
+        return False
+    return response.headers.get("content-type", "").lower().startswith("application/json")
+
+
+def _is_page(response: httpx2.Response) -> bool:
+    return not response.headers.get("content-type", "").lower().startswith(("application/json", "text/event-stream"))

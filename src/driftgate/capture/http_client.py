@@ -1,0 +1,80 @@
+"""An HTTP client that sees what the SDK's transports hide: statuses, sizes and bad UTF-8."""
+
+import codecs
+import ipaddress
+from collections.abc import AsyncIterator, Callable
+from typing import Any
+
+import httpx2
+
+from driftgate.capture import faults
+from driftgate.contract import limits
+from driftgate.errors import EvolutionError
+from driftgate.version import __version__
+
+_GOODBYE_SECONDS = 1
+
+
+class WatchfulClient(httpx2.AsyncClient):
+    def __init__(
+        self,
+        url: str,
+        headers: dict[str, str],
+        on_response: Callable[[httpx2.Response], None],
+        on_fault: Callable[[EvolutionError], None],
+    ) -> None:
+        merged = httpx2.Headers({"User-Agent": f"driftgate/{__version__}"})
+        merged.update(headers)
+        # A proxy cannot reach our loopback. The conversation's deadline is the only timeout.
+        target = httpx2.URL(url)
+        super().__init__(headers=merged, timeout=None, trust_env=target.scheme == "https" or not _is_local(target.host))
+        self._on_response = on_response
+        self._on_fault = on_fault
+        self._received = 0
+
+    async def send(self, request: httpx2.Request, *, stream: bool = False, **options: Any) -> httpx2.Response:
+        if request.method == "DELETE":
+            request.extensions["timeout"] = httpx2.Timeout(_GOODBYE_SECONDS).as_dict()
+        raw = await super().send(request, stream=True, **options)
+        headers = [(name, value) for name, value in raw.headers.raw if name.lower() != b"content-encoding"]
+        body = _Body(self._checked_chunks(raw), raw)
+        response = httpx2.Response(raw.status_code, headers=headers, stream=body, request=raw.request)
+        response.next_request = raw.next_request
+        if not stream or (response.is_error and request.method == "POST"):
+            await response.aread()
+        self._on_response(response)
+        return response
+
+    async def _checked_chunks(self, response: httpx2.Response) -> AsyncIterator[bytes]:
+        decoder = codecs.getincrementaldecoder("utf-8")("strict" if response.is_success else "replace")
+        async for chunk in response.aiter_bytes():
+            self._received += len(chunk)
+            fault = faults.too_many_bytes() if self._received > limits.MAX_BYTES else None
+            try:
+                decoder.decode(chunk)
+            except UnicodeDecodeError:
+                fault = faults.bad_utf8()
+            if fault:
+                self._on_fault(fault)
+                return
+            yield chunk
+
+
+class _Body(httpx2.AsyncByteStream):
+    def __init__(self, chunks: AsyncIterator[bytes], source: httpx2.Response) -> None:
+        self._chunks = chunks
+        self._source = source
+
+    def __aiter__(self) -> AsyncIterator[bytes]:
+        return self._chunks
+
+    async def aclose(self) -> None:
+        await self._source.aclose()
+
+
+def _is_local(host: str) -> bool:
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host == "localhost"
+    return address.is_loopback or address.is_unspecified

@@ -1,0 +1,181 @@
+"""Child processes that never block us and never outlive us."""
+
+import contextlib
+import os
+import queue
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from typing import IO, Any, cast
+
+from driftgate.capture.descendants import kill_marked
+from driftgate.capture.launch import Launch
+from driftgate.capture.spec import Host
+from driftgate.errors import EvolutionError
+from driftgate.text import Sentence, say
+
+_CHUNK_BYTES = 64 * 1024
+_LOG_BYTES = 64 * 1024
+# Long enough for a wrapper such as `docker run` to pass the signal on. Most servers are gone at once.
+_TERM_SECONDS = 0.1
+_DRAIN_SECONDS = 0.5
+
+
+class Child:
+    """Threads do the blocking reads and writes, because pipes have no portable way to wait."""
+
+    def __init__(self, argv: Sequence[str], launch: Launch, user: int | None, speaks_stdio: bool) -> None:
+        self._marker = f"DRIFTGATE_CHILD_{os.urandom(8).hex().upper()}"
+        options: dict[str, Any] = {} if user is None else {"user": user, "group": user, "extra_groups": []}
+        if sys.platform == "win32":
+            options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP
+        self._process = subprocess.Popen(
+            argv,
+            cwd=launch.cwd,
+            env=launch.env | {self._marker: "1"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE if speaks_stdio else subprocess.STDOUT,
+            bufsize=0,
+            start_new_session=True,
+            **options,
+        )
+        self.exited = threading.Event()
+        self._log = bytearray()
+        self._stopping = threading.Lock()
+        self._is_stopped = False
+        self._input: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._logger = _in_thread(_pump, self._process.stderr or self._process.stdout, self.add_to_log)
+        _in_thread(self._write_input)
+        _in_thread(self._await_exit)
+
+    @property
+    def status(self) -> int | None:
+        return self._process.returncode
+
+    def send(self, data: bytes) -> None:
+        self._input.put(data)
+
+    def close_input(self) -> None:
+        self._input.put(None)
+
+    def read_output(self, receive: Callable[[bytes], bool]) -> None:
+        """Pass on each chunk of stdout, and then an empty one, for as long as `receive` returns true."""
+        _in_thread(_pump, self._process.stdout, receive)
+
+    def add_to_log(self, data: bytes) -> bool:
+        self._log += data
+        del self._log[:-_LOG_BYTES]
+        return True
+
+    def final_log(self) -> str:
+        self.stop()
+        self._logger.join(_DRAIN_SECONDS)
+        return bytes(self._log).decode(errors="replace")
+
+    def ending(self) -> Sentence:
+        status = self.status or 0
+        if status >= 0:
+            return say(f"exited with status {status}")
+        return say(f"was ended by signal {-status} ({signal.strsignal(-status)})")
+
+    def stop(self) -> None:
+        with self._stopping:
+            if self._is_stopped:
+                return
+            try:
+                self._signal_group(forcibly=False)
+                self.exited.wait(_TERM_SECONDS)
+            finally:
+                self._signal_group(forcibly=True)
+                kill_marked(self._marker)
+                self.close_input()
+            self.exited.wait(_DRAIN_SECONDS)
+            self._is_stopped = True
+
+    def _signal_group(self, forcibly: bool) -> None:
+        with contextlib.suppress(OSError):
+            if sys.platform != "win32":
+                os.killpg(self._process.pid, signal.SIGKILL if forcibly else signal.SIGTERM)
+            elif not self.exited.is_set():
+                subprocess.run(["taskkill", "/T", "/F", "/PID", str(self._process.pid)], capture_output=True)
+
+    def _write_input(self) -> None:
+        with contextlib.suppress(OSError), cast(IO[bytes], self._process.stdin) as pipe:
+            while (data := self._input.get()) is not None:
+                while data:
+                    data = data[pipe.write(data) :]
+
+    def _await_exit(self) -> None:
+        self._process.wait()
+        self.exited.set()
+
+
+class Children:
+    """Every process of one run. Once they are stopped, no thread can start another."""
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._lock = threading.Lock()
+        self._started: list[Child] = []
+        self._is_closed = False
+
+    def start(self, argv: Sequence[str], launch: Launch, speaks_stdio: bool = False) -> Child:
+        if not os.path.isdir(launch.cwd):
+            message = say("The working directory {} does not exist.", launch.spec.cwd or launch.cwd)
+            suggestion = say("Give {} relative to the project's root.", "cwd")
+            raise EvolutionError("INVALID_CONFIG", message, suggestion=suggestion)
+        try:
+            command = [*self._host.command_prefix, self._program(argv[0], launch), *argv[1:]]
+            with self._lock:
+                if self._is_closed:
+                    raise EvolutionError("INTERRUPTED", say("The run was interrupted."))
+                self._started.append(Child(command, launch, self._host.user, speaks_stdio))
+                return self._started[-1]
+        except (OSError, ValueError) as error:
+            raise EvolutionError(
+                "LAUNCH_FAILED",
+                say("Cannot run {}: {}.", argv[0], getattr(error, "strerror", None) or error),
+                suggestion=say("Check that it is executable, or name its interpreter first."),
+            ) from None
+
+    def stop_all(self) -> None:
+        with self._lock:
+            self._is_closed = True
+        # A second Ctrl-C during one stop must not skip the others.
+        with contextlib.ExitStack() as stack:
+            for child in self._started:
+                stack.callback(child.stop)
+
+    def _program(self, name: str, launch: Launch) -> str:
+        """Looked up here so that a missing one is named even behind a prefix, and so that Windows finds `npx.cmd`."""
+        path = next((value for key, value in launch.env.items() if key.upper() == "PATH"), os.defpath)
+        if os.path.dirname(name):
+            found = shutil.which(launch.cwd / name) or (name if os.path.exists(launch.cwd / name) else None)
+        else:
+            folders = [str(launch.cwd / folder) for folder in path.split(os.pathsep)]
+            found = shutil.which(name, path=os.pathsep.join(folders))
+        if found:
+            return str(found) if sys.platform == "win32" else name
+        raise self._not_found(name)
+
+    def _not_found(self, name: str) -> EvolutionError:
+        suggestion = self._host.missing_command_hint or say("Install it, or correct {}.", "command")
+        if "=" in name:
+            suggestion = say("No shell runs the command, so set variables under {}.", "env")
+        return EvolutionError("COMMAND_NOT_FOUND", say("The command {} was not found.", name), suggestion=suggestion)
+
+
+def _pump(pipe: IO[bytes], receive: Callable[[bytes], bool]) -> None:
+    with pipe:
+        while receive(chunk := pipe.read(_CHUNK_BYTES)) and chunk:
+            pass
+
+
+def _in_thread(target: Callable[..., None], *arguments: Any) -> threading.Thread:
+    thread = threading.Thread(target=target, args=arguments, daemon=True)
+    thread.start()
+    return thread

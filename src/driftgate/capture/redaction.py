@@ -1,0 +1,125 @@
+"""Keeps secrets out of contracts, errors and logs, and machine paths out of contracts."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
+
+from driftgate.contract.model import Contract
+from driftgate.errors import EvolutionError
+from driftgate.text import Sentence, shorten, visible
+
+REDACTED = "[redacted]"
+
+_SECRET_NAME = re.compile(
+    r"token|secret|passw|passphrase|credential|cookie|apikey|authorization|connection.?string"
+    r"|(?<![a-z])(key|pass|pat|auth|dsn)(?![a-z])",
+    re.IGNORECASE,
+)
+# Such a variable says where a secret is or how it is used, and is not the secret.
+_ABOUT_A_SECRET = re.compile(r"[_-](file|path|dir|sock|type|mode|method|header|name|limit|enabled)$", re.IGNORECASE)
+_URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
+_WORD = r"(?:[A-Z]?[a-z]{1,13}|[A-Z]{1,14})"
+_ONE_WORD = re.compile(_WORD)
+_PLAIN_PHRASE = re.compile(rf"{_WORD}(?:[-_ /.,](?:{_WORD}|\d{{1,2}}))*|\d{{1,4}}(?:[-.]\d{{1,4}})+")
+# Values of these keys give a schema its structure.
+_KEYWORDS = frozenset({"name", "type", "required", "format", "$ref", "$schema", "mimeType"})
+_LOG_LINES, _LOG_CHARACTERS, _QUOTED_CHARACTERS = 40, 4_000, 500
+
+
+def secrets_in(
+    expanded: Iterable[tuple[str, str]],
+    env: Mapping[str, str],
+    headers: Mapping[str, str],
+    url: str | None,
+    withheld: Iterable[str],
+) -> dict[str, bool]:
+    """Each value to hide, and whether its name says that it is a credential."""
+    named = [*env.items(), *parse_qsl(urlsplit(url or "").query)]
+    found = [(value, True) for name, value in named if _names_a_secret(name)]
+    found += [(value, _names_a_secret(name)) for name, value in [*expanded, *headers.items()]]
+    found += [(value.split()[-1], _names_a_secret(name)) for name, value in headers.items() if " " in value]
+    passwords = [password for text in [*env.values(), url or ""] for password in _URL_PASSWORD.findall(text)]
+    found += [(value, True) for value in [*passwords, *map(unquote, passwords), *withheld]]
+    # A log may show one line of a key at a time.
+    found += [(line, False) for value, _ in found if "\n" in value for line in value.splitlines() if len(line) >= 16]
+    return {value.strip(): is_credential for value, is_credential in sorted(found, key=lambda entry: entry[1])}
+
+
+def machine_paths(root: Path, homes: Iterable[str | None]) -> dict[str, str]:
+    """Each spelling of the project's and the user's folders, and what stands for it."""
+    folders = [(Path(home), "<home>") for home in homes if home] + [(root, "<root>")]
+    return {
+        spelling: label
+        for folder, label in folders
+        for path in (folder.absolute(), folder.resolve())
+        if path.parent != path
+        for spelling in (str(path), path.as_posix(), quote(path.as_posix(), safe="/:", errors="surrogateescape"))
+    }
+
+
+class Redactor:
+    """The more a value looks like ordinary text, the fewer places it is replaced in."""
+
+    def __init__(self, secrets: Mapping[str, bool], paths: Mapping[str, str]) -> None:
+        opaque = {value for value in secrets if len(value) >= 8 and not _PLAIN_PHRASE.fullmatch(value)}
+        credentials = {value for value, is_credential in secrets.items() if is_credential and len(value) >= 4}
+        credentials -= {"true", "false", "none", "null", "True", "False", "None"}
+        distinct = {value for value in credentials if len(value) >= 6 and not _ONE_WORD.fullmatch(value)}
+        self._credentials = credentials
+        self._in_keyword = _replacer(opaque, set(), paths)
+        self._in_text = _replacer(opaque | distinct, set(), paths)
+        self._in_log = _replacer(opaque | distinct, credentials, {})
+
+    def contract(self, contract: Contract) -> Contract:
+        values = {field.name: getattr(contract, field.name) for field in fields(contract)}
+        return replace(contract, **{name: self._value(value, "") for name, value in values.items()})
+
+    def error(self, error: EvolutionError) -> EvolutionError:
+        """Cutting comes after redacting, so that no part of a secret is left at a cut."""
+        log = "\n".join(self._in_log(error.log).strip().splitlines()[-_LOG_LINES:])[-_LOG_CHARACTERS:]
+        suggestion = error.suggestion and self._sentence(error.suggestion)
+        path = error.path and self._in_log(error.path)
+        return EvolutionError(error.code, self._sentence(error.message), path=path, suggestion=suggestion, log=log)
+
+    def _sentence(self, text: str) -> Sentence:
+        parts = text.parts if isinstance(text, Sentence) else ((text, True),)
+        return Sentence(
+            tuple(
+                (shorten(self._in_log(part), _QUOTED_CHARACTERS) if is_untrusted else part, is_untrusted)
+                for part, is_untrusted in parts
+            )
+        )
+
+    def _value(self, value: Any, key: str) -> Any:
+        if isinstance(value, str):
+            if key in ("default", "examples") and value in self._credentials:
+                return REDACTED
+            return self._in_keyword(value) if key in _KEYWORDS else self._in_text(value)
+        if isinstance(value, dict):
+            return {self._in_keyword(name): self._value(member, name) for name, member in value.items()}
+        return [self._value(element, key) for element in value] if isinstance(value, list) else value
+
+
+def _names_a_secret(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name)) and not _ABOUT_A_SECRET.search(name)
+
+
+def _replacer(anywhere: set[str], as_words: set[str], paths: Mapping[str, str]) -> Callable[[str], str]:
+    patterns = {word: rf"(?<!\w){re.escape(word)}(?!\w)" for word in as_words}
+    patterns |= {spelling: re.escape(spelling) for value in anywhere for spelling in _spellings(value)}
+    # A whole path only: `/app` is not in `/apple`, `/v1/app` or `https://app`.
+    patterns |= {path: rf"(?<![\w.#~}}-])(?<!:/){re.escape(path)}(?![\w-]|\.\w)" for path in paths}
+    if not patterns:
+        return str
+    longest_first = sorted(patterns, key=len, reverse=True)
+    present = re.compile("|".join(map(re.escape, longest_first)))
+    exact = re.compile("|".join(patterns[text] for text in longest_first))
+    return lambda text: exact.sub(lambda match: paths.get(match[0], REDACTED), text) if present.search(text) else text
+
+
+def _spellings(value: str) -> set[str]:
+    return {value, visible(value), json.dumps(value)[1:-1], quote(value.encode(errors="replace"), safe="")}

@@ -1,0 +1,45 @@
+"""Which server to capture, and the machine to run it on."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28")
+
+
+@dataclass(frozen=True)
+class ServerSpec:
+    """`${VAR}` expands in `command`, `url`, `env` and `headers`."""
+
+    name: str
+    # A string is split as a shell would split it, but no shell runs.
+    command: str | tuple[str, ...] | None = None
+    url: str | None = None
+    setup: str | None = None
+    cwd: str | None = None
+    env: Mapping[str, str] = field(default_factory=dict)
+    headers: Mapping[str, str] = field(default_factory=dict)
+    # Seconds for the server to start and list everything.
+    timeout: float = 30
+    protocol: str | None = None
+    client_capabilities: dict[str, Any] = field(default_factory=dict)
+    # The whole environment apart from the runner's credentials, as mcpdrift's configs expect.
+    inherit_env: bool = False
+
+
+@dataclass(frozen=True)
+class Host:
+    root: Path
+    environ: Mapping[str, str] = field(repr=False)
+    run_setup: bool = True
+    # The uid and gid of every child.
+    user: int | None = None
+    command_prefix: tuple[str, ...] = ()
+    # Laid over the allow-listed environment, and under the configured one.
+    env_overrides: Mapping[str, str] = field(default_factory=dict)
+    # Token values that may never reach a child or a server.
+    withheld: tuple[str, ...] = field(default=(), repr=False)
+    missing_command_hint: str | None = None
+    # Called with a line of text, from any thread.
+    progress: Callable[[str], None] | None = None

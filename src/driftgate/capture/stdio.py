@@ -1,0 +1,115 @@
+"""The stdio transport, on pipes of our own: the SDK's sets no limits and does not notice an exit."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+import anyio
+from anyio.abc import ObjectReceiveStream, ObjectSendStream
+from mcp.shared.message import SessionMessage
+from mcp.types import jsonrpc_message_adapter
+
+from driftgate.capture import faults
+from driftgate.capture.connection import Transport
+from driftgate.capture.framing import Framer
+from driftgate.capture.process import Child
+from driftgate.contract import limits
+from driftgate.contract.model import Item
+from driftgate.errors import EvolutionError
+from driftgate.text import say
+
+_GREETINGS = ("initialize", "server/discover")
+# An exit and the end of stdout come in either order, and a grandchild can keep stdout open for ever.
+_SETTLE_SECONDS = 0.5
+
+
+class StdioTransport(Transport):
+    def __init__(self, child: Child) -> None:
+        super().__init__()
+        self._child = child
+        self._chunks: asyncio.Queue[bytes] = asyncio.Queue()
+        self._received = 0
+        self._last_request: Any = None
+
+    @asynccontextmanager
+    async def open(self) -> AsyncIterator[tuple[Any, Any]]:
+        deliver, incoming = anyio.create_memory_object_stream[SessionMessage]()
+        outgoing, to_send = anyio.create_memory_object_stream[SessionMessage]()
+        with deliver, incoming, outgoing, to_send:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._write, to_send)
+                tasks.start_soon(self._read, deliver)
+                yield incoming, outgoing
+                tasks.cancel_scope.cancel()
+
+    async def _write(self, messages: ObjectReceiveStream[SessionMessage]) -> None:
+        async for envelope in messages:
+            message = envelope.message.model_dump(by_alias=True, exclude_unset=True)
+            if "method" in message:
+                self._last_request = message.get("id")
+            self._child.send(json.dumps(message).encode() + b"\n")
+
+    async def _read(self, deliver: ObjectSendStream[SessionMessage]) -> None:
+        loop = asyncio.get_running_loop()
+        self._child.read_output(lambda chunk: self._enqueue(loop, chunk))
+        framer = Framer(self._child.add_to_log)
+        chunk = None
+        while chunk != b"":
+            chunk = await self._next_chunk()
+            if self._received > limits.MAX_BYTES:
+                raise faults.too_many_bytes()
+            for message in framer.feed(chunk):
+                try:
+                    await deliver.send(self._envelope(message))
+                except anyio.BrokenResourceError:
+                    return
+        with anyio.move_on_after(_SETTLE_SECONDS):
+            while not self._child.exited.is_set():
+                await anyio.sleep(0.005)
+        # A last response may still be on its way to the task that asked for it.
+        await anyio.sleep(0.02)
+        raise self._gone()
+
+    def _enqueue(self, loop: asyncio.AbstractEventLoop, chunk: bytes) -> bool:
+        self._received += len(chunk)
+        try:
+            loop.call_soon_threadsafe(self._chunks.put_nowait, chunk)
+        except RuntimeError:
+            return False
+        return self._received <= limits.MAX_BYTES
+
+    async def _next_chunk(self) -> bytes:
+        while True:
+            had_exited = self._child.exited.is_set()
+            with anyio.move_on_after(_SETTLE_SECONDS):
+                return await self._chunks.get()
+            if had_exited and self._chunks.empty():
+                return b""
+
+    def _envelope(self, message: Item) -> SessionMessage:
+        if "method" not in message:
+            # Some servers send both members, one of them null.
+            message = {key: value for key, value in message.items() if value is not None}
+            if "id" not in message:
+                # Later on, an error with no id may be about our notification instead.
+                is_ours = self.awaiting in _GREETINGS and "error" in message
+                message["id"] = self._last_request if is_ours else "unrequested"
+                if "error" not in message:
+                    message["result"] = {}
+            if "error" in message:
+                message.pop("result", None)
+        try:
+            return SessionMessage(jsonrpc_message_adapter.validate_python(message))
+        except ValueError:
+            problem = say("The server's answer to {} is not valid JSON-RPC: {}.", self.awaiting, json.dumps(message))
+            raise faults.protocol_error(problem) from None
+
+    def _gone(self) -> EvolutionError:
+        ending = self._child.ending() if self._child.exited.is_set() else say("closed its stdout")
+        return EvolutionError(
+            "SERVER_EXITED",
+            say("The server {} before it answered {}.", ending, self.awaiting),
+            suggestion=say("Check that the command serves MCP on stdio, and that it has what it needs to start."),
+        )
