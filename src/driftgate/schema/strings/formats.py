@@ -7,13 +7,17 @@ from typing import NamedTuple
 
 
 class Format(NamedTuple):
-    """Every valid text matches `outer`. A text that matches any of `inner` is valid; the most natural come first."""
+    """Every valid text matches `outer`. A text that matches any of `inner` is valid; the most natural come first.
+
+    A valid text is valid in the formats `within`. It is no longer than `max_length`, unless it matches `overlong`.
+    """
 
     samples: tuple[str, ...]
     outer: str
     inner: tuple[str, ...]
     max_length: int | None = None
     within: tuple[str, ...] = ()
+    overlong: str | None = None
 
 
 def _format(
@@ -65,7 +69,7 @@ _ONLY_ASCII_HOST = "xn--dca.example"
 
 _ATOM_CHAR = "[a-zA-Z0-9!#$%&'*+/=?^_`{|}~-]"
 # The validator also takes "Any Name <user@example.com>", of any length.
-_NAMED_MAILBOX = "[^]*<[^]+@[^]+>"
+_NAMED_MAILBOX = "[^]* <[^]*@[^]*"
 _MAILBOX_INNER = (
     r"[a-z]{1,64}@example\.com",
     rf"a{{64}}@(?:{_HOST_NATURAL}|{_HOST_LONGEST})",
@@ -74,7 +78,7 @@ _MAILBOX_INNER = (
 )
 _MAILBOXES = (
     *("user@example.com", "first.last+tag@example.com", "a@b.co", "user@localhost", "User@Example.com"),
-    *("user=tag@example.com", "user@[192.0.2.1]", '"first last"@example.com'),
+    *("user=tag@example.com", "+tag@example.com", "user@[192.0.2.1]", '"first last"@example.com'),
 )
 
 
@@ -91,7 +95,7 @@ def _uri(extra: str, ip_literal: str, relative: bool) -> str:
 
 
 def _uri_format(samples: tuple[str, ...], international: bool, relative: bool, within: tuple[str, ...]) -> Format:
-    outer = _uri(r"\x80-\u{10ffff}" if international else "", "[!-~]+", relative)
+    outer = _uri(r"\x80-\u{10ffff}" if international else "", "[a-zA-Z0-9._~!$&'()*+,;=:-]+", relative)
     inner = _uri(r"\u00a1-\u1fff\u3001-\ud7ff" if international else "", f"::{_GROUP}", relative)
     return _format(samples, outer, _URL_NATURAL, inner, within=within)
 
@@ -136,7 +140,7 @@ KNOWN_FORMATS = {
     ),
     "email": _format(
         (*_MAILBOXES, f"user@{_ONLY_ASCII_HOST}"), rf"[^]+@(?:{_HOST_OUTER}|\[[^]+\])|{_NAMED_MAILBOX}", *_MAILBOX_INNER
-    ),
+    )._replace(max_length=64 + 1 + 253, overlong=f"^{_NAMED_MAILBOX}$"),
     "idn-email": _format((*_MAILBOXES, "josé@example.com", "user@bücher.example"), "[^]+@[^]+", *_MAILBOX_INNER),
     "uri": _uri_format(_URIS, international=False, relative=False, within=("uri-reference", "iri", "iri-reference")),
     "uri-reference": _uri_format((*_URIS, *_REFERENCES), international=False, relative=True, within=("iri-reference",)),
@@ -145,5 +149,5 @@ KNOWN_FORMATS = {
     "uri-template": _format(("https://example.com/{id}", *_URIS, *_REFERENCES), _TEMPLATE, _URL_NATURAL, _TEMPLATE),
     "json-pointer": _format(("/items/0", "/a"), _POINTER),
     "relative-json-pointer": _format(("1/name", "0", "0#"), rf"(?:0|[1-9]\d*)(?:#|{_POINTER})"),
-    "regex": _format(("^[a-z]+$", "a", "a b"), "[^]*", r"[\w !\x22#%&',./:;<=>@`~-]*"),
+    "regex": _format(("^[a-z]+$", "a", "a b"), "[^]*", r"(?:[\w !\x22#%&',./:;<=>@`~\x80-\u{10ffff}-]\+?)*"),
 }

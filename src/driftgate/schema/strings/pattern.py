@@ -9,6 +9,7 @@ from driftgate.schema.strings.automaton import Automaton
 from driftgate.schema.strings.derivatives import TooComplexError
 from driftgate.schema.strings.parser import ForeignSyntaxError, TooDeepError, parse
 from driftgate.schema.strings.query import has_surrogate
+from driftgate.schema.strings.runs import Run, as_run
 from driftgate.schema.strings.syntax import ANYTHING, Inexact, Node, Repeat, approximate, backtracking_bound, walk
 
 _HARMLESS_BACKTRACKING = 20_000_000
@@ -24,7 +25,8 @@ _automata: dict[Node, Automaton] = {}
 class Pattern:
     """A valid pattern. Its outer automaton accepts every text that it matches, and its inner one only such texts."""
 
-    def __init__(self, regex: Regex, tree: Node) -> None:
+    def __init__(self, regex: Regex, tree: Node, run: Run | None = None) -> None:
+        self._run = run
         self._regex = regex
         self._tree = tree
         self._exact = not any(isinstance(node, Inexact) for node in walk(tree))
@@ -43,6 +45,8 @@ class Pattern:
 
     def decide(self, text: str, tick: Callable[[], None], most_work: int = _MOST_WORK_TO_DECIDE) -> bool | None:
         """Whether the pattern matches, or None where finding out might take too long."""
+        if self._run and (uncounted := compile_pattern(self._run.uncounted)):
+            return self._run.allows(len(text)) and uncounted.decide(text, tick, most_work)
         automaton = self.automaton(outer=True)
         size_before = automaton.size
         try:
@@ -81,7 +85,7 @@ def compile_pattern(source: str) -> Pattern | None:
         except RegressError:
             continue
         try:
-            return Pattern(regex, parse(source, unicode=flags == "u"))
+            return Pattern(regex, parse(source, unicode=flags == "u"), as_run(source))
         except TooDeepError:
             return Pattern(regex, _UNREAD) if flags else None
         except (ForeignSyntaxError, ValueError):  # ValueError: a count with more digits than int() takes

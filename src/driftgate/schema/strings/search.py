@@ -47,6 +47,8 @@ class Search:
 
     def run(self) -> StringAnswer:
         """A text of the language; or, if exhausted, that none can be written with the allowed characters."""
+        if self._language.max_length is not None and self._language.max_length < self._language.min_length:
+            return NONE_EXISTS
         try:
             self._reach_min_length()
             return self._shortest_from_min_length()
@@ -66,7 +68,7 @@ class Search:
             self._spend(len(moves) + 2)
             if (index, state) not in self._charged:
                 self._charged.add((index, state))
-                self._spend((len(kinds) + 1) * (2 * machine.cost(state) + 4))
+                self._spend((len(kinds) + 1) * (3 * machine.cost(state) + 14))
             targets = {kind: machine.step(state, kind) for kind in kinds}
             hopeless = REJECTS_ALL if self._wanted[index] else ACCEPTS_ALL
             moves = [

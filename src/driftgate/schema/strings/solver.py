@@ -10,18 +10,20 @@ from itertools import islice, product
 
 from driftgate.schema.strings.alphabet import Oddness, oddness
 from driftgate.schema.strings.automaton import Machine, Trie
-from driftgate.schema.strings.formats import KNOWN_FORMATS
+from driftgate.schema.strings.formats import KNOWN_FORMATS, Format
 from driftgate.schema.strings.pattern import compile_pattern, trim_automata
 from driftgate.schema.strings.query import GAVE_UP, NONE_EXISTS, StringAnswer, StringQuery, is_candidate
+from driftgate.schema.strings.runs import split_by_length
 from driftgate.schema.strings.search import Language, Search
 
-_WORK_PER_QUERY = 1_000_000
-_WORK_FOR_PROOF = 500_000
-_WORK_PER_ATTEMPT = 120_000
+_WORK_PER_QUERY = 2_000_000
+_WORK_FOR_PROOF = 1_000_000
+_WORK_PER_ATTEMPT = 200_000
 _BEAM = 12
 _MOST_SHAPES = 8
 _MOST_REFINEMENTS = 40
 _LONGEST_REFINED = 300
+_LONGEST_MUTATED = 60
 _MUTATIONS = "aA0-_.:/ (%é"
 
 
@@ -42,9 +44,24 @@ class Solver:
         if value is not None:
             return StringAnswer(value, False)
         try:
-            return self._prove_or_find()
+            return self._solve_parts()
         finally:
             trim_automata()
+
+    def _solve_parts(self) -> StringAnswer:
+        parts = list(split_by_length(self._query))
+        # The empty string is the last resort.
+        parts.sort(key=lambda part: part.max_length == 0)
+        proven = True
+        for part in parts:
+            solver = Solver(part, self._holds, self._tick)
+            solver._work_left = self._work_left
+            answer = solver._prove_or_find()
+            if answer.value is not None:
+                return answer
+            self._work_left = solver._work_left
+            proven &= answer.exhausted
+        return StringAnswer(None, proven)
 
     def _contradicts_itself(self) -> bool:
         query = self._query
@@ -53,7 +70,8 @@ class Solver:
 
     def _prove_or_find(self) -> StringAnswer:
         outer = self._language(
-            [known.outer for known in self._formats], [shape for known in self._not_formats for shape in known.inner]
+            [_outer_bound(known, self._query.min_length) for known in self._formats],
+            [shape for known in self._not_formats for shape in known.inner],
         )
         answer = self._search(outer, Oddness.SURROGATE, _WORK_FOR_PROOF)
         if answer.value in self._query.excluded:
@@ -64,12 +82,15 @@ class Solver:
         value = self._first_valid(self._candidates(outer, answer.value))
         if value is not None:
             return StringAnswer(value, False)
-        return GAVE_UP if answer.value is None else self._refine(outer)
+        if answer.value is not None:
+            return self._refine(outer)
+        # The patterns alone make a smaller search, and may already rule everything out.
+        return StringAnswer(None, self._search(self._language((), ()), Oddness.SURROGATE, _WORK_FOR_PROOF).exhausted)
 
     def _language(self, required: Iterable[str], forbidden: Iterable[str]) -> Language:
         """The query's lengths and patterns, with the given patterns in place of its formats."""
         query = self._query
-        limits = [query.max_length, *(known.max_length for known in self._formats)]
+        limits = [query.max_length, *(known.max_length for known in self._formats if not known.overlong)]
         return Language(
             _machines([*required, *query.patterns], outer=True),
             _machines([*query.not_patterns, *forbidden], outer=False),
@@ -95,10 +116,16 @@ class Solver:
         yield from self._presentable(outer)
         if self._not_formats and not self._formats:
             yield from self._presentable(self._language((), [known.outer for known in self._not_formats]))
-        if self._formats or self._not_formats:
-            yield from _mutations([*self._samples[:3], "a"])
+        if self._not_formats:
+            # Length limits are what the bounds of a format most often leave out.
+            for length in (64, 254):
+                yield from self._presentable(replace(outer, min_length=max(outer.min_length, length)))
         if shortest is not None:
             yield shortest
+            # A backreference needs a part of the text again.
+            if len(shortest) <= _LONGEST_MUTATED:
+                yield from (shortest + shortest[:end] for end in range(1, len(shortest) + 1))
+                yield from _mutations([*self._samples[:3], shortest])
 
     def _presentable(self, language: Language) -> Iterator[str]:
         """A text of `language` in the plainest characters that it allows, and empty only if it must be."""
@@ -151,6 +178,12 @@ class Solver:
                 if verdict is not wanted:
                     return None if verdict is None else False
         return True
+
+
+def _outer_bound(known: Format, min_length: int) -> str:
+    if known.overlong and known.max_length is not None and min_length > known.max_length:
+        return known.overlong
+    return known.outer
 
 
 def _machines(sources: Iterable[str], outer: bool) -> list[Machine]:

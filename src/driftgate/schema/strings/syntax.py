@@ -89,6 +89,23 @@ def is_anchored(node: Node) -> bool:
     return node is START
 
 
+def _can_be_empty(node: Node) -> bool:
+    match node:
+        case Concat(items):
+            return all(map(_can_be_empty, items))
+        case Choice(items):
+            return any(map(_can_be_empty, items))
+        case Repeat(body, least):
+            return least == 0 or _can_be_empty(body)
+        case Inexact(body):
+            return _can_be_empty(body)
+    return isinstance(node, Look)
+
+
+def _can_repeat_nothing(node: Node) -> bool:
+    return isinstance(node, Repeat) and _can_be_empty(node.body)
+
+
 def backtracking_bound(node: Node, length: int, ceiling: int) -> int:
     """At most how many ways a backtracking engine can try `node` on `length` characters, capped at `ceiling`."""
     ways = 1
@@ -98,6 +115,8 @@ def backtracking_bound(node: Node, length: int, ceiling: int) -> int:
                 ways = min(ways * backtracking_bound(item, length, ceiling), ceiling)
         case Choice(items):
             ways = sum(backtracking_bound(item, length, ceiling) for item in items)
+        case Repeat(_, _, most) if most != 1 and any(map(_can_repeat_nothing, walk(node))):
+            ways = ceiling  # regress can loop on these until memory runs out, however short the text
         case Repeat(body, least, most):
             rounds = least + length if most is None else min(most, least + length)
             each = backtracking_bound(body, length, ceiling)
