@@ -19,7 +19,7 @@ def kill_marked(marker: str) -> None:
 
 @contextlib.contextmanager
 def adopting_orphans(uid: int | None) -> Iterator[None]:
-    """On leaving, kill each descendant that runs as `uid`, even one that cleared its environment.
+    """On leaving, kill each new descendant that runs as `uid`, even one that cleared its environment.
 
     Orphans become our children meanwhile, which tells them from any other process of that user.
     """
@@ -30,10 +30,11 @@ def adopting_orphans(uid: int | None) -> Iterator[None]:
 
     prctl = ctypes.CDLL(None).prctl
     prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    earlier = set(_pids())
     try:
         yield
     finally:
-        _kill_until_gone(lambda: _descendants_running_as(uid))
+        _kill_until_gone(lambda: _descendants_running_as(uid, earlier))
         prctl(_PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0)
 
 
@@ -48,9 +49,9 @@ def _kill_until_gone(find: Callable[[], list[int]]) -> None:
                 os.kill(pid, signal.SIGKILL)
 
 
-def _descendants_running_as(uid: int) -> list[int]:
+def _descendants_running_as(uid: int, spared: set[int]) -> list[int]:
     children: dict[int, list[tuple[int, int]]] = {}
-    for pid in _pids():
+    for pid in set(_pids()) - spared:
         status = dict(line.split(b":", 1) for line in _read(pid, "status").split(b"\n") if b":" in line)
         if b"PPid" in status and b"Uid" in status:
             children.setdefault(int(status[b"PPid"]), []).append((pid, int(status[b"Uid"].split()[0])))

@@ -26,7 +26,7 @@ class _HttpTransport(Transport):
         super().__init__()
         self._url = url
         self._headers = headers
-        self._last_post: httpx2.Response | None = None
+        self._last_answer: httpx2.Response | None = None
         # Whether anything has answered as an MCP server would.
         self.is_established = False
 
@@ -37,7 +37,7 @@ class _HttpTransport(Transport):
         return result
 
     def explain(self, error: Exception) -> EvolutionError:
-        post = self._last_post
+        post = self._last_answer
         if isinstance(error, httpx2.HTTPStatusError):
             return self._http_refusal(error.response)
         if isinstance(error, httpx2.TransportError | ConnectionClosedError):
@@ -54,7 +54,8 @@ class _HttpTransport(Transport):
 
     def _observe(self, response: httpx2.Response) -> None:
         if response.request.method == "POST":
-            self._last_post = response
+            if json.loads(response.request.content).keys() >= {"id", "method"}:
+                self._last_answer = response
             if response.status_code in (401, 403):
                 self.fail(self._http_refusal(response))
 

@@ -69,18 +69,24 @@ class Redactor:
         credentials = {value for value, is_credential in secrets.items() if is_credential and len(value) >= 4}
         credentials -= {"true", "false", "none", "null", "True", "False", "None"}
         distinct = {value for value in credentials if len(value) >= 6 and not _ONE_WORD.fullmatch(value)}
+        # A media type in a header is no secret, however long.
+        phrases = {value for value in secrets if len(value) >= 15 and "/" not in value}
         self._credentials = credentials
         self._in_keyword = _replacer(opaque, set(), paths)
-        self._in_text = _replacer(opaque | distinct, set(), paths)
-        self._in_log = _replacer(opaque | distinct, credentials, {})
+        self._in_choice = _replacer(opaque | distinct, set(), paths)
+        self._in_text = _replacer(opaque | distinct | phrases, set(), paths)
+        self._in_log = _replacer(opaque | distinct | phrases, credentials, {})
 
     def contract(self, contract: Contract) -> Contract:
         values = {field.name: getattr(contract, field.name) for field in fields(contract)}
         return replace(contract, **{name: self._value(value, "") for name, value in values.items()})
 
+    def log(self, text: str) -> str:
+        """The end of the text. Cutting comes after redacting, so that no part of a secret is left at a cut."""
+        return "\n".join(self._in_log(text).strip().splitlines()[-_LOG_LINES:])[-_LOG_CHARACTERS:]
+
     def error(self, error: EvolutionError) -> EvolutionError:
-        """Cutting comes after redacting, so that no part of a secret is left at a cut."""
-        log = "\n".join(self._in_log(error.log).strip().splitlines()[-_LOG_LINES:])[-_LOG_CHARACTERS:]
+        log = self.log(error.log)
         suggestion = error.suggestion and self._sentence(error.suggestion)
         path = error.path and self._in_log(error.path)
         return EvolutionError(error.code, self._sentence(error.message), path=path, suggestion=suggestion, log=log)
@@ -98,7 +104,9 @@ class Redactor:
         if isinstance(value, str):
             if key in ("default", "examples") and value in self._credentials:
                 return REDACTED
-            return self._in_keyword(value) if key in _KEYWORDS else self._in_text(value)
+            if key in _KEYWORDS:
+                return self._in_keyword(value)
+            return self._in_choice(value) if key in ("enum", "const") else self._in_text(value)
         if isinstance(value, dict):
             return {self._in_keyword(name): self._value(member, name) for name, member in value.items()}
         return [self._value(element, key) for element in value] if isinstance(value, list) else value

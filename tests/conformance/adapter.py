@@ -1,0 +1,50 @@
+"""The client that the official conformance suite runs: `python -m conformance.adapter URL`.
+
+driftgate never calls a tool, so a plain client sends the echo, of the schema as read back from a written baseline.
+"""
+
+import json
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from servers.plain_client import PlainClient, focal_schema
+
+from driftgate.capture.run import capture_all
+from driftgate.capture.spec import Host, ServerSpec
+from driftgate.contract.baseline import serialise
+from driftgate.contract.files import read_file, write_atomically
+from driftgate.contract.readers import read_contract
+from driftgate.errors import EvolutionError
+
+
+def through_a_baseline(url, revision):
+    with tempfile.TemporaryDirectory() as folder:
+        spec = ServerSpec("default", url=url, protocol=revision, timeout=20)
+        outcome = capture_all([spec], Host(Path(folder), os.environ))["default"]
+        if isinstance(outcome, EvolutionError):
+            sys.exit(str(outcome))
+        path = Path(folder, "default.json")
+        write_atomically(path, serialise(outcome))
+        return read_contract(read_file(path), str(path))
+
+
+def exact(tools):
+    return sorted(json.dumps(tool, sort_keys=True) for tool in tools)
+
+
+def main(url):
+    scenario = os.environ["MCP_CONFORMANCE_SCENARIO"]
+    contract = through_a_baseline(url, os.environ.get("MCP_CONFORMANCE_PROTOCOL_VERSION"))
+    if scenario == "initialize":
+        return
+    # The suite's checks are shallow, so the baseline is also held to everything that is on the wire.
+    client = PlainClient(url, contract.protocol_version)
+    assert exact(contract.tools) == exact(client.request("tools/list", {})["tools"]), "the baseline lost something"
+    if scenario == "json-schema-2020-12-preservation":
+        client.echo(focal_schema(contract.tools))
+
+
+if __name__ == "__main__":
+    main(sys.argv[-1])

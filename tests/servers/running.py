@@ -1,0 +1,53 @@
+"""Shorthands for capturing the test servers."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+from driftgate.capture.run import capture_all
+from driftgate.capture.spec import Host, ServerSpec
+from driftgate.contract.model import Contract
+from driftgate.errors import EvolutionError
+
+SERVERS = Path(__file__).parent
+
+
+def script(name, *arguments):
+    return (sys.executable, str(SERVERS / name), *map(str, arguments))
+
+
+def faulty(*arguments):
+    return script("faulty_server.py", *arguments)
+
+
+def listing_file(root, listing):
+    path = root / "listing.json"
+    path.write_text(json.dumps(listing))
+    return path
+
+
+def listed(root, listing):
+    return script("listing_server.py", listing_file(root, listing))
+
+
+def attempt(root, command=None, *, environ=None, host=None, baseline=None, **settings):
+    host = Host(root, {"PATH": os.environ["PATH"]} | (environ or {}), **(host or {}))
+    return capture_all([ServerSpec("s", command, **settings)], host, {"s": baseline} if baseline else {})["s"]
+
+
+def captured(*arguments, **settings):
+    outcome = attempt(*arguments, **settings)
+    assert isinstance(outcome, Contract), outcome.to_dict()
+    return outcome
+
+
+def failure(*arguments, **settings):
+    outcome = attempt(*arguments, **settings)
+    assert isinstance(outcome, EvolutionError), outcome
+    assert outcome.suggestion
+    return outcome
+
+
+def names(contract):
+    return "".join(tool["name"] for tool in contract.tools)
