@@ -59,20 +59,3 @@ def every_subschema(schema: Any, path: str = "") -> Iterator[tuple[str, dict[str
         if isinstance(current, dict):
             yield place, current
             pending.extend((f"{place}.{step}", child) for step, child in subschemas(current))
-
-
-def without_order(schema: Any) -> Any:
-    """The raw schema with `required`, `enum` and `type` as sets, since their order means nothing."""
-    if isinstance(schema, list):
-        return [without_order(child) for child in schema]
-    if not isinstance(schema, dict):
-        return schema
-    result = dict(schema)
-    for keyword, value in schema.items():
-        if keyword in ("required", "enum", "type") and isinstance(value, list):
-            result[keyword] = sorted(value, key=repr)
-        elif keyword in _NAMED and isinstance(value, dict):
-            result[keyword] = {name: without_order(child) for name, child in value.items()}
-        elif keyword in _DIRECT:
-            result[keyword] = without_order(value)
-    return result

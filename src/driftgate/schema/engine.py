@@ -31,7 +31,9 @@ def validator(schema: Any, *, formats: bool, every_format: bool = False) -> Vali
     """
     import jsonschema_rs
 
-    added = {name: partial(has_format, name) for name in strings.FORMATS} if every_format else {}
+    added: dict[str, Callable[..., bool]] = (
+        {name: partial(has_format, name) for name in strings.FORMATS} if every_format else {}
+    )
     try:
         return jsonschema_rs.validator_for(schema, offline=True, validate_formats=formats, formats=added).is_valid
     except (ValueError, jsonschema_rs.ReferencingError):

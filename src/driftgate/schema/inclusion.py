@@ -32,15 +32,16 @@ def find_difference(solver: Solver, narrower: Node, wider: Node, *, formats: boo
     return NO_VALUE if covered else UNKNOWN
 
 
-def decide_inclusion(narrower: Any, wider: Any, seconds: float) -> Inclusion:
-    """Plain JSON Schema on raw schemas, with `format` as an annotation."""
+def decide_inclusion(question: tuple[Any, Any, bool], seconds: float) -> Inclusion:
+    """The question is two raw schemas, narrower first, and whether formats are constraints."""
+    narrower, wider, formats = question
     try:
-        inner, outer = read_schema(narrower, formats=False), read_schema(wider, formats=False)
+        inner, outer = read_schema(narrower, formats=formats), read_schema(wider, formats=formats)
         if any(node.defects and not node.rules.get("opaque") for root in (inner, outer) for node in reachable(root)):
             return Inclusion(None)
-        answer = find_difference(Solver(Budget(seconds)), inner, outer, formats=False)
+        answer = find_difference(Solver(Budget(seconds)), inner, outer, formats=formats)
     except (OutOfBudget, RecursionError):
         return Inclusion(None)
-    if isinstance(answer, Found) and Referee(narrower, wider, formats=False).confirms(answer.value):
+    if isinstance(answer, Found) and Referee(narrower, wider, formats=formats).confirms(answer.value):
         return Inclusion(False, answer.value)
     return Inclusion(True if answer is NO_VALUE else None)

@@ -1,0 +1,49 @@
+"""Comparisons with a bound on their time and memory, however hard the schemas are."""
+
+from collections.abc import Sequence
+from time import monotonic
+
+from driftgate.compare.changes import SchemaChange
+from driftgate.compare.contracts import compare_contracts
+from driftgate.compare.jobs import SchemaJob, undecided
+from driftgate.contract.equality import sorted_json
+from driftgate.contract.model import Contract
+
+SECONDS_PER_CHECK = 7.0
+# An ordinary schema takes a few milliseconds. Without this allowance, a huge list would time out for size alone.
+_SECONDS_PER_SCHEMA = 0.02
+_FIRST_TRY_SECONDS = 0.5
+
+
+class Comparer:
+    """One budget, shared by every contract that a check compares."""
+
+    def __init__(self, rename_threshold: float) -> None:
+        self._rename_threshold = rename_threshold
+        self._seconds_left = SECONDS_PER_CHECK
+
+    def compare(self, old: Contract, new: Contract, server: str) -> list[SchemaChange]:
+        return [found.on_server(server) for found in compare_contracts(old, new, self._run, self._rename_threshold)]
+
+    def _run(self, jobs: Sequence[SchemaJob]) -> list[list[SchemaChange]]:
+        if not jobs:
+            return []
+        from driftgate.compare.schemas.comparison import compare_schemas
+        from driftgate.worker import run_each
+
+        keys = [sorted_json(job) for job in jobs]
+        distinct = dict(zip(keys, jobs, strict=True))
+        deadline = monotonic() + self._seconds_left + _SECONDS_PER_SCHEMA * len(distinct)
+        # A short first try for each, so that a hard schema cannot starve the easy ones behind it.
+        first_try = min(_FIRST_TRY_SECONDS, (deadline - monotonic()) / 10) if len(distinct) > 1 else SECONDS_PER_CHECK
+        answers = dict(zip(distinct, run_each(compare_schemas, [*distinct.values()], first_try, deadline), strict=True))
+        hard = [key for key, answer in answers.items() if len(distinct) > 1 and not _is_settled(answer)]
+        for index, key in enumerate(hard):
+            share = (deadline - monotonic()) / min(len(hard) - index, 3)
+            answers[key] = run_each(compare_schemas, [distinct[key]], share, deadline)[0] or answers[key]
+        self._seconds_left = max(_FIRST_TRY_SECONDS, min(self._seconds_left, deadline - monotonic()))
+        return [answers[key] or [undecided(distinct[key])] for key in keys]
+
+
+def _is_settled(answer: list[SchemaChange] | None) -> bool:
+    return answer is not None and all(found.evidence != "undecided" for found in answer)

@@ -1,0 +1,6 @@
+"""Legal definitions that real clients refuse."""
+
+from driftgate.compare.hazards.find import find_hazards
+from driftgate.compare.hazards.limits import CLIENTS, DEFAULT_CLIENTS
+
+__all__ = ["CLIENTS", "DEFAULT_CLIENTS", "find_hazards"]

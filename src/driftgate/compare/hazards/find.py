@@ -1,0 +1,51 @@
+"""Listing the hazards that a new tool list has and the old one did not."""
+
+from collections.abc import Collection, Iterator
+
+from driftgate.compare.changes import Hazard
+from driftgate.compare.hazards.checks import CHECKS, Subject
+from driftgate.compare.hazards.limits import LIMITS, Limit
+from driftgate.contract.model import Tool
+from driftgate.schema.values import equal
+from driftgate.text import Sentence, say
+
+_TOOL_COUNT = "tool-count"
+
+Found = dict[tuple[str, str, Sentence], list[Limit]]  # check, path and description
+
+
+def find_hazards(old: list[Tool], new: list[Tool], clients: Collection[str], server: str = "") -> list[Hazard]:
+    limits = [limit for limit in LIMITS if limit.client in clients]
+    per_tool = [limit for limit in limits if limit.check != _TOOL_COUNT]
+    before: dict[str, list[Tool]] = {}
+    for tool in old:
+        before.setdefault(tool["name"], []).append(tool)
+    hazards: list[Hazard] = []
+    for tool in new:
+        earlier = before.get(tool["name"], [])
+        if not any(equal(tool, other) for other in earlier):
+            hazards += _new_hazards(Subject(tool, server), [Subject(other, server) for other in earlier], per_tool)
+    if passed := [limit for limit in limits if limit.check == _TOOL_COUNT and len(old) <= limit.value < len(new)]:
+        description = say(f"The server now lists {len(new)} tools, more than {max(limit.value for limit in passed)}.")
+        hazards.append(_hazard(passed, None, "tools", description, "Merge tools, or let users choose a subset."))
+    return hazards
+
+
+def _new_hazards(subject: Subject, earlier: list[Subject], limits: list[Limit]) -> Iterator[Hazard]:
+    found: Found = {}
+    for limit in limits:
+        find = CHECKS[limit.check].find
+        sightings = list(find(subject, limit.value))
+        known = [sighting for other in earlier for sighting in find(other, limit.value)] if sightings else []
+        # A definition that only moved, into $defs for instance, is not new.
+        if len(sightings) > len(known):
+            for path, description in (sighting for sighting in sightings if sighting not in known):
+                found.setdefault((limit.check, path, description), []).append(limit)
+    for (check, path, description), refusing in found.items():
+        full_path = f"{subject.name}.{path}" if path else subject.name
+        yield _hazard(refusing, subject.name, full_path, description, CHECKS[check].fix)
+
+
+def _hazard(limits: list[Limit], tool: str | None, path: str, description: Sentence, fix: str) -> Hazard:
+    clients, sources = tuple(limit.client for limit in limits), tuple(dict.fromkeys(limit.source for limit in limits))
+    return Hazard(limits[0].check, clients, tool, path, description, say(fix), sources)

@@ -1,0 +1,74 @@
+"""What each client is reported to refuse, with the source of the report. None was reproduced against a client."""
+
+from typing import Any, NamedTuple
+
+CLIENTS = {
+    "anthropic": "Anthropic API",
+    "claude-desktop": "Claude Desktop",
+    "openai": "OpenAI API",
+    "gemini": "Gemini",
+    "vscode": "VS Code",
+    "cursor": "Cursor",
+    "typescript-sdk": "TypeScript SDK",
+    "python-sdk": "Python SDK",
+    "openai-strict": "OpenAI API in strict mode",
+    "typescript-sdk-2-beta": "TypeScript SDK 2 beta",
+}
+# These two refuse what most servers emit, so they are checked only on request.
+DEFAULT_CLIENTS = tuple(client for client in CLIENTS if client not in ("openai-strict", "typescript-sdk-2-beta"))
+
+
+class Limit(NamedTuple):
+    check: str
+    client: str
+    value: Any
+    source: str
+
+
+_ANTHROPIC = "https://platform.claude.com/docs/agents-and-tools/tool-use/define-tools"
+_OPENAI = "openai/openai-python: src/openai/types/shared_params/function_definition.py"
+_OPENAI_STRICT = "https://developers.openai.com/api/docs/guides/structured-outputs"
+_GEMINI = "googleapis/python-genai: google/genai/types.py"
+_VSCODE = "microsoft/vscode-copilot-chat: src/extension/tools/common/toolSchemaNormalizer.ts"
+_TYPESCRIPT = "modelcontextprotocol/typescript-sdk 1.29.0: src/types.ts, src/client/index.ts"
+_PYTHON = "modelcontextprotocol/python-sdk: src/mcp-types/mcp_types/_v2025_11_25/__init__.py"
+_COMBINATORS = ("oneOf", "anyOf", "allOf")
+
+
+def _github(path: str) -> str:
+    return f"https://github.com/{path}"
+
+
+LIMITS = [
+    Limit("name-characters", "anthropic", r"[A-Za-z0-9_-]+", _ANTHROPIC),
+    Limit("name-characters", "openai", r"[A-Za-z0-9_-]+", _OPENAI),
+    Limit("name-characters", "gemini", r"[A-Za-z_][A-Za-z0-9_.:-]*", _GEMINI),
+    Limit("name-length", "anthropic", 128, _ANTHROPIC),
+    Limit("name-length", "claude-desktop", 64, _github("hostinger/api-mcp-server/issues/48")),
+    Limit("name-length", "openai", 64, _OPENAI),
+    Limit("name-length", "gemini", 128, _GEMINI),
+    Limit("qualified-name-length", "cursor", 60, _github("awslabs/mcp/issues/1283")),
+    Limit("tool-count", "openai", 128, _github("anomalyco/opencode/issues/4909")),
+    Limit("tool-count", "gemini", 512, _GEMINI),
+    Limit("tool-count", "vscode", 128, "microsoft/vscode-docs: docs/copilot/agents/agent-tools.md"),
+    Limit("tool-count", "cursor", 80, _github("Snowflake-Labs/mcp/issues/77")),
+    Limit("root-keyword", "anthropic", _COMBINATORS, _github("makenotion/notion-mcp-server/issues/340")),
+    Limit("root-keyword", "openai", (*_COMBINATORS, "enum", "not"), _github("langchain-ai/langchainjs/issues/9804")),
+    Limit("root-without-properties", "openai", None, _github("openai/openai-agents-python/issues/449")),
+    Limit("root-not-object", "typescript-sdk", ("inputSchema", "outputSchema"), _TYPESCRIPT),
+    Limit("root-not-object", "python-sdk", ("inputSchema", "outputSchema"), _PYTHON),
+    Limit("field-name", "anthropic", r"[A-Za-z0-9_.-]{1,64}", _github("vantage-sh/vantage-mcp-server/issues/43")),
+    Limit("field-name", "gemini", r"[A-Za-z0-9_]{1,64}", _GEMINI),
+    Limit("meta-schema", "anthropic", "2020-12", _github("hyperdxio/hyperdx/pull/2925")),
+    Limit("meta-schema", "vscode", "draft-07", _VSCODE),
+    Limit("array-without-items", "vscode", None, _VSCODE),
+    Limit("untyped-enum", "gemini", None, _github("google-gemini/gemini-cli/issues/4400")),
+    Limit("empty-enum-value", "gemini", None, _github("sbroenne/mcp-server-excel/issues/607")),
+    Limit("string-format", "gemini", ("enum", "date-time"), _github("google-gemini/gemini-cli/issues/4031")),
+    Limit("boolean-property", "typescript-sdk", None, _TYPESCRIPT),
+    Limit("boolean-property", "python-sdk", None, _PYTHON),
+    Limit("broken-output-reference", "typescript-sdk", None, _TYPESCRIPT),
+    Limit("header-annotation", "python-sdk", None, "modelcontextprotocol/python-sdk: src/mcp/client/session.py"),
+    Limit("not-strict", "openai-strict", None, _OPENAI_STRICT),
+    Limit("older-dialect", "typescript-sdk-2-beta", None, _github("nicobailon/pi-mcp-adapter/issues/217")),
+]

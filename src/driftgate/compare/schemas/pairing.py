@@ -1,0 +1,107 @@
+"""Matching the variants of an old union with those of a new one."""
+
+from typing import NamedTuple
+
+from driftgate.schema.equivalence import Likeness
+from driftgate.schema.node import Node, any_of
+from driftgate.schema.variants import Variant
+from driftgate.text import Sentence, listing, literal, say
+
+
+class Matching(NamedTuple):
+    pairs: list[tuple[Variant, Variant]]
+    removed: list[Variant]
+    added: list[Variant]
+
+
+def match_variants(old: list[Variant], new: list[Variant], alike: Likeness) -> Matching:
+    if len(old) == len(new) == 1:
+        return Matching([(old[0], new[0])], [], [])
+    ranked = sorted(
+        ((_affinity(before, after, alike), before, after) for before in old for after in new),
+        key=lambda entry: -entry[0],
+    )
+    pairs = []
+    unpaired = {*old, *new}
+    for affinity, before, after in ranked:
+        is_last = len(unpaired) == 2
+        if before in unpaired and after in unpaired and (affinity > 0 or (affinity == 0 and is_last)):
+            pairs.append((before, after))
+            unpaired -= {before, after}
+    pairs.sort(key=lambda pair: old.index(pair[0]))
+    return Matching(pairs, [v for v in old if v in unpaired], [v for v in new if v in unpaired])
+
+
+def closest(variant: Variant, others: list[Variant], alike: Likeness) -> Variant | None:
+    """The other variant that is most like this one, unless their tags tell them all apart."""
+    compatible = [other for other in others if not tags_conflict(variant, other)]
+    return max(compatible, key=lambda other: _affinity(variant, other, alike), default=None)
+
+
+def tags_conflict(left: Variant, right: Variant) -> bool:
+    return any(name in right.tags and not right.tags[name].keys() & values for name, values in left.tags.items())
+
+
+def shares_tag(left: Variant, right: Variant) -> bool:
+    """Whether a field that one of them fixes to a single value can have that value in the other."""
+    return any(
+        1 in (len(values), len(right.tags[name])) and right.tags[name].keys() & values
+        for name, values in left.tags.items()
+        if name in right.tags
+    )
+
+
+def merge_listed(variants: list[Variant]) -> list[Variant]:
+    """A union of constants is one enum."""
+    listed = [variant for variant in variants if variant.enum is not None]
+    if len(listed) < 2:
+        return variants
+    enum = Node({"enum": {key: value for variant in listed for key, value in (variant.enum or {}).items()}})
+    merged = Variant((any_of(variant.node for variant in listed),), (enum,))
+    return [merged, *(variant for variant in variants if variant.enum is None)]
+
+
+def tag_of(variant: Variant) -> Sentence | None:
+    """How a person would tell the variant from the others: kind is "cat"."""
+    fixed = [(name, values) for name, values in variant.tags.items() if len(values) == 1]
+    fixed.sort(key=lambda tag: (tag[0] not in variant.required, tag[0]))
+    return say("{} is {}", fixed[0][0], literal(next(iter(fixed[0][1].values())), 40)) if fixed else None
+
+
+def name_variant(variant: Variant, kind: str) -> Sentence:
+    if tag := tag_of(variant):
+        return say("the variant where {}", tag)
+    if variant.required:
+        return say("the variant that requires {}", listing(list(variant.required)))
+    if variant.fields:
+        return say("the variant with {}", listing(list(variant.fields)))
+    if variant.enum is not None:
+        return say("the variant {}", listing([literal(value, 40) for value in variant.enum.values()]))
+    marks = variant.values("format") + variant.values("pattern")
+    return say(f"the {kind} variant {{}}", literal(marks[0])) if marks else say(f"one {kind} variant")
+
+
+def _affinity(old: Variant, new: Variant, alike: Likeness) -> float:
+    """Negative when the two cannot be the same variant, and zero when nothing suggests that they are."""
+    if tags_conflict(old, new):
+        return -1
+    if len(old.branches) == len(new.branches) > 0 and all(map(alike, old.branches, new.branches)):
+        return 100
+    fields, required = _share(set(old.fields), set(new.fields)), _share(set(old.required), set(new.required))
+    return 10 * shares_tag(old, new) + 4 * fields + 2 * required + _share(_keywords(old), _keywords(new))
+
+
+def _share(left: set[str], right: set[str]) -> float:
+    return len(left & right) / len(left | right) if left or right else 0
+
+
+def _keywords(variant: Variant) -> set[str]:
+    """The constraints that set a scalar or an array apart, by name and by value."""
+    found = {"enum"} if variant.enum is not None else set()
+    for part in variant.parts:
+        for keyword, value in part.rules.items():
+            if isinstance(value, str | int | float):
+                found |= {keyword, f"{keyword}={value}"}
+            elif keyword == "items":
+                found.add(f"items={sorted(value.rules.get('type', ()))}")
+    return found

@@ -1,0 +1,100 @@
+"""Comparing two lists of tools."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+
+from driftgate.compare.changes import Migration, SchemaChange, change, digest
+from driftgate.compare.hints import hint_changes, task_changes
+from driftgate.compare.jobs import JobRunner, SchemaJob
+from driftgate.compare.renames import FieldRename, pair_tools
+from driftgate.compare.wording import note_changes, without
+from driftgate.contract.equality import Position, sorted_json, value_differences
+from driftgate.contract.model import Tool
+from driftgate.text import say
+
+_SCHEMAS = ("inputSchema", "outputSchema")
+_COMPARED_APART = frozenset({"name", *_SCHEMAS, "annotations", "execution"})
+
+
+def compare_tools(
+    old: list[Tool], new: list[Tool], run_jobs: JobRunner, rename_threshold: float, *, has_tasks: bool = True
+) -> list[SchemaChange]:
+    """`has_tasks` is false when the new protocol revision has no `execution` field."""
+    before, after = _by_name(old), _by_name(new)
+    removed = {name: tools[0] for name, tools in before.items() if name not in after}
+    added = {name: tools[0] for name, tools in after.items() if name not in before}
+    renames = pair_tools(removed, added, rename_threshold)
+    pairs = [(removed.pop(rename.from_), added.pop(rename.to)) for rename in renames]
+    changes = [
+        *map(_renamed, renames),
+        *(change("tool-removed", name, say("The tool was removed."), tool=name) for name in removed),
+        *(change("tool-added", name, say("The tool was added."), tool=name) for name in added),
+    ]
+    for name, tools in after.items():
+        changes += _duplicates(name, len(before.get(name, ())), len(tools))
+        pairs += _changed_definitions(before.get(name, []), tools)
+    jobs: list[tuple[str, SchemaJob]] = []
+    for was, now in pairs:
+        changes += _definition_changes(was, now, has_tasks)
+        jobs += [(was["name"], job) for job in _schema_jobs(was, now, rename_threshold)]
+    for (name, _), found in zip(jobs, run_jobs([job for _, job in jobs]), strict=True):
+        changes += (replace(c, id=digest(name, c.id), tool_name=name, path=f"{name}.{c.path}") for c in found)
+    return list({found.id: found for found in changes}.values())
+
+
+def _by_name(tools: list[Tool]) -> dict[str, list[Tool]]:
+    named: dict[str, list[Tool]] = {}
+    for tool in tools:
+        named.setdefault(tool["name"], []).append(tool)
+    return named
+
+
+def _changed_definitions(old: list[Tool], new: list[Tool]) -> list[tuple[Tool, Tool]]:
+    """Under a duplicated name a caller may have used any definition, so each one that went needs a successor."""
+    before, after = ({sorted_json(tool): tool for tool in side} for side in (old, new))
+    gone = [before[text] for text in sorted(before.keys() - after.keys())]
+    successors = [after[text] for text in sorted(after.keys() - before.keys()) or sorted(after)]
+    return [(tool, successors[min(index, len(successors) - 1)]) for index, tool in enumerate(gone)]
+
+
+def _renamed(rename: FieldRename) -> SchemaChange:
+    old, new = rename.from_, rename.to
+    advice = say("Keep {} as an alias for a while, or have callers use {}.", old, new)
+    return change(
+        "tool-renamed",
+        old,
+        say(f"The tool was renamed to {{}} ({rename.confidence:.0%} confidence).", new),
+        tool=old,
+        values=new,
+        confidence=rename.confidence,
+        migration=Migration(advice, True, json.dumps({"name": new}, ensure_ascii=False)),
+    )
+
+
+def _duplicates(name: str, before: int, after: int) -> Iterator[SchemaChange]:
+    if after > max(before, 1):
+        advice = Migration(say("Give each tool a name of its own."))
+        yield change("schema-invalid", name, say(f"{after} tools now share this name."), tool=name, migration=advice)
+    elif before > after == 1:
+        yield change("schema-repaired", name, say("The name is no longer shared by several tools."), tool=name)
+
+
+def _definition_changes(old: Tool, new: Tool, has_tasks: bool) -> Iterator[SchemaChange]:
+    name = old["name"]
+    notes = [without(tool, *_COMPARED_APART) for tool in (old, new)]
+    yield from note_changes(notes[0], notes[1], name, say("the tool"), name)
+    yield from hint_changes(old, new)
+    yield from task_changes(old, new, has_tasks)
+    had, has = (tool.get("outputSchema") is not None for tool in (old, new))
+    if had != has:
+        rule, verb = ("output-schema-added", "added") if has else ("output-schema-removed", "removed")
+        yield change(rule, f"{name}.outputSchema", say(f"The output schema was {verb}."), tool=name)
+
+
+def _schema_jobs(old: Tool, new: Tool, rename_threshold: float) -> Iterator[SchemaJob]:
+    for keyword in _SCHEMAS:
+        before, after = old.get(keyword), new.get(keyword)
+        is_comparable = keyword == "inputSchema" or (before is not None and after is not None)
+        if is_comparable and next(value_differences(before, after, position=Position.SCHEMA), None) is not None:
+            yield SchemaJob(keyword, before, after, rename_threshold)

@@ -1,0 +1,129 @@
+"""A schema as a person reads it: a list of variants, each with its references and `allOf` merged."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from driftgate.schema.evaluate import item_schemas, member_schemas
+from driftgate.schema.node import Node, all_of, conjuncts, is_nothing
+from driftgate.schema.values import ALL_KINDS, kind_of
+
+_MAX_VARIANTS = 256
+UNIONS = ("anyOf", "oneOf")
+
+Enum = dict[Hashable, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    """One branch of every union at a place, together with what holds beside those unions."""
+
+    roots: tuple[Node, ...]  # together they accept exactly this variant's values
+    parts: tuple[Node, ...]
+    branches: tuple[Node, ...] = ()
+    inherited: int = 0  # how many of the parts belong to the variant that this one refines
+    unexpanded: tuple[Node, ...] = ()  # unions that would make too many variants
+
+    @cached_property
+    def node(self) -> Node:
+        return all_of(self.roots)
+
+    @property
+    def own_parts(self) -> tuple[Node, ...]:
+        return self.parts[self.inherited :]
+
+    def values(self, keyword: str) -> list[Any]:
+        return [part.rules[keyword] for part in self.parts if keyword in part.rules]
+
+    @cached_property
+    def kinds(self) -> frozenset[str]:
+        if any(is_nothing(part) for part in self.parts if "not" in part.rules):
+            return frozenset()
+        if types := self.values("type"):
+            return ALL_KINDS.intersection(*types)
+        return ALL_KINDS if self.enum is None else frozenset(map(kind_of, self.enum.values()))
+
+    @cached_property
+    def enum(self) -> Enum | None:
+        enums = self.values("enum")
+        return {key: value for key, value in enums[0].items() if all(key in e for e in enums)} if enums else None
+
+    @cached_property
+    def required(self) -> dict[str, None]:
+        return {name: None for names in self.values("required") for name in names}
+
+    @cached_property
+    def fields(self) -> dict[str, tuple[Node, ...]]:
+        """The declared fields. One declared as `false` is ruled out, not declared."""
+        found: dict[str, tuple[Node, ...]] = {}
+        for properties in self.values("properties"):
+            for name, schema in properties.items():
+                found[name] = (*found.get(name, ()), schema)
+        return {name: schemas for name, schemas in found.items() if not any(map(is_nothing, schemas))}
+
+    @cached_property
+    def tags(self) -> dict[str, Enum]:
+        """The fields that can only hold listed values, as the discriminator of a union does."""
+        tags = {}
+        for name, schemas in self.fields.items():
+            if (enum := Variant(schemas, tuple(conjuncts(schemas))).enum) is not None:
+                tags[name] = enum
+        return tags
+
+    @cached_property
+    def guards(self) -> list[Node]:
+        return [part for part in self.own_parts if "if" in part.rules]
+
+    @property
+    def is_closed(self) -> bool:
+        return any(map(is_nothing, self.values("additionalProperties")))
+
+    def member(self, name: str) -> tuple[Node, ...]:
+        return tuple(schema for part in self.parts for schema in member_schemas(part, name))
+
+    def item(self, index: int) -> tuple[Node, ...]:
+        return tuple(schema for part in self.parts for schema in item_schemas(part, index))
+
+    def extended(self, nodes: Iterable[Node]) -> tuple[Node, ...]:
+        return tuple(dict.fromkeys((*self.parts, *conjuncts(nodes))))
+
+
+def whole(nodes: Sequence[Node]) -> Variant:
+    """Everything that the nodes accept, with no branch chosen."""
+    return Variant(tuple(nodes), tuple(conjuncts(nodes)))
+
+
+def variants(nodes: Sequence[Node]) -> list[Variant]:
+    return _expand(whole(nodes))
+
+
+def variants_given(base: Variant, condition: Node, body: Node) -> list[Variant]:
+    """The variants of `base` in which the condition holds, and so the body applies."""
+    return _expand(Variant((*base.roots, condition, body), base.extended([body]), inherited=len(base.parts)))
+
+
+def _expand(start: Variant) -> list[Variant]:
+    finished: list[Variant] = []
+    pending = [(start, _unions(start.own_parts))]
+    while pending:
+        variant, unions = pending.pop()
+        if not variant.kinds:
+            continue
+        if not unions:
+            finished.append(variant)
+            continue
+        (_, branches), *later = unions
+        if len(finished) + len(pending) + len(branches) > _MAX_VARIANTS:
+            rest = tuple(Node({keyword: members}) for keyword, members in unions)
+            finished.append(Variant(variant.roots, variant.parts, variant.branches, variant.inherited, rest))
+            continue
+        for branch in reversed(branches):
+            parts = variant.extended([branch])
+            chosen = Variant((*variant.roots, branch), parts, (*variant.branches, branch), variant.inherited)
+            pending.append((chosen, later + _unions(parts[len(variant.parts) :])))
+    return finished
+
+
+def _unions(parts: Sequence[Node]) -> list[tuple[str, tuple[Node, ...]]]:
+    return [(keyword, part.rules[keyword]) for part in parts for keyword in UNIONS if keyword in part.rules]
