@@ -154,7 +154,7 @@ class Children:
         """Looked up here so that a missing one is named even behind a prefix, and so that Windows finds `npx.cmd`."""
         path = next((value for key, value in launch.env.items() if key.upper() == "PATH"), os.defpath)
         if os.path.dirname(name):
-            found = shutil.which(launch.cwd / name) or (name if os.path.exists(launch.cwd / name) else None)
+            found = shutil.which(str(launch.cwd / name)) or (name if os.path.exists(launch.cwd / name) else None)
         else:
             folders = [str(launch.cwd / folder) for folder in path.split(os.pathsep)]
             found = shutil.which(name, path=os.pathsep.join(folders))

@@ -6,7 +6,7 @@ from typing import Any
 from driftgate.contract import limits, strict_json
 from driftgate.contract.decoding import decode, line_at
 from driftgate.errors import EvolutionError
-from driftgate.text import say
+from driftgate.text import Sentence, say, shorten
 
 
 def parse_json(data: bytes, source: str) -> Any:
@@ -15,9 +15,8 @@ def parse_json(data: bytes, source: str) -> Any:
     try:
         return strict_json.loads(text)
     except json.JSONDecodeError as error:
-        cause = "the file ends too early" if error.pos >= len(text.rstrip()) else error.msg.removesuffix(" at")
         place = f"line {error.lineno}, column {error.colno}"
-        message = say(f"{{}} is not valid JSON at {place}: {{}}.", source, cause)
+        message = say(f"{{}} is not valid JSON at {place}: {{}}.", source, _syntax_fault(text, error))
         raise EvolutionError("JSON_PARSE_ERROR", message, path=source, suggestion=suggestion) from None
     except strict_json.UnsafeJson as fault:
         message = say(f"{{}} has, at line {line_at(text, fault.offset)}, {{}}.", source, fault.problem)
@@ -29,3 +28,15 @@ def parse_yaml(data: bytes, source: str) -> Any:
     from driftgate.contract import plain_yaml
 
     return plain_yaml.load(decode(data, source, plain_yaml.ERROR_CODE, limits.MAX_YAML_BYTES), source)
+
+
+def _syntax_fault(text: str, error: json.JSONDecodeError) -> Sentence:
+    found = text[error.pos : error.pos + 80].partition("\n")[0]
+    if error.pos >= len(text.rstrip()):
+        return say("the file ends too early")
+    if found.startswith(("//", "/*", "#")):
+        return say("JSON has no comments")
+    if found.startswith(("}", "]")) and text[: error.pos].rstrip().endswith(","):
+        return say("a trailing comma comes before it")
+    # The parser's messages are fixed text.
+    return say(error.msg.removesuffix(" at").lower() + " at {}", shorten(found, 30) or "\n")
