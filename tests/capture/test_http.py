@@ -63,12 +63,13 @@ def test_headers_are_sent_and_a_401_is_named(tmp_path, path, manners):
     [
         ({"raw": '{"tools": [{"name": "\xff"}]}'}, "not valid UTF-8"),
         ({"raw": '{"tools": [{"name": "a", "x": 1e999}]}'}, "not a finite number"),
-        ({"raw": '{"tools": ['}, "JSON"),
+        ({"raw": '{"tools": ['}, "tools/list is not valid JSON: expected value"),
+        ({"raw": "[]"}, "tools/list is not valid JSON-RPC."),
         ({"raw": json.dumps({"tools": [{"name": "x" * 200_000}]})}, "more than the limit"),
         ({"statuses": {"tools/list": 500}}, "tools/list with HTTP 500"),
         ({"statuses": {"resources/templates/list": 404}}, "HTTP 404"),
     ],
-    ids=["utf-8", "infinity", "syntax", "size", "500", "404"],
+    ids=["utf-8", "infinity", "syntax", "shape", "size", "500", "404"],
 )
 def test_faults_are_named(tmp_path, monkeypatch, capfd, path, manners, fault, words):
     monkeypatch.setattr(limits, "MAX_BYTES", 100_000)

@@ -1,6 +1,7 @@
 """Streamable HTTP and the older SSE, on the SDK's transports."""
 
 import json
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
@@ -20,6 +21,8 @@ from driftgate.contract.model import Item
 from driftgate.errors import EvolutionError
 from driftgate.text import say
 
+_SDK_PARSE_FAILURE = re.compile(r"validation errors? for union\[JSONRPCRequest")
+
 
 class _HttpTransport(Transport):
     def __init__(self, url: str, headers: dict[str, str]) -> None:
@@ -38,6 +41,11 @@ class _HttpTransport(Transport):
 
     def explain(self, error: Exception) -> EvolutionError:
         post = self._last_answer
+        if _SDK_PARSE_FAILURE.search(str(error)):
+            # The SDK's text quotes a clipped piece of the message, and redaction cannot find half a secret.
+            syntax = re.search(r"Invalid JSON: (.*?) \[type=", str(error))
+            fault = say("JSON: {}", syntax[1]) if syntax else say("JSON-RPC")
+            return faults.protocol_error(say("The server's answer to {} is not valid {}.", self.awaiting, fault))
         if isinstance(error, httpx2.HTTPStatusError):
             return self._http_refusal(error.response)
         if isinstance(error, httpx2.TransportError | ConnectionClosedError):
