@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from driftgate.text import say, shorten
+
 
 class EvolutionError(Exception):
     """A check could not be made. The message names the cause, and the suggestion the fix.
@@ -25,3 +27,10 @@ class EvolutionError(Exception):
     def to_dict(self) -> dict[str, Any]:
         fields = {"code": self.code, "message": self.message, "path": self.path, "suggestion": self.suggestion}
         return fields | ({"log": self.log} if self.log else {})
+
+
+def unexpected(error: BaseException) -> EvolutionError:
+    """A defect of ours still ends as "could not check", never as a pass or a traceback."""
+    message = say("driftgate failed unexpectedly: {}", shorten(f"{type(error).__name__}: {error}", 300))
+    suggestion = say("This is a bug. Run again with {} for a traceback, and report it.", "DRIFTGATE_DEBUG=1")
+    return EvolutionError("INTERNAL_ERROR", message, suggestion=suggestion)

@@ -49,9 +49,15 @@ def listing(values: list[Any], limit: int = 6) -> Sentence:
 
 def visible(text: str, keep: str = "") -> str:
     """Spell out control, invisible and bidirectional characters as escapes, except those in `keep`."""
+    text = inert(text)
     if _PLAIN_ASCII.fullmatch(text):
         return text
     return "".join(_escape(char) if char not in keep and _is_hidden(char) else char for char in text)
+
+
+def inert(text: str) -> str:
+    """The Actions runner obeys `##[command]` anywhere in a line of output. The escape is also valid in JSON."""
+    return text.replace("##[", "#\\u0023[")
 
 
 def shorten(text: str, limit: int) -> str:

@@ -1,8 +1,13 @@
 """Finding where a schema is invalid."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
+from driftgate.contract.model import Tool
+from driftgate.schema.budget import OutOfBudget
 from driftgate.schema.node import NAMED, ORDERED, SINGLE, Node, children
+from driftgate.schema.reader import read_schema
 from driftgate.text import literal
 
 
@@ -11,14 +16,21 @@ class Defect(NamedTuple):
     nodes: list[Node]
 
 
-def has_object_root(schema: Any) -> bool:
-    return isinstance(schema, dict) and schema.get("type") == "object"
+def schema_defects(tool: Tool) -> Iterator[tuple[str, str]]:
+    """The path and the text of each defect in a tool's schemas."""
+    for keyword in ("inputSchema", "outputSchema"):
+        schema, is_input = tool.get(keyword), keyword == "inputSchema"
+        if (is_input or schema is not None) and (text := root_defect(schema, is_input=is_input)):
+            yield keyword, text
+        with suppress(OutOfBudget, RecursionError):
+            defects = find_defects(read_schema(schema, formats=False), keyword) if isinstance(schema, dict) else {}
+            yield from ((defect.path, text) for text, defect in defects.items())
 
 
 def root_defect(schema: Any, *, is_input: bool) -> str | None:
     if not isinstance(schema, dict):
         return "there is no schema" if schema is None else f"{literal(schema)} is not a schema object"
-    return 'the root is not of type "object"' if is_input and not has_object_root(schema) else None
+    return 'the root is not of type "object"' if is_input and schema.get("type") != "object" else None
 
 
 def find_defects(root: Node, path: str) -> dict[str, Defect]:

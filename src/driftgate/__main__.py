@@ -1,0 +1,3 @@
+from driftgate.cli import run
+
+run()

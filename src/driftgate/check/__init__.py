@@ -1,0 +1,1 @@
+"""The pipeline that the command line and the action both call."""

@@ -1,0 +1,53 @@
+"""Comparing one server's contracts under a policy."""
+
+from dataclasses import replace
+
+from driftgate.bounded import Comparer
+from driftgate.compare.changes import SchemaChange
+from driftgate.compare.contracts import in_order
+from driftgate.compare.hazards import find_hazards
+from driftgate.compare.observations import estimate_tokens, stripped_keyword_notes
+from driftgate.config.selection import DEFAULT_SERVER
+from driftgate.contract.masking import mask
+from driftgate.contract.model import Contract
+from driftgate.contract.surfaces import SURFACES
+from driftgate.policy.model import Policy
+from driftgate.policy.verdict import ServerResult
+from driftgate.text import say
+
+
+class Examiner:
+    def __init__(self, policy: Policy) -> None:
+        self.policy = policy
+        self._comparer = Comparer(policy.rename_threshold)
+
+    def examine(self, server: str, baseline: Contract, live: Contract) -> ServerResult:
+        old, new = self.policy.in_scope(baseline), self.policy.in_scope(live)
+        result = ServerResult(server, self._changes(server, old, new), live=live)
+        if old.lossy or new.lossy:
+            note = "The baseline is mcpdrift's, so only what that records was compared. {} writes a full one."
+            return replace(result, notes=[say(note, "driftgate snapshot")])
+        if old.tools is None or new.tools is None or not result.changes:
+            return result
+        shown_name = "" if server == DEFAULT_SERVER else server
+        return replace(
+            result,
+            hazards=find_hazards(old.tools, new.tools, self.policy.clients, shown_name),
+            notes=list(stripped_keyword_notes(old.tools, new.tools, result.changes)),
+            tokens=(estimate_tokens(old.tools), estimate_tokens(new.tools)),
+        )
+
+    def differs(self, server: str, baseline: Contract, live: Contract, also_ignored: tuple[str, ...]) -> bool:
+        """Whether the two differ by more than a patch."""
+        old, new = (mask(self.policy.in_scope(contract), also_ignored) for contract in (baseline, live))
+        return any(change.type != "patch" for change in self._changes(server, old, new))
+
+    def _changes(self, server: str, old: Contract, new: Contract) -> list[SchemaChange]:
+        return in_order(self.policy.reclassified(self._comparer.compare(old, new, server)))
+
+
+def records_less(contract: Contract, other: Contract) -> bool:
+    """Whether a comparison with the contract would skip something that one with the other covers."""
+    attributes = [*(surface.attribute for surface in SURFACES), "capabilities", "protocol_version"]
+    lacks = any(getattr(contract, name) is None and getattr(other, name) is not None for name in attributes)
+    return lacks or (contract.lossy and not other.lossy)

@@ -1,0 +1,156 @@
+"""Checking a change against its base. The base gives the baselines and the policy; the change, how to start."""
+
+from contextlib import suppress
+from dataclasses import fields, replace
+
+from driftgate.check.examiner import Examiner, records_less
+from driftgate.check.request import Outcome, Request, parsed, read_template, revisions
+from driftgate.compare.changes import SchemaChange, change
+from driftgate.compare.contracts import in_order
+from driftgate.config.parse import Config
+from driftgate.contract.model import Contract
+from driftgate.errors import EvolutionError
+from driftgate.policy.acceptances import with_acceptances
+from driftgate.policy.model import Policy
+from driftgate.policy.verdict import BaselineState, ServerResult, Verdict
+from driftgate.repository.base import Base
+from driftgate.repository.project import (
+    File,
+    find_baseline,
+    find_config,
+    load_config,
+    read_acceptances,
+    servers_with_baselines,
+)
+from driftgate.repository.trees import blob_id
+from driftgate.text import listing, say
+
+_ON_BASE = " on the base branch"
+
+
+def check_against(request: Request, base: Base, *, is_refreshing: bool = False) -> Verdict:
+    """`is_refreshing` says that the caller is about to replace the change's baselines with the live contracts."""
+    return _Gate(request, base, is_refreshing).verdict()
+
+
+class _Gate:
+    def __init__(self, request: Request, base: Base, is_refreshing: bool) -> None:
+        self._request = request
+        self._base = base
+        self._is_refreshing = is_refreshing
+        self._notes: list[str] = []
+        self._config_changes: list[SchemaChange] = []
+        self._base_config = self._read_base_config()
+        self._config = load_config(request.files, tolerated=self._base_config)
+        self._examiner = Examiner(self._base_config.policy.failing_on(request.fail_on, may_loosen=False))
+
+    def verdict(self) -> Verdict:
+        request, base, policy = self._request, self._base, self._examiner.policy
+        specs = request.selection.servers(self._config)
+        results = [self._removed(name) for name in self._removed_servers()]
+        if not specs and not results:
+            raise request.selection.nothing_selected(self._config)
+        # Every file is read before any of the change's code runs.
+        merged = {spec.name: find_baseline(base.baselines, spec.name) for spec in specs}
+        proposed = {spec.name: find_baseline(request.files, spec.name) for spec in specs}
+        baselines = {name: parsed(file, _ON_BASE) for name, file in merged.items()}
+        reasons = read_acceptances(request.files, spent_in=(base.policy, base.baselines))
+        template = read_template(base.policy, request.template or policy.template, self._notes)
+        self._note_policy_edits()
+        outcomes = request.obtain(specs, revisions(baselines))
+        results += [self._result(n, baselines[n], merged[n], proposed[n], outcomes[n]) for n in baselines]
+        results[0] = replace(results[0], changes=in_order(results[0].changes + self._config_changes))
+        results = [replace(result, changes=with_acceptances(result.changes, reasons)) for result in results]
+        warnings = [say("{} It is on the base branch, so it is ignored.", e.message) for e in self._base_config.unknown]
+        return Verdict(results, policy, base=base.label, notes=self._notes, warnings=[*warnings], template=template)
+
+    def _read_base_config(self) -> Config:
+        file = find_config(self._base.policy)
+        try:
+            return file.config() if file else Config()
+        except EvolutionError as error:
+            if file is None or file.is_same(find_config(self._request.files)):
+                raise
+            self._config_changes.append(_replaced("config-replaced", file, error))
+            return Config()
+
+    def _note_policy_edits(self) -> None:
+        # What the base changed since the branch left it is not this change's doing.
+        earlier = [self._base_config.policy]
+        with suppress(EvolutionError):
+            earlier.append(file.config().policy if (file := find_config(self._base.baselines)) else Policy())
+        edited = [
+            field.name.replace("_", "-")
+            for field in fields(Policy)
+            if all(getattr(self._config.policy, field.name) != getattr(policy, field.name) for policy in earlier)
+        ]
+        if edited:
+            words = "This change edits the policy: {}. The base branch's policy applies until it is merged."
+            self._notes.append(say(words, listing(edited, len(edited))))
+
+    def _removed_servers(self) -> list[str]:
+        selection, base_config = self._request.selection, self._base_config
+        if selection.names_its_own_server or (selection.is_supplied and not base_config.servers):
+            return []
+        if base_config.source:
+            names = list(base_config.servers)
+        else:
+            names = servers_with_baselines(self._base.baselines) if self._config.servers else []
+        gone = [name for name in names if name not in self._config.servers and selection.name in (None, name)]
+        return [name for name in gone if find_baseline(self._base.baselines, name)]
+
+    def _removed(self, server: str) -> ServerResult:
+        removal = change("server-removed", server, say("The server {} is no longer in the config.", server))
+        return ServerResult(server, self._examiner.policy.reclassified([removal]))
+
+    def _result(
+        self, server: str, baseline: Outcome | None, merged: File | None, proposed: File | None, live: Outcome
+    ) -> ServerResult:
+        if isinstance(live, EvolutionError):
+            return ServerResult(server, error=live)
+        is_untouched = merged.is_same(proposed) if merged else proposed is None
+        if isinstance(baseline, Contract):
+            result = self._examiner.examine(server, baseline, live)
+        elif baseline is None or merged is None:
+            result = self._first(server, live)
+        elif is_untouched and not self._is_refreshing:
+            advice = say("Replace it in a pull request: {} does that.", 'driftgate accept --reason "…"')
+            error = EvolutionError(baseline.code, baseline.message, path=baseline.path, suggestion=advice)
+            return ServerResult(server, error=error, live=live)
+        else:
+            result = ServerResult(server, [_replaced("baseline-replaced", merged, baseline)], live=live)
+        state = self._baseline_state(result, baseline, proposed, is_untouched, live)
+        return replace(result, baseline=state)
+
+    def _first(self, server: str, live: Contract) -> ServerResult:
+        result = ServerResult(server, missing_baseline=True, live=live)
+        if self._base_config.servers and server in self._config.servers.keys() - self._base_config.servers.keys():
+            addition = change("server-added", server, say("The server {} was added.", server))
+            return replace(result, changes=self._examiner.policy.reclassified([addition]))
+        if self._request.selection.names_its_own_server and (others := servers_with_baselines(self._base.baselines)):
+            words = "The base has a baseline for {}. If this is that server, select it by that name."
+            return replace(result, notes=[say(words, listing(others))])
+        return result
+
+    def _baseline_state(
+        self, result: ServerResult, baseline: Outcome | None, proposed: File | None, is_untouched: bool, live: Contract
+    ) -> BaselineState:
+        if self._is_refreshing:
+            return "current"
+        if proposed is None:
+            return "absent" if baseline is None else "deleted"
+        # A change that starts ignoring a value which differs at each start could never match its own baseline.
+        also_ignored = self._config.policy.ignore_paths
+        if is_untouched and also_ignored == self._examiner.policy.ignore_paths:
+            return "outdated" if any(found.type != "patch" for found in result.changes) else "current"
+        contract = parsed(proposed)
+        if not isinstance(contract, Contract) or (isinstance(baseline, Contract) and records_less(contract, baseline)):
+            return "edited"
+        if not self._examiner.differs(result.server, contract, live, also_ignored):
+            return "current"
+        return "outdated" if is_untouched else "edited"
+
+
+def _replaced(rule: str, file: File, error: EvolutionError) -> SchemaChange:
+    description = say("The base's {} cannot be read, and this change replaces it. {}", file.path, error.message)
+    return change(rule, file.path, description, values=blob_id(file.data), evidence="undecided")

@@ -1,0 +1,47 @@
+"""From the shared flags to running servers on this machine."""
+
+import argparse
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from driftgate.capture.run import capture_all
+from driftgate.capture.spec import Host, ServerSpec
+from driftgate.check.request import Obtain, Outcome, Request
+from driftgate.cli.console import progress
+from driftgate.config.selection import Selection, parse_pairs
+from driftgate.config.values import Value
+from driftgate.errors import EvolutionError
+from driftgate.repository.trees import DiskTree
+from driftgate.text import say
+
+
+def project_root(args: argparse.Namespace) -> Path:
+    root: Path = args.root
+    if not root.is_dir():
+        raise EvolutionError("FILE_READ_ERROR", say("{} is not a folder.", root), suggestion=say("Check {}.", "--root"))
+    return root.absolute()
+
+
+def selection(args: argparse.Namespace) -> Selection:
+    return Selection(
+        name=args.name,
+        command=args.command,
+        url=args.url,
+        env=parse_pairs(args.env, "=", "--env"),
+        headers=parse_pairs(args.header, ":", "--header"),
+        timeout=None if args.timeout is None else Value(args.timeout, "--timeout", "the command line").seconds(),
+    )
+
+
+def live_servers(args: argparse.Namespace) -> Obtain:
+    def obtain(specs: Sequence[ServerSpec], revisions: Mapping[str, str]) -> Mapping[str, Outcome]:
+        with progress() as show:
+            host = Host(project_root(args), os.environ, run_setup=not args.no_setup, progress=show)
+            return capture_all(specs, host, revisions)
+
+    return obtain
+
+
+def request(args: argparse.Namespace) -> Request:
+    return Request(DiskTree(project_root(args)), selection(args), live_servers(args), args.fail_on)

@@ -1,0 +1,1 @@
+"""A repository's config: its servers and its policy."""

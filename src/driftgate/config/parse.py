@@ -1,0 +1,125 @@
+"""Reading `.driftgate.yml`, and mcpdrift's config in its absence."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from driftgate.capture.spec import REVISIONS, ServerSpec
+from driftgate.compare.hazards import CLIENTS
+from driftgate.compare.rules import CHANGE_TYPES, RULES
+from driftgate.config.values import Value
+from driftgate.contract.documents import parse_json, parse_yaml
+from driftgate.contract.files import check_server_name
+from driftgate.errors import EvolutionError
+from driftgate.policy.model import FAIL_ON, Policy
+from driftgate.text import say
+
+FORMAT = 1
+
+Readers = Mapping[str, Callable[[Value], Any]]
+
+
+@dataclass(frozen=True)
+class Config:
+    servers: dict[str, ServerSpec] = field(default_factory=dict)
+    policy: Policy = field(default_factory=Policy)
+    source: str | None = None
+    # Keys, rules and clients that this version does not know. The caller decides whether they are fatal.
+    unknown: list[EvolutionError] = field(default_factory=list)
+
+
+def parse_config(data: bytes, source: str) -> Config:
+    unknown: list[EvolutionError] = []
+
+    def known(value: Value, names: Any, noun: str, valid: Mapping[str, Any]) -> list[str]:
+        unknown.extend(value.unknown(name, noun, valid) for name in names if name not in valid)
+        return [name for name in names if name in valid]
+
+    def section(value: Value, readers: Readers) -> dict[str, Any]:
+        members = value.members()
+        keys = [key for key in known(value, members, "key", readers) if members[key].raw is not None]
+        return {key.replace("-", "_"): readers[key](members[key]) for key in keys}
+
+    def rules(value: Value) -> dict[str, str]:
+        members = value.members()
+        return {rule: members[rule].choice(CHANGE_TYPES) for rule in known(value, members, "rule", RULES)}
+
+    def servers(value: Value) -> dict[str, ServerSpec]:
+        return _servers(value, lambda server: section(server, _SERVER_KEYS))
+
+    readers: Readers = {
+        "format": _format,
+        "servers": servers,
+        "fail-on": lambda value: value.choice(FAIL_ON),
+        "rules": rules,
+        "ignore": Value.texts,
+        "ignore-paths": Value.texts,
+        "require-baseline": Value.boolean,
+        "rename-threshold": lambda value: value.number(0, 1),
+        "clients": lambda value: tuple(known(value, value.texts(), "client", CLIENTS)),
+        "fail-on-hazards": Value.boolean,
+        "template": Value.text,
+    }
+    document = Value(parse_yaml(data, source), "", source)
+    if "format" in document.members():
+        _format(document.members()["format"])
+    settings = section(document, readers)
+    settings.pop("format", None)
+    return Config(settings.pop("servers", {}), Policy(**settings), source, unknown)
+
+
+def parse_mcpdrift_config(data: bytes, source: str) -> Config:
+    def server(value: Value) -> dict[str, Any]:
+        members = {key: member for key, member in value.members().items() if member.raw is not None}
+        settings = {key: _SERVER_KEYS[key](members[key]) for key in ("command", "env", "cwd") if key in members}
+        return settings | {"inherit_env": True}
+
+    document = Value(parse_json(data, source), "", source)
+    return Config(_servers(document.members().get("servers", Value({}, "servers", source)), server), source=source)
+
+
+def _servers(value: Value, read: Callable[[Value], dict[str, Any]]) -> dict[str, ServerSpec]:
+    servers: dict[str, ServerSpec] = {}
+    for name, server in value.members().items():
+        check_server_name(name, value.source)
+        if twin := next((other for other in servers if other.casefold() == name.casefold()), None):
+            problem = say("differs from {} in case only, so their baselines can be one file", twin)
+            raise server.error(problem, say("Rename one of them."))
+        servers[name] = ServerSpec(name, **(read(server) if server.raw is not None else {}))
+    return servers
+
+
+def _format(value: Value) -> None:
+    if value.text() != str(FORMAT):
+        problem = say(f"is {{}}, and this driftgate reads format {FORMAT}", value.text())
+        raise value.error(problem, say("If a newer driftgate wrote the file, upgrade this one."))
+
+
+def _strings(value: Value) -> dict[str, str]:
+    return {name: "" if member.raw is None else member.text() for name, member in value.members().items()}
+
+
+def _capabilities(value: Value) -> dict[str, Any]:
+    """YAML gives us scalars as typed, and a capability's settings are booleans."""
+
+    def convert(member: Value) -> Any:
+        if isinstance(member.raw, dict):
+            return _capabilities(member)
+        return {} if member.raw is None else {"true": True, "false": False}.get(str(member.raw), member.raw)
+
+    if isinstance(value.raw, list):
+        return {name: {} for name in value.texts()}
+    return {name: convert(member) for name, member in value.members().items()}
+
+
+_SERVER_KEYS: Readers = {
+    "command": lambda value: value.texts() if isinstance(value.raw, list) else value.text(),
+    "url": Value.text,
+    "setup": lambda value: "\n".join(value.texts()),
+    "cwd": Value.text,
+    "env": _strings,
+    "headers": _strings,
+    "timeout": Value.seconds,
+    "protocol": lambda value: value.choice(REVISIONS),
+    "client-capabilities": _capabilities,
+}

@@ -1,0 +1,1 @@
+"""Changes, a policy and acceptances in; one verdict out."""

@@ -1,0 +1,100 @@
+"""The one verdict from which the report, the status, the outputs and the exit code all derive."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from driftgate.compare.changes import Hazard, SchemaChange
+from driftgate.compare.rules import CHANGE_TYPES, ChangeType
+from driftgate.contract.model import Contract
+from driftgate.errors import EvolutionError
+from driftgate.policy.model import Policy
+
+_BUMPS = {"breaking": "major", "non-breaking": "minor", "patch": "patch"}
+
+# How the baseline that would be merged relates to the live server, where that needs saying.
+BaselineState = Literal["current", "absent", "outdated", "edited", "deleted"]
+
+
+@dataclass(frozen=True)
+class ServerResult:
+    server: str
+    changes: list[SchemaChange] = field(default_factory=list)
+    hazards: list[Hazard] = field(default_factory=list)
+    error: EvolutionError | None = None
+    missing_baseline: bool = False  # there was nothing to compare with
+    baseline: BaselineState = "current"
+    notes: list[str] = field(default_factory=list)
+    tokens: tuple[int, int] | None = None  # the estimated size of the tool list, before and after
+    live: Contract | None = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    results: list[ServerResult]
+    policy: Policy = field(default_factory=Policy)
+    error: EvolutionError | None = None  # one that stopped the whole check
+    base: str | None = None  # what was compared with, when that is another commit
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)  # shown with a report, but no reason to post one
+    template: str | None = None  # the text of the repository's own comment template
+
+    @cached_property
+    def changes(self) -> list[SchemaChange]:
+        return [change for result in self.results for change in result.changes]
+
+    @property
+    def errors(self) -> list[EvolutionError]:
+        return [error for error in (self.error, *(result.error for result in self.results)) if error]
+
+    @property
+    def hazards(self) -> list[Hazard]:
+        return [hazard for result in self.results for hazard in result.hazards]
+
+    def count(self, change_type: ChangeType) -> int:
+        return sum(change.type == change_type for change in self.changes)
+
+    @property
+    def worst(self) -> str:
+        return next((change_type for change_type in CHANGE_TYPES if self.count(change_type)), "unchanged")
+
+    @property
+    def name(self) -> str:
+        return "error" if self.errors else self.worst
+
+    @property
+    def bump(self) -> str:
+        return _BUMPS.get(self.worst, "none")
+
+    @cached_property
+    def failing(self) -> list[SchemaChange]:
+        types = self.policy.failing_types
+        return [change for change in self.changes if change.type in types and not change.accepted]
+
+    @property
+    def fails_on_hazards(self) -> bool:
+        return bool(self.hazards and self.policy.fail_on_hazards and self.policy.failing_types)
+
+    def fails_on_baseline(self, result: ServerResult) -> bool:
+        if self.base is None:
+            return result.missing_baseline
+        if result.baseline == "current" or not self.policy.failing_types:
+            return False
+        # Merged as it is, an accepted break would be blamed on every later pull request.
+        has_accepted = any(change.accepted for change in result.changes)
+        return result.baseline in ("edited", "deleted") or has_accepted or self.policy.require_baseline
+
+    @property
+    def passed(self) -> bool:
+        failures = (self.errors, self.failing, self.fails_on_hazards, *map(self.fails_on_baseline, self.results))
+        return not any(failures)
+
+    @property
+    def exit_code(self) -> int:
+        return 2 if self.errors else 0 if self.passed else 1
+
+    @property
+    def has_news(self) -> bool:
+        """Whether there is anything that a reviewer should be told."""
+        about_baselines = any(result.missing_baseline or result.baseline != "current" for result in self.results)
+        return bool(self.errors or self.changes or self.hazards or self.notes or about_baselines)

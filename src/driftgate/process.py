@@ -1,0 +1,26 @@
+"""Starting and ending our own process, for the command line and the action alike."""
+
+import io
+import os
+import signal
+import sys
+from contextlib import suppress
+from typing import NoReturn
+
+
+def prepare_process() -> None:
+    # As an interrupt, a request to stop unwinds the stack, which stops the servers and settles the status.
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def exit_now(code: int) -> NoReturn:
+    """Skip the interpreter's teardown: with the MCP SDK loaded, it is a noticeable part of a check."""
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(code)

@@ -1,0 +1,1 @@
+"""A verdict as text, JSON, Markdown or release notes."""

@@ -1,0 +1,1 @@
+"""A project's driftgate files, on disk or at a commit."""

@@ -1,0 +1,86 @@
+"""Where a project keeps its config, baselines and acceptances."""
+
+from typing import NamedTuple
+
+from driftgate.config.parse import Config, parse_config, parse_mcpdrift_config
+from driftgate.contract.model import Contract
+from driftgate.contract.readers import read_contract
+from driftgate.errors import EvolutionError
+from driftgate.policy.acceptances import parse_acceptance
+from driftgate.repository.trees import Tree, blob_id
+from driftgate.text import say
+
+CONFIG = ".driftgate.yml"
+CONFIGS = (CONFIG, ".driftgate.yaml")
+MCPDRIFT_CONFIG = ".mcpdrift.json"
+BASELINES = ".driftgate"
+ACCEPTANCES = ".driftgate/accepted"
+_MCPDRIFT_BASELINES = ".mcpdrift"
+
+
+class File(NamedTuple):
+    path: str
+    data: bytes
+
+    def is_same(self, other: "File | None") -> bool:
+        """git may convert line endings on checkout."""
+        return other is not None and _unix(self.data) == _unix(other.data)
+
+    def contract(self, where: str = "") -> Contract:
+        return read_contract(self.data, self.path + where)
+
+    def config(self, where: str = "") -> Config:
+        return (parse_mcpdrift_config if self.path == MCPDRIFT_CONFIG else parse_config)(self.data, self.path + where)
+
+
+def baseline_path(server: str) -> str:
+    return f"{BASELINES}/{server}.json"
+
+
+def find_config(tree: Tree) -> File | None:
+    ours = [File(path, data) for path in CONFIGS if (data := tree.read(path)) is not None]
+    return ours[0] if ours else _first(tree, MCPDRIFT_CONFIG)
+
+
+def load_config(tree: Tree, tolerated: Config | None = None) -> Config:
+    """A working copy's config. An unknown key is an error, unless the `tolerated` config has the same one."""
+    if all(tree.read(path) is not None for path in CONFIGS):
+        message = say("There is both a {} and a {}.", *CONFIGS)
+        raise EvolutionError("INVALID_CONFIG", message, path=CONFIG, suggestion=say("Delete one of them."))
+    file = find_config(tree)
+    config = file.config() if file else Config()
+    known = {error.message for error in tolerated.unknown} if tolerated else set()
+    for error in config.unknown:
+        if error.message not in known:
+            raise error
+    return config
+
+
+def find_baseline(tree: Tree, server: str) -> File | None:
+    return _first(tree, baseline_path(server), f"{_MCPDRIFT_BASELINES}/{server}.json")
+
+
+def servers_with_baselines(tree: Tree) -> list[str]:
+    names = [name for folder in (BASELINES, _MCPDRIFT_BASELINES) for name in tree.files(folder)]
+    return sorted({name.removesuffix(".json") for name in names if name.endswith(".json")})
+
+
+def read_acceptances(tree: Tree, spent_in: tuple[Tree, ...] = ()) -> dict[str, str]:
+    """Each accepted id with its reason. A file that is already merged accepts nothing, even renamed or edited."""
+    names = [name for name in tree.files(ACCEPTANCES) if name.endswith((".yml", ".yaml"))]
+    spent = {mark for base in spent_in if names for entry in base.files(ACCEPTANCES).items() for mark in entry}
+    reasons: dict[str, str] = {}
+    for name in names:
+        path = f"{ACCEPTANCES}/{name}"
+        data = None if name in spent else tree.read(path)
+        if data is not None and spent.isdisjoint({blob_id(data), blob_id(_unix(data))}):
+            reasons |= parse_acceptance(data, path)
+    return reasons
+
+
+def _first(tree: Tree, *paths: str) -> File | None:
+    return next((File(path, data) for path in paths if (data := tree.read(path)) is not None), None)
+
+
+def _unix(data: bytes) -> bytes:
+    return data.replace(b"\r\n", b"\n")
