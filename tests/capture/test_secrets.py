@@ -15,9 +15,9 @@ def self_report(root, *arguments, **settings):
 
 def test_the_environment_is_allow_listed_then_overridden_then_configured(tmp_path):
     environ = RUNNER | {"JAVA_HOME": "jdk", "TZ": "a", "TERM": "a", "OTHER": "x", "https_proxy": "p", "LANG": TOKEN}
-    host = {"env_overrides": {"TZ": "b", "TERM": "b"}, "withheld": (TOKEN,), "command_prefix": ("env", "PREFIXED=1")}
+    host = {"env_overrides": {"TZ": "b", "TERM": "b"}, "withheld": (TOKEN,)}
     env = self_report(tmp_path, environ=environ, host=host, env={"TERM": "c"})["env"]
-    assert [env[name] for name in ("JAVA_HOME", "https_proxy", "TZ", "TERM", "PREFIXED")] == ["jdk", "p", "b", "c", "1"]
+    assert [env[name] for name in ("JAVA_HOME", "https_proxy", "TZ", "TERM")] == ["jdk", "p", "b", "c"]
     assert env.keys().isdisjoint([*RUNNER, "OTHER", "LANG"])
 
 

@@ -129,7 +129,7 @@ class Children:
             suggestion = say("Give {} relative to the project's root.", "cwd")
             raise EvolutionError("INVALID_CONFIG", message, suggestion=suggestion)
         try:
-            command = [*self._host.command_prefix, self._program(argv[0], launch), *argv[1:]]
+            command = [self._program(argv[0], launch), *argv[1:]]
             with self._lock:
                 if self._is_closed:
                     raise EvolutionError("INTERRUPTED", say("The run was interrupted."))
@@ -151,7 +151,7 @@ class Children:
                 stack.callback(child.stop)
 
     def _program(self, name: str, launch: Launch) -> str:
-        """Looked up here so that a missing one is named even behind a prefix, and so that Windows finds `npx.cmd`."""
+        """Looked up here so that Windows finds `npx.cmd`."""
         path = next((value for key, value in launch.env.items() if key.upper() == "PATH"), os.defpath)
         if os.path.dirname(name):
             found = shutil.which(str(launch.cwd / name)) or (name if os.path.exists(launch.cwd / name) else None)

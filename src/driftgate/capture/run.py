@@ -49,20 +49,23 @@ def capture_all(
 
 def _failed_setups(launches: list[Launch], host: Host, children: Children) -> dict[str, Outcome]:
     finished: dict[object, EvolutionError | None] = {}
-    failed: dict[str, Outcome] = {}
-    for launch in launches:
-        if not (script := launch.spec.setup):
-            continue
-        identity = (script, launch.cwd, frozenset(launch.env.items()))
-        if identity not in finished:
+
+    def failure_of(script: str | None, launch: Launch, identity: object) -> EvolutionError | None:
+        if script and identity not in finished:
             _announce(host, say("Setting up {}", launch.spec.name))
             try:
                 run_setup(script, launch, host, children)
                 finished[identity] = None
             except EvolutionError as error:
-                finished[identity] = error
-        if failure := finished[identity]:
-            failed[launch.spec.name] = launch.redactor.error(failure)
+                finished[identity] = launch.redactor.error(error)
+        return finished.get(identity)
+
+    failed: dict[str, Outcome] = {}
+    for launch in launches:
+        script = launch.spec.setup
+        shared_failure = failure_of(host.setup, replace(launch, cwd=host.root), "shared")
+        if failure := shared_failure or failure_of(script, launch, (script, launch.cwd, frozenset(launch.env.items()))):
+            failed[launch.spec.name] = failure
     return failed
 
 

@@ -33,9 +33,10 @@ class Host:
     root: Path
     environ: Mapping[str, str] = field(repr=False)
     run_setup: bool = True
+    # Runs once in the root, before any server's own setup.
+    setup: str | None = None
     # The uid and gid of every child.
     user: int | None = None
-    command_prefix: tuple[str, ...] = ()
     # Laid over the allow-listed environment, and under the configured one.
     env_overrides: Mapping[str, str] = field(default_factory=dict)
     # Token values that may never reach a child or a server.

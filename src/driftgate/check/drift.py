@@ -11,7 +11,7 @@ def check_drift(request: Request) -> Verdict:
     config = load_config(request.files)
     if not (specs := request.selection.servers(config)):
         raise request.selection.nothing_selected(config)
-    examiner = Examiner(config.policy.failing_on(request.fail_on, may_loosen=True))
+    examiner = Examiner(config.policy.failing_on(request.fail_on, may_loosen=request.may_loosen))
     notes: list[str] = []
     template = read_template(request.files, request.template or config.policy.template, notes)
     baselines = {spec.name: parsed(find_baseline(request.files, spec.name)) for spec in specs}

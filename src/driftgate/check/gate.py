@@ -90,12 +90,11 @@ class _Gate:
 
     def _removed_servers(self) -> list[str]:
         selection, base_config = self._request.selection, self._base_config
-        if selection.names_its_own_server or (selection.is_supplied and not base_config.servers):
+        if selection.names_its_own_server:
             return []
-        if base_config.source:
-            names = list(base_config.servers)
-        else:
-            names = servers_with_baselines(self._base.baselines) if self._config.servers else []
+        names = list(base_config.servers)
+        if not names and self._config.servers and selection.name is None:
+            names = servers_with_baselines(self._base.baselines)
         gone = [name for name in names if name not in self._config.servers and selection.name in (None, name)]
         return [name for name in gone if find_baseline(self._base.baselines, name)]
 

@@ -24,6 +24,7 @@ class Request:
     obtain: Obtain
     fail_on: str | None = None
     template: str | None = None
+    may_loosen: bool = False  # whether `fail_on` overrides a stricter config, where there is no base
 
 
 def parsed(file: File | None, where: str = "") -> Outcome | None:

@@ -34,14 +34,14 @@ def selection(args: argparse.Namespace) -> Selection:
     )
 
 
-def live_servers(args: argparse.Namespace) -> Obtain:
+def live_servers(args: argparse.Namespace, setup: str | None = None) -> Obtain:
     def obtain(specs: Sequence[ServerSpec], revisions: Mapping[str, str]) -> Mapping[str, Outcome]:
         with progress() as show:
-            host = Host(project_root(args), os.environ, run_setup=not args.no_setup, progress=show)
+            host = Host(project_root(args), os.environ, run_setup=not args.no_setup, setup=setup, progress=show)
             return capture_all(specs, host, revisions)
 
     return obtain
 
 
 def request(args: argparse.Namespace) -> Request:
-    return Request(DiskTree(project_root(args)), selection(args), live_servers(args), args.fail_on)
+    return Request(DiskTree(project_root(args)), selection(args), live_servers(args), args.fail_on, may_loosen=True)

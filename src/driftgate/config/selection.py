@@ -36,9 +36,9 @@ class Selection:
             specs = [replace(spec, command=self.command, url=self.url)]
         else:
             specs = [spec for name, spec in config.servers.items() if self.name in (None, name)]
-        return [self._overridden(spec) for spec in specs]
+        return [self.overridden(spec) for spec in specs]
 
-    def _overridden(self, spec: ServerSpec) -> ServerSpec:
+    def overridden(self, spec: ServerSpec) -> ServerSpec:
         env, headers = {**spec.env, **self.env}, {**spec.headers, **self.headers}
         return replace(spec, env=env, headers=headers, timeout=self.timeout or spec.timeout)
 

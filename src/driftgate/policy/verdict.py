@@ -37,6 +37,7 @@ class Verdict:
     base: str | None = None  # what was compared with, when that is another commit
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)  # shown with a report, but no reason to post one
+    origin: str | None = None  # where the live contracts came from, if the reader should know
     template: str | None = None  # the text of the repository's own comment template
 
     @cached_property

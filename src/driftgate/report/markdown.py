@@ -1,7 +1,6 @@
 """The pull request comment. Templates are sandboxed, and get only text that is already safe as Markdown."""
 
 from bisect import bisect_left
-from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -13,6 +12,7 @@ from driftgate.policy.verdict import Verdict
 from driftgate.report import summary
 from driftgate.report.entries import Entry, change_entries, describe_hazard, hazard_entries, witness_of
 from driftgate.report.escaping import block, code, prose
+from driftgate.report.templates import template_text
 from driftgate.report.word_diff import word_diff
 from driftgate.text import say, shorten
 
@@ -26,7 +26,7 @@ _MAX_LISTED = 10  # errors, and remarks of each kind
 def render_markdown(verdict: Verdict, limit: int = COMMENT_BYTES, links: dict[str, str] | None = None) -> str:
     context = _context(verdict) | {"links": links or {}}
     environment = ImmutableSandboxedEnvironment(
-        loader=jinja2.DictLoader({DEFAULT_TEMPLATE: _default_template()}),
+        loader=jinja2.DictLoader({DEFAULT_TEMPLATE: template_text(DEFAULT_TEMPLATE)}),
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
@@ -41,12 +41,6 @@ def render_markdown(verdict: Verdict, limit: int = COMMENT_BYTES, links: dict[st
             note = say("The repository's template failed, so the default is used: {}", shorten(str(error), 200))
             context["notes"] = [*context["notes"], prose(note)]
     return _fitted(environment.get_template(DEFAULT_TEMPLATE), context, limit)
-
-
-def _default_template() -> str:
-    package = Path(__file__).parent.parent
-    installed = package / "templates" / DEFAULT_TEMPLATE
-    return (installed if installed.exists() else package.parents[1] / "templates" / DEFAULT_TEMPLATE).read_text("utf-8")
 
 
 def _fitted(template: jinja2.Template, context: dict[str, Any], limit: int) -> str:

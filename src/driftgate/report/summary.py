@@ -67,6 +67,7 @@ def baseline_advice(verdict: Verdict) -> Iterator[tuple[Sentence, bool]]:
 
 
 def remarks(verdict: Verdict) -> Iterator[str]:
+    yield from filter(None, [verdict.origin])
     yield from verdict.notes
     yield from verdict.warnings
     yield from dict.fromkeys(note for result in verdict.results for note in result.notes)

@@ -15,11 +15,15 @@ class Base(NamedTuple):
     # Where a branch that is checked out unmerged left the base. Later additions there are not its removals.
     baselines: Tree
     policy: Tree  # the base's newest commit
+    newest_commit: str
 
     @property
     def label(self) -> Sentence:
         short = self.commit[:7]
-        return say("{}", short) if self.commit.startswith(self.name) else say("{} at {}", self.name, short)
+        label = say("{}", short) if self.commit.startswith(self.name) else say("{} at {}", self.name, short)
+        if self.commit == self.newest_commit:
+            return label
+        return say("{}, where this branch left it, under the policy at {}", label, self.newest_commit[:7])
 
 
 def local_base(root: Path, reference: str | None) -> Base:
@@ -39,4 +43,4 @@ def local_base(root: Path, reference: str | None) -> Base:
     # During a merge of the base into the branch, the files on disk already hold both.
     heads = ["HEAD", *(["MERGE_HEAD"] if git.commit("MERGE_HEAD") else [])]
     fork_point = git.line("merge-base", tip, *heads) or tip
-    return Base(name, fork_point, GitTree(git, fork_point, prefix), GitTree(git, tip, prefix))
+    return Base(name, fork_point, GitTree(git, fork_point, prefix), GitTree(git, tip, prefix), tip)

@@ -41,6 +41,12 @@ class Git:
     def blob(self, blob_id: str) -> bytes | None:
         return self.run("cat-file", "blob", blob_id)
 
+    def folder(self, tree_id: str) -> dict[str, Entry] | None:
+        if (output := self.run("ls-tree", "--full-tree", "-z", tree_id)) is None:
+            return None
+        records = (record.split(maxsplit=2) for record in os.fsdecode(output).split("\0") if record)
+        return {rest.partition("\t")[2]: Entry.of(mode, rest.partition("\t")[0]) for mode, _, rest in records}
+
     def default_branch(self) -> str | None:
         remote = self.line("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
         configured = self.line("config", "init.defaultBranch")
@@ -56,14 +62,8 @@ class GitTree(CommitTree):
         self._commit = commit
 
     def _list(self, folder: str, folder_id: str | None) -> dict[str, Entry]:
-        output = self._git.run("ls-tree", "--full-tree", "-z", folder_id or self._commit)
-        if output is None:
+        if (entries := self._git.folder(folder_id or self._commit)) is None:
             raise self._missing(folder or ".")
-        entries = {}
-        for record in filter(None, os.fsdecode(output).split("\0")):
-            details, _, name = record.partition("\t")
-            mode, kind, object_id = details.split()
-            entries[name] = Entry("link" if mode == "120000" else "file" if kind == "blob" else "folder", object_id)
         return entries
 
     def _fetch(self, path: str, file_id: str) -> bytes:

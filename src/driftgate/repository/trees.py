@@ -59,6 +59,10 @@ class Entry(NamedTuple):
     kind: Literal["file", "folder", "link"]
     id: str
 
+    @classmethod
+    def of(cls, git_mode: str, object_id: str) -> "Entry":
+        return cls("link" if git_mode == "120000" else "file" if git_mode.startswith("100") else "folder", object_id)
+
 
 class CommitTree(ABC):
     """A commit, read a folder at a time. A file is absent only when a folder that could be read lacks it."""

@@ -13,7 +13,7 @@ from driftgate.schema.values import NUMBERS, identity, kind_of
 from driftgate.schema.variants import Variant
 from driftgate.text import Sentence, listing, literal, say, shorten
 
-_SIZE_NAMES = {"string": ("length", "characters"), "array": ("length", "items"), "object": ("size", "fields")}
+_SIZE_NAMES = {"string": ("length", "character"), "array": ("length", "item"), "object": ("size", "field")}
 # Keywords that are compared as wholes, with the words for them.
 _COMPOUND = {
     "excluded values": ("not",),
@@ -102,7 +102,7 @@ def _sizes(pair: Pair, kind: str) -> Iterator[Difference]:
     for keyword, end, tightest in zip(SIZE_KEYWORDS[kind], ("minimum", "maximum"), (max, min), strict=True):
         old, new = (tightest(variant.values(keyword), default=None) for variant in pair.variants)
         if old != new:
-            limit = say(f"at {'least' if end == 'minimum' else 'most'} {{}} {unit}", new)
+            limit = say(f"at {'least' if end == 'minimum' else 'most'} {{}} {unit}{'s' * (new != 1)}", new)
             rules = Both(*({} if size is None else {keyword: size} for size in (old, new)))
             yield _limit(pair, f"{end} {measure}", rules, limit)
 

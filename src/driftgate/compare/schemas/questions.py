@@ -73,10 +73,10 @@ class Questions:
             return local
         # A value whose other fields are still valid fails for this difference alone.
         for is_tidy in (True, False) if adjusted else (False,):
-            focus = all_of([*violation, *at(pair), *(self._tidy(pair, difference.path) if is_tidy else ())])
+            focus = all_of([*at(pair), *violation, *(self._tidy(pair, difference.path) if is_tidy else ())])
             for outer, step in pair.place.ancestors():
                 siblings = self._tidy(outer, f".{step.path}") if is_tidy else []
-                focus = all_of([step.embed(focus), *at(outer), *siblings])
+                focus = all_of([*at(outer), step.embed(focus), *siblings])
             if isinstance(answer := self._solver.find([focus]), Found):
                 break
         return answer

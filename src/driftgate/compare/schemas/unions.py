@@ -30,13 +30,17 @@ def type_difference(pair: Pair, options: Both[list[Variant]]) -> Iterator[Differ
         )
 
 
-def variant_difference(outer: Pair, group: str, variant: Variant, *, was_removed: bool) -> Difference:
+def variant_difference(outer: Pair, group: str, variant: Variant, options: Both[list[Variant]]) -> Difference:
     """A variant with no counterpart, set against everything on the other side."""
     old, new = outer.variants
+    was_removed = variant in options.old
     pair = replace(outer, variants=Both(variant, new) if was_removed else Both(old, variant))
     constraints = Both(anything(), nothing()) if was_removed else Both(nothing(), anything())
     verb = "lost" if was_removed else "gained"
     description = capitalised(say(f"{{}} {verb} {{}}.", outer.place.subject, name_variant(variant, group)))
+    if len(options[not was_removed]) == 1:
+        words = f"{'must now' if was_removed else 'need no longer'} fit one of {len(options[was_removed])} variants"
+        description = capitalised(say(f"{{}} {words}.", outer.place.subject))
     identity = fingerprint(all_of(variant.branches or variant.parts))
     return Difference(pair, "constraint", [verb, identity], constraints, description)
 

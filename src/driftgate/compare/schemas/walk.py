@@ -106,13 +106,13 @@ class Walk:
             self._compare_pair(pair, matching.added)
         is_input = outer.place.direction.is_input
         for before in matching.removed:
-            removal = variant_difference(outer, group, before, was_removed=True)
+            removal = variant_difference(outer, group, before, Both(old, new))
             self.differences.append(removal)
             # Another variant may take its values and yet ignore its fields.
             if is_input and (heir := closest(before, new, alike)):
                 self._compare_pair(replace(paired(before, heir), is_fallback=True, removal=removal), new)
         for after in matching.added:
-            self.differences.append(variant_difference(outer, group, after, was_removed=False))
+            self.differences.append(variant_difference(outer, group, after, Both(old, new)))
             if is_input and (origin := closest(after, old, alike)) and shares_tag(origin, after):
                 self._compare_pair(replace(paired(origin, after), is_fallback=True), new)
 

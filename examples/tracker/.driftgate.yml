@@ -1,0 +1,4 @@
+servers:
+  tracker:
+    command: python server.py
+require-baseline: true

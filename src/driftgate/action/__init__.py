@@ -1,0 +1,1 @@
+"""The GitHub Action: events, the runner's files, the comment and the status."""

@@ -1,0 +1,132 @@
+"""Running a pull request's code as an unprivileged user, in a copy of the workspace. Linux and root only."""
+
+import ctypes
+import os
+import shutil
+import stat
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from driftgate.action.interpreter import is_reachable, reachable_interpreter
+from driftgate.capture.spec import Host
+from driftgate.errors import EvolutionError
+from driftgate.text import say
+
+USER = 10001
+# The image has a virtual environment there that belongs to the user, so that `pip install` works in `setup`.
+SERVER_VENV = Path("/opt/server")
+
+_NO_NEW_PRIVILEGES = 38
+_COMMAND_FILES = ("GITHUB_OUTPUT", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_STATE", "GITHUB_STEP_SUMMARY")
+# Earlier steps point these at folders of the runner, which the user can neither see nor write.
+_RUNNER_FOLDERS = (
+    *("XDG_", "UV_PYTHON", "UV_CACHE_DIR", "UV_TOOL_", "UV_PROJECT_ENVIRONMENT", "PIP_CACHE_DIR", "VIRTUAL_ENV"),
+    *("NPM_CONFIG_CACHE", "NPM_CONFIG_USERCONFIG", "PNPM_HOME", "COREPACK_HOME", "PYENV_", "TEMP", "TMP"),
+)
+_GIT_SECTIONS_KEPT = ("[core]", "[extensions]")
+
+
+@contextmanager
+def sandboxed(host: Host, workspace: Path) -> Iterator[Host]:
+    with ExitStack() as stack:
+        scratch = Path(tempfile.mkdtemp(prefix="driftgate-", dir=_scratch_parent(workspace)))
+        stack.callback(shutil.rmtree, scratch, ignore_errors=True)
+        copy, home = scratch / "workspace", scratch / "home"
+        git_folders = _copy_workspace(workspace, copy)
+        for folder in (home, home / "tmp"):
+            folder.mkdir(mode=0o700)
+            os.chown(folder, USER, USER)
+        scratch.chmod(0o711)
+        for path in (*git_folders, *_runner_secrets(host, workspace)):
+            stack.enter_context(_closed(path))
+        stack.enter_context(reachable_interpreter())
+        # From here on, no child can gain privileges through sudo or another setuid program.
+        ctypes.CDLL(None).prctl(_NO_NEW_PRIVILEGES, 1, 0, 0, 0)
+        environ = {name: value for name, value in host.environ.items() if not name.upper().startswith(_RUNNER_FOLDERS)}
+        root = copy / host.root.relative_to(workspace)
+        yield replace(host, root=root, environ=environ, user=USER, env_overrides=_environment(host, home))
+
+
+def _scratch_parent(workspace: Path) -> str:
+    candidates = (Path(tempfile.gettempdir()), Path("/tmp"), Path("/var/tmp"))
+    return str(next(path for path in candidates if is_reachable(path) and not path.is_relative_to(workspace)))
+
+
+def _environment(host: Host, home: Path) -> dict[str, str]:
+    has_venv = SERVER_VENV.is_dir()
+    inherited = [folder for folder in host.environ.get("PATH", os.defpath).split(":") if is_reachable(Path(folder))]
+    ours = [SERVER_VENV / "bin"] if has_venv else []
+    return {
+        "HOME": str(home),
+        "TMPDIR": str(home / "tmp"),
+        "USER": "server",
+        "LOGNAME": "server",
+        "PATH": ":".join(map(str, [*ours, home / ".local/bin", *inherited, Path(sys.executable).parent])),
+        "NPM_CONFIG_PREFIX": str(home / ".local"),
+    } | ({"VIRTUAL_ENV": str(SERVER_VENV)} if has_venv else {})
+
+
+def _copy_workspace(workspace: Path, copy: Path) -> list[Path]:
+    """Returns the original's `.git` folders. They are copied too, since builds take their version from git."""
+    done = subprocess.run(["cp", "-a", "--reflink=auto", "--", workspace, copy], capture_output=True, text=True)
+    if done.returncode:
+        message = say("The workspace could not be copied for the server.")
+        raise EvolutionError("SANDBOX_ERROR", message, suggestion=say("Check the free space."), log=done.stderr[-2000:])
+    git_folders = []
+    for folder, _, files in os.walk(copy):
+        inside = Path(folder).relative_to(copy)
+        if inside.name == ".git":
+            git_folders.append(workspace / inside)
+        if ".git" in inside.parts and "refs" not in inside.parts:
+            for name in {"config", "config.worktree", "FETCH_HEAD"}.intersection(files):
+                _drop_credentials(Path(folder, name))
+    subprocess.run(["chown", "-hR", f"{USER}:{USER}", "--", copy], check=True)
+    return git_folders
+
+
+def _drop_credentials(file: Path) -> None:
+    """Checkout leaves its token in a header, an included file or a remote's URL. None is in the sections kept."""
+    lines = [] if file.is_symlink() else file.read_text(errors="replace").splitlines(keepends=True)
+    kept, section = [], ""
+    for line in lines:
+        section = line.strip().lower() if line.lstrip().startswith("[") else section
+        kept += [line] if section in _GIT_SECTIONS_KEPT and "sshcommand" not in line.lower() else []
+    file.unlink()
+    file.write_text("".join(kept))
+
+
+def _runner_secrets(host: Host, workspace: Path) -> Iterator[Path]:
+    """Where the runner keeps credentials, other steps' scripts and the files that command it."""
+    environ = host.environ
+    yield from (Path(environ[name]) for name in _COMMAND_FILES if environ.get(name))
+    if home := environ.get("HOME"):
+        yield from (Path(home, name) for name in (".gitconfig", ".git-credentials", ".netrc", ".config/gh"))
+    temporary = [Path(folder) for folder in (environ.get("RUNNER_TEMP"), "/github/runner_temp") if folder]
+    for folder in (folder for folder in temporary if folder.is_dir()):
+        is_shared = workspace.is_relative_to(folder) or folder.stat().st_mode & stat.S_ISVTX
+        yield from folder.glob("git-credentials-*") if is_shared else [folder]
+    yield from (Path("/github/file_commands"), Path("/github/home"))
+
+
+@contextmanager
+def _closed(path: Path) -> Iterator[None]:
+    """Shut everyone but the owner out for a while."""
+    if not path.is_file() and not path.is_dir():
+        yield
+        return
+    mode = stat.S_IMODE(path.stat().st_mode)
+    try:
+        path.chmod(mode & 0o7700)
+    except OSError as error:
+        message = say("{} could not be closed to the server: {}.", path, error.strerror)
+        advice = say("Mount it read-write, or use the host action and the {} input.", "snapshot")
+        raise EvolutionError("SANDBOX_ERROR", message, suggestion=advice) from None
+    try:
+        yield
+    finally:
+        path.chmod(mode)

@@ -1,0 +1,1 @@
+"""What `driftgate init` works out and writes."""

@@ -1,0 +1,144 @@
+"""Runs `entrypoint.py` as the runner does: a shallow checkout, an event file, command files and inputs."""
+
+import json
+import os
+import subprocess
+import sys
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from action.fake_github import NAME, TOKEN, FakeGitHub
+from repos import ROOT, Repo
+
+NUMBER = 7
+
+
+class Job(NamedTuple):
+    """A step that is ready to start."""
+
+    workspace: Path
+    temporary: Path
+    environ: dict
+
+    def start(self, *arguments):
+        command = [sys.executable, "-I", ROOT / "entrypoint.py", *arguments]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        return subprocess.Popen(command, cwd=self.workspace, env=self.environ, text=True, **pipes)
+
+    def run(self, *arguments):
+        return self.finish(self.start(*arguments))
+
+    def finish(self, process):
+        log = process.communicate(timeout=120)[0]
+        assert "Traceback" not in log and "unexpectedly" not in log and TOKEN not in log, log
+        return self.result(process.returncode, log)
+
+    def result(self, code, log):
+        outputs, summary = ((self.temporary / "commands" / name).read_text() for name in ("output", "summary"))
+        return Run(code, log, dict(line.split("=", 1) for line in outputs.splitlines()), summary, self.workspace)
+
+
+class Run(NamedTuple):
+    code: int
+    log: str
+    outputs: dict
+    summary: str
+    workspace: Path
+
+    @property
+    def report(self):
+        return json.loads((self.workspace / self.outputs["report-path"]).read_text())
+
+    @property
+    def changes(self):
+        return [change for result in self.report["results"] for change in result["changes"]]
+
+
+class Hub:
+    """A repository on GitHub with one pull request, from the branch `change`."""
+
+    def __init__(self, folder, prefix=""):
+        self.folder = folder
+        self.repo = Repo(folder / "repo")
+        self.api = FakeGitHub(self.repo, prefix)
+        self._jobs = count()
+
+    def main(self, files):
+        return self.repo.commit(files, "main")
+
+    def push(self, files, branch="change"):
+        return self.repo.commit(files, branch)
+
+    @property
+    def states(self):
+        return [status["state"] for status in self.api.statuses]
+
+    @property
+    def comment(self):
+        (body,) = (
+            comment["body"] for comment in self.api.comments if (comment["user"] or {}).get("login") == self.api.login
+        )
+        return body
+
+    def open(self, fork=False):
+        """The pull request as GitHub would describe it now. Its `base.sha` lags, as the real one can."""
+        head, owner = self.repo.git("rev-parse", "change"), "forker" if fork else "acme"
+        self.api.pulls[NUMBER] = {
+            "number": NUMBER,
+            "merge_commit_sha": self.repo.merge("main", head, f"refs/pull/{NUMBER}/merge"),
+            "head": {
+                "sha": head,
+                "ref": "change",
+                "label": f"{owner}:change",
+                "repo": {"full_name": f"{owner}/tracker"},
+            },
+            "base": {
+                "sha": self.repo.git("merge-base", "main", head),
+                "ref": "main",
+                "repo": {"full_name": NAME, "default_branch": "main"},
+            },
+        }
+        return self.api.pulls[NUMBER]
+
+    def pull_request(self, checkout=None, fork=False, event="pull_request", **inputs):
+        pull = self.open(fork)
+        merge = pull["merge_commit_sha"]
+        return self.job(event, {"number": NUMBER, "pull_request": pull}, merge, checkout or merge, **inputs)
+
+    def check(self, **options):
+        return self.pull_request(**options).run()
+
+    def job(self, event, payload, sha, checkout, **inputs):
+        folder = self.folder / f"job{next(self._jobs)}"
+        workspace, temporary = folder / "workspace", folder / "temp"
+        (temporary / "commands").mkdir(parents=True)
+        workspace.mkdir()
+        if checkout:
+            clone = Repo(workspace)
+            clone.git("fetch", "-q", "--depth=1", f"file://{self.repo.path}", self.repo.git("rev-parse", checkout))
+            clone.git("checkout", "-q", "FETCH_HEAD")
+        (temporary / "event.json").write_text(json.dumps(payload))
+        for name in ("output", "summary"):
+            (temporary / "commands" / name).touch()
+        environ = {
+            "PATH": os.environ["PATH"],
+            "HOME": str(temporary),
+            "RUNNER_TEMP": str(temporary),
+            "ACTIONS_RUNTIME_TOKEN": "dummy-runtime-token",
+            "GITHUB_ACTIONS": "true",
+            "GITHUB_API_URL": self.api.url,
+            "GITHUB_SERVER_URL": "https://github.example",
+            "GITHUB_REPOSITORY": NAME,
+            "GITHUB_RUN_ID": "42",
+            "GITHUB_SHA": sha,
+            "GITHUB_WORKSPACE": str(workspace),
+            "GITHUB_EVENT_NAME": event,
+            "GITHUB_EVENT_PATH": str(temporary / "event.json"),
+            "GITHUB_OUTPUT": str(temporary / "commands/output"),
+            "GITHUB_STEP_SUMMARY": str(temporary / "commands/summary"),
+            "INPUT_GITHUB-TOKEN": TOKEN,
+            "INPUT_COMMAND": "",
+        }
+        environ |= {f"INPUT_{name.upper().replace('_', '-')}": str(value) for name, value in inputs.items()}
+        return Job(workspace, temporary, environ)

@@ -1,0 +1,79 @@
+"""GitHub fails at each call in turn."""
+
+import signal
+import time
+
+import pytest
+from repos import PYTHON, baseline, search
+
+CALLS = [
+    "POST statuses",
+    "GET contents/$",
+    "GET contents/.driftgate",
+    "GET git/blobs",
+    "GET issues",
+    "GET pulls",
+    "POST issues",
+]
+
+
+@pytest.fixture
+def check(hub):
+    """A breaking pull request that needs every call. Its snapshot is supplied, since no server is at stake."""
+    hub.push({".driftgate/tracker.json": baseline(search(50))})
+    return lambda: hub.check(snapshot=".driftgate/tracker.json")
+
+
+@pytest.mark.parametrize("call", CALLS)
+def test_one_server_error_at_any_call_changes_nothing(hub, check, call):
+    hub.api.fail(call, 502)
+    assert (check().code, hub.states[-1], len(hub.api.comments), hub.api.faults) == (1, "failure", 1, [])
+
+
+@pytest.mark.parametrize("status", [502, None], ids=["server error", "dropped connection"])
+def test_comment_that_was_created_despite_the_error_is_not_sent_again(hub, check, status):
+    hub.api.fail("POST issues", status, after_acting=True)
+    assert (check().code, len(hub.api.comments)) == (1, 1)
+
+
+def test_edit_is_retried(hub, check):
+    hub.api.add_comment("<!-- driftgate:driftgate -->\nOld", hub.api.login)
+    hub.api.fail("PATCH", 503)
+    check()
+    assert "1 breaking change" in hub.comment
+
+
+@pytest.mark.parametrize("status", [403, 429])
+def test_short_rate_limit_is_waited_out(hub, check, status):
+    hub.api.fail("POST issues", status, headers={"Retry-After": "0"})
+    assert (check().code, len(hub.api.comments)) == (1, 1)
+
+
+def test_long_rate_limit_is_not_waited_for_and_is_no_pass(hub, check):
+    hub.api.fail(
+        "GET contents", 403, headers={"X-RateLimit-Remaining": "0", "X-RateLimit-Reset": int(time.time()) + 3000}
+    )
+    assert (check().code, hub.states[-1]) == (2, "error")
+
+
+def test_comment_that_cannot_be_posted_leaves_the_verdict_after_bounded_retries(hub):
+    hub.push({"live.json": baseline(search(200))})
+    hub.api.fail("POST issues", 500, times=20)
+    run = hub.check(snapshot="live.json")
+    assert (run.code, hub.states[-1], hub.api.requests.count("POST issues/7/comments")) == (0, "success", 4)
+    assert "::warning title=driftgate::The comment could not be posted" in run.log
+
+
+def test_status_that_cannot_be_set_is_said_loudly(hub, check):
+    hub.api.fail("POST statuses", 422, times=2)
+    run = check()
+    assert (run.code, len(hub.api.comments)) == (1, 1) and "::error title=Status not set::" in run.log
+
+
+def test_cancelled_run_does_not_stay_pending(hub):
+    hub.push({"README.md": "hello"})
+    job = hub.pull_request(command=f"{PYTHON} -c 'import time; time.sleep(60)'")
+    process = job.start()
+    assert "Starting" in process.stdout.readline()
+    process.send_signal(signal.SIGTERM)
+    assert (job.finish(process).code, hub.states) == (2, ["pending", "error"])
