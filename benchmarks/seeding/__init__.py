@@ -1,0 +1,1 @@
+"""Edits whose answer is known beforehand. Nothing here imports driftgate."""
