@@ -60,13 +60,14 @@ def _scratch_parent(workspace: Path) -> str:
 def _environment(host: Host, home: Path) -> dict[str, str]:
     has_venv = SERVER_VENV.is_dir()
     inherited = [folder for folder in host.environ.get("PATH", os.defpath).split(":") if is_reachable(Path(folder))]
-    ours = [SERVER_VENV / "bin"] if has_venv else []
+    # Our own environment is a last resort outside the image. In it, its scripts would hide a missing install.
+    first, last = ([SERVER_VENV / "bin"], []) if has_venv else ([], [Path(sys.executable).parent])
     return {
         "HOME": str(home),
         "TMPDIR": str(home / "tmp"),
         "USER": "server",
         "LOGNAME": "server",
-        "PATH": ":".join(map(str, [*ours, home / ".local/bin", *inherited, Path(sys.executable).parent])),
+        "PATH": ":".join(map(str, [*first, home / ".local/bin", *inherited, *last])),
         "NPM_CONFIG_PREFIX": str(home / ".local"),
     } | ({"VIRTUAL_ENV": str(SERVER_VENV)} if has_venv else {})
 

@@ -1,0 +1,5 @@
+servers:
+  notes:
+    command: node dist/server.js
+    setup: npm run build
+require-baseline: true
