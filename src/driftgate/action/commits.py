@@ -45,7 +45,8 @@ class Commits:
         fork_point = self.git.line("merge-base", "--end-of-options", newest, head)
         if fork_point is None:
             with _unless_missing():
-                fork_point = self._repository.get(f"compare/{newest}...{head}", per_page=1)["merge_base_commit"]["sha"]
+                comparison = self._repository.get(f"compare/{newest}...{head}", per_page=1)
+                fork_point = comparison.get("merge_base_commit", {}).get("sha")  # Gitea does not name it
         return Base(branch, fork_point or newest, self.tree(fork_point or newest), self.tree(newest), newest)
 
 
