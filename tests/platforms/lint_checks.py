@@ -1,0 +1,65 @@
+"""actionlint and zizmor, on every workflow that we run, write or document. `make workflow-lint` runs these."""
+
+import re
+import shutil
+import subprocess
+import textwrap
+
+import pytest
+import yaml
+from repos import ROOT, Repo
+
+from driftgate.scaffold.files import ACTION, Workflow, workflow_files
+
+_YAML_BLOCK = re.compile(r"^ *```ya?ml\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
+_USES_US = re.compile(rf"uses: {ACTION}(/host)?@\S+")
+# The manual follows actions by tag, and says so.
+_DOCS_POLICY = 'rules:\n  unpinned-uses:\n    config:\n      policies:\n        "*": ref-pin\n'
+_FRAME = "name: example\non: pull_request\npermissions: {}\njobs:\n"
+_JOB = "contract:\n  runs-on: ubuntu-latest\n  steps:\n"
+
+
+def run(*command, cwd=ROOT):
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def lint(folder, files, *zizmor_options):
+    repo = Repo(folder)
+    repo.write(files)
+    run("zizmor", "--offline", "--strict-collection", *zizmor_options, *files, cwd=folder)
+    # actionlint checks inputs and outputs only for an action that it can read.
+    repo.write({name: (ROOT / name).read_text() for name in ("action.yml", "host/action.yml", "Dockerfile")})
+    repo.write({name: _USES_US.sub(r"uses: .\1/", text) for name, text in files.items()})
+    run("actionlint", *files, cwd=folder)
+
+
+def documented():
+    """Whole workflows, and jobs and steps put into one."""
+    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]:
+        for number, block in enumerate(map(textwrap.dedent, _YAML_BLOCK.findall(page.read_text()))):
+            if "uses:" in block:
+                parsed = yaml.safe_load(block)
+                jobs = _JOB + textwrap.indent(block, "    ") if isinstance(parsed, list) else block
+                text = block if "jobs" in parsed else _FRAME + textwrap.indent(jobs, "  ")
+                yield pytest.param(text, id=f"{page.name}-{number}")
+
+
+def test_our_own_workflows_actions_and_scripts():
+    assert shutil.which("shellcheck"), "Without shellcheck, actionlint skips the scripts."
+    run("actionlint")
+    run("zizmor", "--offline", "--strict-collection", ".github", "action.yml", "host/action.yml")
+    run("shellcheck", "host/install.sh", "tests/image/standins.sh")
+
+
+@pytest.mark.parametrize("folder", ["", "apps/mcp"])
+@pytest.mark.parametrize("install", [None, "npm ci"])
+@pytest.mark.parametrize("on_host", [False, True])
+def test_what_init_writes(tmp_path, folder, install, on_host):
+    lint(tmp_path, workflow_files(Workflow(folder, "main", install, on_host), forks=True), "--no-config")
+
+
+@pytest.mark.parametrize("workflow", list(documented()))
+def test_what_the_manual_shows(tmp_path, workflow):
+    (tmp_path / "policy.yml").write_text(_DOCS_POLICY)
+    lint(tmp_path, {".github/workflows/example.yml": workflow}, "--config", "policy.yml")
