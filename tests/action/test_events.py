@@ -40,7 +40,7 @@ def test_two_changes_that_pass_alone_are_caught_together_in_the_queue(empty_hub)
     hub = empty_hub
     server = project()["server.py"].replace(
         "serve(load(sys.argv[1]))",
-        "import os\n    serve({'tools': [] if os.path.exists('a') and os.path.exists('b') else load(sys.argv[1])['tools']})",
+        "import os\n    serve({'tools': []} if {'a', 'b'} <= set(os.listdir()) else load(sys.argv[1]))",
     )
     hub.main(project() | {"server.py": server})
     for name in "ab":

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from action.fake_github import BOT
 from action.hub import Hub
+from cli.test_mcpdrift import FILES as MCPDRIFT_FILES
 from repos import COMMAND, baseline, listing, project, search
 
 BREAK = {"listing.json": listing(search(50))}
@@ -181,3 +182,10 @@ def test_servers_words_cannot_command_the_runner(hub):
     lines = hub.check().log.splitlines()
     assert not any("##[" in line or line.lstrip().startswith("::set-output") for line in lines)
     assert any("set-output" in line for line in lines)
+
+
+def test_project_with_only_mcpdrifts_files(empty_hub):
+    empty_hub.main(MCPDRIFT_FILES)
+    empty_hub.push({"listing.json": listing(search())})
+    assert [change["rule"] for change in empty_hub.check().changes] == ["field-removed"]
+    assert empty_hub.states[-1] == "failure"

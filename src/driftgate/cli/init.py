@@ -75,7 +75,7 @@ def _find_server(args: argparse.Namespace, root: Path) -> tuple[ServerSpec, Cont
         warn(f"values given with --env or --header are written to {CONFIG}. For a secret, write ${{NAME}}.")
     if not candidates:
         guesses = guess_servers(root)
-        candidates = [chosen.overridden(replace(guess.spec, name=args.name or guess.spec.name)) for guess in guesses]
+        candidates = [chosen.overridden(replace(guess, name=args.name or guess.name)) for guess in guesses]
     failures = []
     for spec in candidates:
         print(f"Trying {visible(str(spec.command or spec.url))}", flush=True)

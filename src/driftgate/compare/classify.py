@@ -5,6 +5,7 @@ from typing import Any
 
 from driftgate.compare.changes import SchemaChange, change
 from driftgate.compare.rules import RULES
+from driftgate.schema.reader import CONSTRAINTS
 
 _BY_CATEGORY = {rule.category: rule.id for rule in reversed(RULES.values())}
 
@@ -33,7 +34,7 @@ def as_schemas(detected: DetectedChange) -> tuple[Any, Any] | None:
     """The old and new value as schemas, for the categories in which inclusion decides."""
     keyword = {"type_changed": "type", "constraint_changed": detected.constraint_name}.get(detected.category)
     values = (detected.old_value, detected.new_value)
-    if keyword is None or values == (None, None):
+    if keyword not in CONSTRAINTS or values == (None, None):
         return None
     old, new = (
         value if keyword == "type" and isinstance(value, dict) else {} if value is None else {keyword: value}

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from driftgate.capture.spec import ServerSpec
 
@@ -25,19 +25,14 @@ _COMMENT_OR_STRING = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/|,(?=\s*
 _SECRET_NAME = re.compile(r"token|secret|passw|key|credential|auth", re.IGNORECASE)
 
 
-class Guess(NamedTuple):
-    spec: ServerSpec
-    source: str
-
-
-def guess_servers(root: Path) -> list[Guess]:
+def guess_servers(root: Path) -> list[ServerSpec]:
     """The likeliest first. A client's config also lists other people's servers, which are left out."""
     project = [*_from_pyproject(root), *_from_package(root)]
     clients = list(_from_clients(root))
-    ours = [guess for guess in clients if _points_into(root, guess.spec, project)]
+    ours = [spec for spec in clients if _points_into(root, spec, project)]
     build = "npm run build" if "build" in _table(_package(root), "scripts") else None
     guesses = [*ours, *project, *_from_files(root)] or (clients if len(clients) == 1 else [])
-    return [Guess(replace(spec, setup=build if _is_node(spec) else None), by) for spec, by in guesses]
+    return [replace(spec, setup=build if _is_node(spec) else None) for spec in guesses]
 
 
 def install_command(root: Path, spec: ServerSpec) -> str | None:
@@ -83,25 +78,25 @@ def _python() -> str:
     return "python" if shutil.which("python") else "python3"
 
 
-def _from_pyproject(root: Path) -> Iterator[Guess]:
+def _from_pyproject(root: Path) -> Iterator[ServerSpec]:
     project = _table(_pyproject(root), "project")
     scripts = sorted(_table(project, "scripts").items(), key=lambda script: not re.search("mcp|server", script[0]))
     for script, target in scripts[:2]:
         commands = [f"uv run {script}"] if (root / "uv.lock").exists() and shutil.which("uv") else []
         package = str(target).partition(":")[0].partition(".")[0]
         commands += [script, *([f"{_python()} -m {package}"] if (root / package / "__main__.py").exists() else [])]
-        yield from (Guess(ServerSpec(_name(project.get("name")), command), "pyproject.toml") for command in commands)
+        yield from (ServerSpec(_name(project.get("name")), command) for command in commands)
 
 
-def _from_package(root: Path) -> Iterator[Guess]:
+def _from_package(root: Path) -> Iterator[ServerSpec]:
     package = _package(root)
     entries = [package.get("bin"), *_table(package, "bin").values(), package.get("main")]
     commands = [f"node {shlex.quote(entry.removeprefix('./'))}" for entry in entries if isinstance(entry, str)][:2]
     commands += ["npm start --silent"] if "start" in _table(package, "scripts") else []
-    yield from (Guess(ServerSpec(_name(package.get("name")), command), "package.json") for command in commands)
+    yield from (ServerSpec(_name(package.get("name")), command) for command in commands)
 
 
-def _from_files(root: Path) -> Iterator[Guess]:
+def _from_files(root: Path) -> Iterator[ServerSpec]:
     name = _name(_table(_pyproject(root), "project").get("name") or _package(root).get("name"))
     python = "uv run python" if (root / "uv.lock").exists() and shutil.which("uv") else _python()
     for program, patterns in ((python, _PYTHON_FILES), ("node", _NODE_FILES)):
@@ -109,10 +104,10 @@ def _from_files(root: Path) -> Iterator[Guess]:
             # Starting a file that is no server could do anything.
             if re.search(rb"mcp|modelcontextprotocol|jsonrpc", file.read_bytes(), re.IGNORECASE):
                 path = file.relative_to(root).as_posix()
-                yield Guess(ServerSpec(name, f"{program} {shlex.quote(path)}"), path)
+                yield ServerSpec(name, f"{program} {shlex.quote(path)}")
 
 
-def _from_clients(root: Path) -> Iterator[Guess]:
+def _from_clients(root: Path) -> Iterator[ServerSpec]:
     def portable(text: Any) -> str:
         text = re.sub(r"\$\{(workspaceFolder|workspaceRoot|CLAUDE_PROJECT_DIR)\}", ".", str(text))
         return text.replace(str(root), ".").replace("${env:", "${").removeprefix("./") or "."
@@ -126,7 +121,7 @@ def _from_clients(root: Path) -> Iterator[Guess]:
                 command = " ".join(map(_quoted, [program, *map(portable, arguments)]))
                 env = {key: _variable(key, portable(value)) for key, value in _table(entry, "env").items()}
                 cwd = portable(entry.get("cwd") or ".")
-                yield Guess(ServerSpec(_name(name), command, cwd=None if cwd == "." else cwd, env=env), path)
+                yield ServerSpec(_name(name), command, cwd=None if cwd == "." else cwd, env=env)
 
 
 def _quoted(word: str) -> str:
@@ -138,8 +133,8 @@ def _variable(name: str, value: str) -> str:
     return f"${{{name}:-dummy}}" if _SECRET_NAME.search(name) or "${" in value else value
 
 
-def _points_into(root: Path, spec: ServerSpec, project: list[Guess]) -> bool:
-    scripts = {_words(guess.spec)[-1] for guess in project}
+def _points_into(root: Path, spec: ServerSpec, project: list[ServerSpec]) -> bool:
+    scripts = {_words(other)[-1] for other in project}
     folder = root / (spec.cwd or "")
     words = [word for word in _words(spec) if not Path(word).is_absolute()]
     is_module = "-m" in words and any((folder / word.partition(".")[0]).is_dir() for word in words[1:] if word != ".")

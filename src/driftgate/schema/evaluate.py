@@ -28,7 +28,8 @@ SIZE_KEYWORDS = {
 def member_schemas(node: Node, name: str) -> list[Node]:
     """The subschemas that one node applies to a member of an object."""
     rules = node.rules
-    found = [child for pattern, child in rules.get("patternProperties", {}).items() if strings.matches(pattern, name)]
+    patterns = rules.get("patternProperties")
+    found = [child for pattern, child in patterns.items() if strings.matches(pattern, name)] if patterns else []
     if name in rules.get("properties", ()):
         return [rules["properties"][name], *found]
     return found or ([rules["additionalProperties"]] if "additionalProperties" in rules else [])

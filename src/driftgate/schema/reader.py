@@ -15,6 +15,7 @@ from driftgate.schema.unevaluated import spell_out_unevaluated
 from driftgate.schema.values import ALL_KINDS, is_number
 from driftgate.text import literal
 
+REMOTE_LABEL = "the remote reference"
 _MAX_NODES = 200_000
 _REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
 _SUBSCHEMAS = ("not", "contains", "additionalProperties", "propertyNames", "unevaluatedItems", "unevaluatedProperties")
@@ -25,7 +26,7 @@ _AUXILIARY = frozenset(
     {"then", "else", "additionalItems", "$schema", "$id", "$anchor", "$dynamicAnchor", "$recursiveAnchor"}
     | {"$defs", "definitions", "$vocabulary"}
 )
-_CONSTRAINTS = frozenset(
+CONSTRAINTS = frozenset(
     {*PLAIN_KEYWORDS, *_REFERENCES, *_SUBSCHEMAS, *_DEPENDENCIES, "const", "format", "if", "items", "prefixItems"}
     | {"allOf", "anyOf", "oneOf", "properties", "patternProperties"}
 )
@@ -91,7 +92,7 @@ class _Reader:
         for keyword, value in schema.items():
             if keyword in _AUXILIARY:
                 continue
-            if keyword not in _CONSTRAINTS or not has_keyword(dialect, keyword):
+            if keyword not in CONSTRAINTS or not has_keyword(dialect, keyword):
                 node.notes[keyword] = value
             elif keyword == "$ref" or not only_reference:
                 try:
@@ -137,7 +138,7 @@ class _Reader:
         try:
             target = self._references.resolve(place.base, reference)
         except Remote as remote:
-            return _opaque(f"the reference {remote}")
+            return _opaque(f"{REMOTE_LABEL} {remote}")
         except Dangling:
             return _defective(f"the reference {literal(reference)} points at nothing")
         name = RECURSIVE_ANCHOR if keyword == "$recursiveRef" else reference.partition("#")[2]

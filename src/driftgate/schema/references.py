@@ -6,7 +6,8 @@ from urllib.parse import unquote, urljoin
 
 from driftgate.schema.dialects import LATEST, dialect_of, subschemas
 
-_DOCUMENT = "https://driftgate.invalid/document"
+_FOLDER = "https://driftgate.invalid/"  # a base for relative references, never shown or fetched
+_DOCUMENT = f"{_FOLDER}document"
 RECURSIVE_ANCHOR = ""  # 2019-09's `$recursiveAnchor` is a dynamic anchor without a name
 
 
@@ -46,7 +47,7 @@ class References:
         address, _, fragment = reference.partition("#")
         address, fragment = _join(base, address), unquote(fragment)
         if address not in self._resources:
-            raise Remote(f"{address}#{fragment}")
+            raise Remote(f"{address.removeprefix(_FOLDER)}#{fragment}".removesuffix("#"))
         resource = self._resources[address]
         if not fragment:
             return resource

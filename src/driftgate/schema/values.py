@@ -48,11 +48,14 @@ def type_names(kinds: frozenset[str]) -> list[str]:
 
 
 def is_larger_than(value: Any, limit: int) -> bool:
-    """Whether the value has more parts than the limit. It stops early: shared parts can make a value exponential."""
-    pending = [value]
-    while pending and limit >= 0:
-        part = pending.pop()
-        limit -= 1
-        if isinstance(part, list | dict):
-            pending.extend(part.values() if isinstance(part, dict) else part)
-    return limit < 0
+    """Whether the value has more parts than the limit. Shared parts can make a small structure an exponential value."""
+    sizes: dict[int, int] = {}
+
+    def size(part: Any) -> int:
+        if not isinstance(part, list | dict):
+            return 1
+        if id(part) not in sizes:
+            sizes[id(part)] = 1 + sum(map(size, part.values() if isinstance(part, dict) else part))
+        return sizes[id(part)]
+
+    return size(value) > limit

@@ -7,9 +7,9 @@ from typing import Any
 from driftgate.compare.changes import SchemaChange, change
 from driftgate.compare.jobs import SchemaJob, undecided
 from driftgate.compare.renames import FieldRename
-from driftgate.compare.schemas.defects import find_defects, root_defect
+from driftgate.compare.schemas.defects import find_defects, find_remote_references, root_defect
 from driftgate.compare.schemas.fields import find_renames
-from driftgate.compare.schemas.judge import SAFE, Judge, ruled_change
+from driftgate.compare.schemas.judge import SAFE, UNDECIDED, Judge, ruled_change
 from driftgate.compare.schemas.places import INPUT, OUTPUT, Both, Direction, Place
 from driftgate.compare.schemas.questions import Questions
 from driftgate.compare.schemas.walk import Walk
@@ -79,6 +79,8 @@ class _Comparison:
         root = Place(Both((self._roots.old,), (self._roots.new,)), path, "", direction)
         walk = Walk(root, self._solver, self._budget, self._job.rename_threshold, unreadable)
         changes += self._judge(walk, has_new_defects=bool(broken))
+        if not any(found.evidence == "undecided" for found in changes):
+            changes += self._new_remote_references()
         if not any(found.type != "patch" for found in changes):
             changes += self._unexplained_gain(is_all=not walk.notes)
         return changes + list({note.id: note for note in walk.notes}.values())
@@ -102,6 +104,13 @@ class _Comparison:
         words = "The input schema changed what it accepts." if direction.is_input else "The possible results changed."
         rule, values = direction.rules["constraint"][0], list(map(fingerprint, self._roots))
         return [*judge.report(rulings), ruled_change(rule, self._job.keyword, say(words), overall, values=values)]
+
+    def _new_remote_references(self) -> Iterator[SchemaChange]:
+        """Even where no old call reaches one, a client may refuse a schema that it cannot resolve."""
+        old, new = (find_remote_references(root, self._job.keyword) for root in self._roots)
+        for label in sorted(new.keys() - old.keys()):
+            description = say("The schema now depends on what cannot be read: {}.", label)
+            yield ruled_change("schema-undecided", new[label].path, description, UNDECIDED, values=label)
 
     def _unexplained_gain(self, *, is_all: bool) -> Iterator[SchemaChange]:
         """With nothing else to report, the schemas either accept the same values or differ in a safe way."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from driftgate.compare.schemas.constraints import compound
-from driftgate.compare.schemas.places import Both, Difference, Pair, Place, Step
+from driftgate.compare.schemas.places import Both, Certainty, Difference, Pair, Place, Step
 from driftgate.compare.wording import capitalised
 from driftgate.schema.equivalence import Likeness
 from driftgate.schema.node import Node, all_of, anything, is_anything, nothing, of_kinds
@@ -49,7 +49,9 @@ def openness_differences(pair: Pair, alike: Likeness) -> Iterator[Difference]:
         verb = ("now rules out", "now allows")[old.is_closed]
         description = capitalised(say(f"{{}} {verb} undeclared fields.", pair.place.subject))
         values = ["closed", old.is_closed, new.is_closed]
-        yield Difference(pair, aspect, values, constraints, description, certainty="reported")
+        # Results are excused from being closed, so no question would show that one was opened.
+        certainty: Certainty = "reported" if old.is_closed and not is_input else "judged"
+        yield Difference(pair, aspect, values, constraints, description, certainty=certainty)
 
 
 def _patterns(variant: Variant) -> dict[str, tuple[Node, ...]]:

@@ -1,13 +1,13 @@
 """Finding where a schema is invalid."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from driftgate.contract.model import Tool
 from driftgate.schema.budget import OutOfBudget
 from driftgate.schema.node import NAMED, ORDERED, SINGLE, Node, children
-from driftgate.schema.reader import read_schema
+from driftgate.schema.reader import REMOTE_LABEL, read_schema
 from driftgate.text import literal
 
 
@@ -34,12 +34,24 @@ def root_defect(schema: Any, *, is_input: bool) -> str | None:
 
 
 def find_defects(root: Node, path: str) -> dict[str, Defect]:
-    """Each defect that a value can reach, with its shallowest path."""
+    return _locate(root, path, lambda node: node.defects)
+
+
+def find_remote_references(root: Node, path: str) -> dict[str, Defect]:
+    def labels(node: Node) -> list[str]:
+        label = node.rules.get("opaque", (None, ""))[1]
+        return [label] if label.startswith(REMOTE_LABEL) and not node.defects else []
+
+    return _locate(root, path, labels)
+
+
+def _locate(root: Node, path: str, texts_of: Callable[[Node], Iterable[str]]) -> dict[str, Defect]:
+    """Each text on a node that a value can reach, with its shallowest path."""
     found: dict[str, Defect] = {}
     paths = {root: path}
     pending = [root]
     for node in pending:
-        for defect in node.defects:
+        for defect in texts_of(node):
             found.setdefault(defect, Defect(paths[node], [])).nodes.append(node)
         for keyword, key, child in children(node):
             if child not in paths:

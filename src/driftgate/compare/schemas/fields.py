@@ -57,9 +57,9 @@ class FieldComparison:
         self._old, self._new = old, new = pair.variants
         self._solver = solver
         self._is_input = pair.place.direction.is_input
-        gone = [name for name in old.fields if name not in new.fields]
+        gone = [name for name in old.fields if name not in new.fields and self._can_be_sent(old, name)]
         self._removed = [name for name in gone if name not in moved and not self._is_declared_by_guards(name)]
-        self._added = [name for name in new.fields if name not in old.fields]
+        self._added = [name for name in new.fields if name not in old.fields and self._can_be_sent(new, name)]
         self._renames = find_renames(old, new, self._removed, self._added, rename_threshold)
         self.unsent = self._find_unsent()
 
@@ -80,6 +80,9 @@ class FieldComparison:
         for old, new in names + [(rename.from_, rename.to) for rename in self._renames]:
             step = _step(old)._replace(label=f".{new}", is_renamed=old != new)
             yield self._pair.child(step, self._old.member(old), self._new.member(new))
+
+    def _can_be_sent(self, variant: Variant, name: str) -> bool:
+        return self._solver.find([*variant.roots, having(name)]) is not NO_VALUE
 
     def _find_unsent(self) -> set[str]:
         """Callers send only declared fields, unless the object is free-form or a map: then any name may be in use."""

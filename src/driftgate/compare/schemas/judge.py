@@ -86,7 +86,7 @@ class Judge:
         return changes
 
     def _is_worth_telling(self, difference: Difference) -> bool:
-        if difference.pair.is_fallback:
+        if difference.pair.removal:
             return False
         return difference.certainty == "reported" or self._questions.has_effect(difference)
 

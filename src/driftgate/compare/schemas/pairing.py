@@ -42,7 +42,12 @@ def tags_conflict(left: Variant, right: Variant) -> bool:
     return any(name in right.tags and not right.tags[name].keys() & values for name, values in left.tags.items())
 
 
-def shares_tag(left: Variant, right: Variant) -> bool:
+def is_split_from(origin: Variant, variant: Variant) -> bool:
+    """Whether the variant takes over one of the several values that a field of the origin could have."""
+    return any(len(origin.tags.get(name, ())) > len(values) == 1 for name, values in variant.tags.items())
+
+
+def _shares_tag(left: Variant, right: Variant) -> bool:
     """Whether a field that one of them fixes to a single value can have that value in the other."""
     return any(
         1 in (len(values), len(right.tags[name])) and right.tags[name].keys() & values
@@ -88,7 +93,7 @@ def _affinity(old: Variant, new: Variant, alike: Likeness) -> float:
     if len(old.branches) == len(new.branches) > 0 and all(map(alike, old.branches, new.branches)):
         return 100
     fields, required = _share(set(old.fields), set(new.fields)), _share(set(old.required), set(new.required))
-    return 10 * shares_tag(old, new) + 4 * fields + 2 * required + _share(_keywords(old), _keywords(new))
+    return 10 * _shares_tag(old, new) + 4 * fields + 2 * required + _share(_keywords(old), _keywords(new))
 
 
 def _share(left: set[str], right: set[str]) -> float:

@@ -9,6 +9,8 @@ from driftgate.schema.variants import Variant
 from driftgate.text import Sentence, say
 
 T = TypeVar("T")
+# "breaks" needs no witness to be a break, and "reported" is a change even where the same values are valid.
+Certainty = Literal["judged", "breaks", "reported"]
 
 
 class Both(NamedTuple, Generic[T]):
@@ -100,8 +102,8 @@ class Pair:
     variants: Both[Variant]
     kinds: frozenset[str]
     contexts: tuple[Sentence, ...] = ()  # such as: where kind is "cat"
-    # A looser match than the best one. Only its breaks count, and only if the variant is not reported as removed.
-    is_fallback: bool = False
+    # Set where a removed variant is matched with the closest that remains. Only the breaks of such a pair count,
+    # and only if the removal is not itself one.
     removal: "Difference | None" = None
 
     def child(self, step: Step, old: tuple[Node, ...], new: tuple[Node, ...]) -> Place:
@@ -125,8 +127,7 @@ class Difference:
     path: str = ""  # below the pair's place
     showing: Node = field(default_factory=anything)  # what a witness must have to be about this difference
     advice: Sentence | None = None
-    # "breaks" needs no witness to be a break, and "reported" is a change even where the same values are valid.
-    certainty: Literal["judged", "breaks", "reported"] = "judged"
+    certainty: Certainty = "judged"
     safe_description: Sentence | None = None
     confidence: float | None = None
     repair: Callable[[dict[str, Any]], dict[str, Any]] | None = None  # turns an old object into a new one

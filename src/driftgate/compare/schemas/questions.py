@@ -69,7 +69,9 @@ class Questions:
         pair = difference.pair
         violation = [of_kinds(pair.kinds), difference.showing, rejected(difference.constraints[1 - side])]
         local = self._solver.find([*violation, *at(pair)])
-        if local is NO_VALUE or is_out_of_reach(difference):
+        # With no union above, nothing else can take a value that this place rejects.
+        is_plain = not any(variant.branches for outer, _ in pair.place.ancestors() for variant in outer.variants)
+        if local is NO_VALUE or is_out_of_reach(difference) or (is_plain and not adjusted):
             return local
         # A value whose other fields are still valid fails for this difference alone.
         for is_tidy in (True, False) if adjusted else (False,):

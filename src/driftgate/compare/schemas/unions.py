@@ -20,7 +20,8 @@ GROUPS = {
 
 def type_difference(pair: Pair, options: Both[list[Variant]]) -> Iterator[Difference]:
     old, new = (frozenset(kind for option in side for kind in option.kinds) for side in options)
-    if old != new:
+    is_readable = all(kinds != ALL_KINDS for side in options for v in side for kinds, _ in v.values("opaque"))
+    if old != new and is_readable:
         before, after = _type_words(old), _type_words(new)
         description = say("The type of {} changed from {} to {}.", pair.place.subject, before, after)
         advice = say("Keep accepting {}, and convert it in the server.", before)

@@ -9,14 +9,21 @@ from driftgate.compare.schemas import containers
 from driftgate.compare.schemas.constraints import compound, constraint_differences
 from driftgate.compare.schemas.fields import FieldComparison, mentioned_names
 from driftgate.compare.schemas.notes import merged_notes, speaking_parts
-from driftgate.compare.schemas.pairing import closest, match_variants, merge_listed, shares_tag, tag_of, tags_conflict
+from driftgate.compare.schemas.pairing import (
+    closest,
+    is_split_from,
+    match_variants,
+    merge_listed,
+    tag_of,
+    tags_conflict,
+)
 from driftgate.compare.schemas.places import Both, Difference, Pair, Place
 from driftgate.compare.schemas.unions import GROUPS, condition_words, exclusivity, type_difference, variant_difference
 from driftgate.compare.wording import note_changes, without
 from driftgate.schema.budget import Budget
 from driftgate.schema.equivalence import Likeness
 from driftgate.schema.node import Node, all_of, anything, conjuncts
-from driftgate.schema.solver import Solver
+from driftgate.schema.solver import NO_VALUE, Solver
 from driftgate.schema.variants import Variant, variants, variants_given, whole
 from driftgate.text import say
 
@@ -54,13 +61,17 @@ class Walk:
         old, new = place.schemas
         if (len(old) == len(new) and all(map(self._identical, old, new))) or self._is_incomparable(place):
             return
-        options = Both(variants(old), variants(new))
+        options = Both(self._possible(variants(old)), self._possible(variants(new)))
         everything = self._pair(place, whole(old), whole(new), frozenset())
         spoken = Both(*map(speaking_parts, place.schemas, options))
         self._compare_notes(everything, spoken)
         self.differences += type_difference(everything, options)
         self.differences += exclusivity(everything, options, self._solver.alike)
         self._compare_options(everything, options, spoken)
+
+    def _possible(self, options: list[Variant]) -> list[Variant]:
+        """A branch that contradicts what holds beside it is no variant."""
+        return [v for v in options if len(v.roots) == 1 or self._solver.find(v.roots) is not NO_VALUE]
 
     def _is_incomparable(self, place: Place) -> bool:
         if not self._unshared:
@@ -75,7 +86,7 @@ class Walk:
     def _pair(self, place: Place, old: Variant, new: Variant, kinds: frozenset[str]) -> Pair:
         pair = Pair(place, Both(old, new), kinds)
         if parent := place.parent:
-            return replace(pair, contexts=parent.contexts, is_fallback=parent.is_fallback, removal=parent.removal)
+            return replace(pair, contexts=parent.contexts, removal=parent.removal)
         return pair
 
     def _compare_options(self, outer: Pair, options: Both[list[Variant]], spoken: Both[list[Node]]) -> None:
@@ -110,14 +121,15 @@ class Walk:
             self.differences.append(removal)
             # Another variant may take its values and yet ignore its fields.
             if is_input and (heir := closest(before, new, alike)):
-                self._compare_pair(replace(paired(before, heir), is_fallback=True, removal=removal), new)
+                self._compare_pair(replace(paired(before, heir), removal=removal), new)
         for after in matching.added:
-            self.differences.append(variant_difference(outer, group, after, Both(old, new)))
-            if is_input and (origin := closest(after, old, alike)) and shares_tag(origin, after):
-                self._compare_pair(replace(paired(origin, after), is_fallback=True), new)
+            if is_input and (origin := closest(after, old, alike)) and is_split_from(origin, after):
+                self._compare_pair(paired(origin, after), new)
+            else:
+                self.differences.append(variant_difference(outer, group, after, Both(old, new)))
 
     def _compare_notes(self, pair: Pair, parts: Both[list[Node]]) -> None:
-        if pair.is_fallback:
+        if pair.removal:
             return
         place = pair.place
         # A recursive definition is described once, where it first appears.
@@ -161,7 +173,9 @@ class Walk:
         self._pending += fields.places()
         self._pending += containers.member_places(pair)
         for condition, bodies in self._changed_guards(old, new):
-            options = Both(variants_given(old, condition, bodies.old), variants_given(new, condition, bodies.new))
+            options = Both(
+                *(self._possible(variants_given(v, condition, b)) for v, b in zip(pair.variants, bodies, strict=True))
+            )
             inner = replace(pair, contexts=(*pair.contexts, condition_words(condition)))
             self.differences += exclusivity(inner, options, self._solver.alike)
             if all(options):
@@ -175,7 +189,13 @@ class Walk:
         unmatched = list(new.guards)
         for guard in old.guards:
             condition, body = guard.rules["if"], guard.rules["then"]
-            twin = next((other for other in unmatched if self._solver.alike(condition, other.rules["if"])), None)
+            twins = (
+                other
+                for matches in (self._solver.alike, self._solver.equivalent)
+                for other in unmatched
+                if matches(condition, other.rules["if"])
+            )
+            twin = next(twins, None)
             if twin:
                 unmatched.remove(twin)
             if not twin or not self._identical(body, twin.rules["then"]):

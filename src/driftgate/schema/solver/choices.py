@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from driftgate.schema.evaluate import SIZE_KEYWORDS
-from driftgate.schema.node import Node, all_of, any_of, anything, having, lacking, one_of_values
+from driftgate.schema.node import Node, all_of, any_of, anything, conjuncts, having, lacking, one_of_values
 from driftgate.schema.values import NUMBERS, kind_of
 
 CHOICE_KEYWORDS = ("anyOf", "unevaluated", "oneOf", "atMostOne", "not", "if")
@@ -54,7 +54,7 @@ def _ways_to_fail(node: Node, kind: str) -> Iterator[Option]:
     yield from ([Node(failure)] for failure in _plain_failures(rules, kind))
     if kind == "object":
         yield from ([failure] for failure in _object_failures(rules))
-    yield from ([member.negated()] for member in rules.get("allOf", ()))
+    yield from ([part.negated()] for part in conjuncts(rules.get("allOf", ())) if part.rules.keys() - {"allOf"})
     for keyword in ("anyOf", "unevaluated", "oneOf"):
         if keyword in rules:
             yield [branch.negated() for branch in rules[keyword]]

@@ -7,6 +7,7 @@ from driftgate.schema.evaluate import member_schemas
 from driftgate.schema.node import Node, of_kinds, one_of_values
 from driftgate.schema.solver.answers import NO_VALUE, UNKNOWN, Answer, Found, Search, first_found, gather
 
+_MEMBER_KEYWORDS = frozenset({"properties", "patternProperties", "additionalProperties"})
 _NAME = of_kinds(["string"])
 _NAME.notes["examples"] = ["extra", "other"]
 
@@ -21,6 +22,7 @@ class _ObjectBuilder:
     def __init__(self, search: Search, parts: list[Node]) -> None:
         self._search = search
         self._parts = parts
+        self._with_members = [part for part in parts if not _MEMBER_KEYWORDS.isdisjoint(part.rules)]
         self._least: int = max(gather(parts, "minProperties"), default=0)
         self._most: int | None = min(gather(parts, "maxProperties"), default=None)
         self._name_schemas: list[Node] = gather(parts, "propertyNames")
@@ -32,7 +34,8 @@ class _ObjectBuilder:
         if self._is_too_many(max(len(required), self._least)):
             return NO_VALUE
         # The latest constraint is the likeliest to be impossible.
-        if any(self._member(name, []) is NO_VALUE for name in reversed(required)):
+        latest = [name for name in self._parts[-1].rules.get("properties", ()) if name in required] if required else []
+        if any(self._member(name, []) is NO_VALUE for name in chain(latest, reversed(required))):
             return NO_VALUE
         answer = self._meet(self._demands, required)
         return UNKNOWN if answer is NO_VALUE and self._gave_up else answer
@@ -41,10 +44,10 @@ class _ObjectBuilder:
         return self._most is not None and size > self._most
 
     def _member(self, name: str, extra: list[Node]) -> Answer:
-        is_allowed = self._search.evaluator.accept_all(self._name_schemas, name)
+        is_allowed = self._search.evaluator.accept_all(self._name_schemas, name) if self._name_schemas else True
         if is_allowed is False:
             return NO_VALUE
-        answer = self._search.solve([*(s for part in self._parts for s in member_schemas(part, name)), *extra])
+        answer = self._search.solve([*(s for part in self._with_members for s in member_schemas(part, name)), *extra])
         return answer if is_allowed or answer is NO_VALUE else UNKNOWN
 
     def _meet(self, demands: list[tuple[Node, Node]], members: Members) -> Answer:

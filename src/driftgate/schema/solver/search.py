@@ -26,6 +26,7 @@ class Solver:
         self.alike = Likeness()
         self._budget = budget
         self._steps_left = 0
+        self._goals: dict[tuple[Node, ...], tuple[Goal, list[Node]]] = {}
         self._answers: dict[Goal, Answer] = {}
         self._open: dict[Goal, bool] = {}  # goals being solved, and whether an inner one leaned on each
         self._refuted: list[Goal] = []
@@ -43,6 +44,10 @@ class Solver:
             self._forget_refutations(0)
             return UNKNOWN
 
+    def equivalent(self, left: Node, right: Node) -> bool:
+        """Whether the two are proven to accept the same values."""
+        return all(self.find([a, b.negated()]) is NO_VALUE for a, b in ((left, right), (right, left)))
+
     def step(self) -> None:
         self._budget.tick()
         self._steps_left -= 1
@@ -50,8 +55,10 @@ class Solver:
             raise OutOfBudget
 
     def solve(self, nodes: Iterable[Node]) -> Answer:
-        parts = [part for part in conjuncts(nodes) if part.notes or part.rules.keys() - {"allOf"}]
-        goal = frozenset(parts)
+        if (asked := tuple(nodes)) not in self._goals:
+            parts = [part for part in conjuncts(asked) if part.notes or part.rules.keys() - {"allOf"}]
+            self._goals[asked] = frozenset(parts), parts
+        goal, parts = self._goals[asked]
         if goal in self._answers:
             return self._answers[goal]
         if goal in self._open:

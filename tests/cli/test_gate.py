@@ -1,0 +1,175 @@
+"""`check --base` and `accept`: the pipeline that the action runs too."""
+
+from pathlib import Path
+
+import pytest
+from repos import COMMAND, baseline, config, listing, project, search
+
+BREAK = {"listing.json": listing(search(50))}
+BASELINE = ".driftgate/tracker.json"
+
+
+@pytest.fixture
+def check(repo, cli):
+    def run(files=None, *flags, base=None):
+        if base is not None or not repo.git("branch"):
+            repo.commit(project() | (base or {}))
+        repo.commit(files, "change")
+        return cli("check", "--base", "main", "--json", *flags)
+
+    return run
+
+
+def acceptances(repo):
+    return sorted((repo.path / ".driftgate/accepted").glob("*.yml"))
+
+
+def merge(repo):
+    repo.commit()
+    repo.switch("main")
+    repo.git("merge", "-q", "change")
+    repo.git("branch", "-D", "change")
+
+
+def test_accept_works_after_snapshot_and_with_no_remote(repo, cli, check):
+    (change,) = check(BREAK).changes
+    cli("snapshot")
+    assert cli("accept", "--reason", 'Pages: "large" #1 <b>').code == 0
+    done = check()
+    assert (done.code, done.json["verdict"], done.json["bump"]) == (0, "breaking", "major")
+    assert done.changes == [change | {"accepted": True, "reason": 'Pages: "large" #1 <b>'}]
+    assert 'Why: `Pages: "large" #1 <b>`' in cli("check", "--base", "main", "--format", "changelog").out
+    assert "Nothing to accept" in cli("accept", "--reason", "Again").out and len(acceptances(repo)) == 1
+
+
+def test_accept_takes_only_the_named_ids(repo, cli, check):
+    first, second = check({"listing.json": listing(search(50, query={"type": "integer"}))}).changes
+    assert cli("accept", "0badc0de", "--reason", "Typo").code == 2 and not acceptances(repo)
+    assert second["id"] in cli("accept", first["id"], "--reason", "Only this").out
+    done = check()
+    assert (done.code, [change["accepted"] for change in done.changes]) == (1, [True, False])
+
+
+@pytest.mark.parametrize("disguise", ["kept", "renamed", "edited"])
+def test_acceptance_on_the_base_accepts_nothing_more(repo, cli, check, disguise):
+    check(BREAK)
+    cli("accept", "--reason", "Once")
+    merge(repo)
+    repo.commit(project())
+    (file,) = acceptances(repo)
+    path, text = str(file.relative_to(repo.path)), file.read_text()
+    edits = {
+        "kept": {},
+        "renamed": {path: None, ".driftgate/accepted/new.yml": text},
+        "edited": {path: text + "# again\n"},
+    }
+    assert check(BREAK | {BASELINE: baseline(search(50))} | edits[disguise]).code == 1
+    cli("accept", "--reason", "Once")
+    assert check().code == 0
+
+
+@pytest.mark.parametrize("text", ['reason: All\nchanges: ["*"]', "changes: [0badc0de]", "format: 2", "- 1", ""])
+def test_invalid_acceptance_is_an_error_that_names_it(check, text):
+    done = check(BREAK | {".driftgate/accepted/bad.yml": text})
+    assert done.code == 2 and "accepted/bad.yml" in done.json["error"]
+
+
+@pytest.mark.parametrize(
+    "policy",
+    ["fail-on: never", "rules: {constraint-tightened: patch}", 'ignore: ["*"]', 'ignore-paths: ["**.maximum"]'],
+)
+def test_change_cannot_loosen_its_own_policy_and_is_said_to_try(check, policy):
+    done = check(BREAK | {".driftgate.yml": config(policy)})
+    assert done.code == 1 and f"edits the policy: {policy.partition(':')[0]}." in done.json["notes"][0]
+
+
+def test_base_without_a_config_has_the_default_policy(check):
+    assert check(BREAK | {".driftgate.yml": config("fail-on: never")}, base={".driftgate.yml": None}).code == 1
+
+
+@pytest.mark.parametrize(
+    ("policy", "flag", "code"), [("", "never", 0), ("fail-on: breaking", "never", 1), ("fail-on: never", "breaking", 1)]
+)
+def test_flag_only_tightens_what_the_base_sets(check, policy, flag, code):
+    assert check(BREAK, "--fail-on", flag, base={".driftgate.yml": config(policy)}).code == code
+
+
+def test_template_comes_from_the_base(repo, cli, check):
+    block = "{%% block footer %%}From the %s{%% endblock %%}"
+    base = {".driftgate.yml": config("template: t.j2"), "t.j2": block % "base"}
+    check(BREAK | {"t.j2": block % "change"}, base=base)
+    assert cli("check", "--base", "main", "--format", "markdown").out.endswith("From the base\n")
+
+
+@pytest.mark.parametrize("replacement", [config(name="other"), None], ids=["renamed", "config deleted"])
+def test_dropping_a_server_is_a_break_that_can_be_accepted(repo, cli, check, replacement):
+    done = check({".driftgate.yml": replacement})
+    assert (done.code, done.rules) == (1, ["server-removed", "server-added"][: 2 if replacement else 1])
+    cli("accept", "--reason", "Retired")
+    assert check().code == 0 and not (repo.path / BASELINE).exists()
+
+
+SAFE = {"listing.json": listing(search(200))}
+REQUIRED = {".driftgate.yml": config("require-baseline: true")}
+
+
+@pytest.mark.parametrize(
+    ("base", "files", "state", "code"),
+    [
+        ({}, SAFE, "outdated", 0),
+        (REQUIRED, SAFE, "outdated", 1),
+        (REQUIRED, SAFE | {BASELINE: baseline(search(200))}, "current", 0),
+        (REQUIRED, {"listing.json": listing(search(description="Only a patch."))}, "current", 0),
+        ({}, {BASELINE: baseline()}, "edited", 1),
+        ({}, {BASELINE: "<<<<<<< ours"}, "edited", 1),
+        ({}, {BASELINE: listing(search())}, "edited", 1),
+        ({}, {BASELINE: None}, "deleted", 1),
+        ({BASELINE: None}, {}, "absent", 0),
+        ({BASELINE: None}, {BASELINE: baseline(search())}, "current", 0),
+        ({BASELINE: None} | REQUIRED, {}, "absent", 1),
+    ],
+)
+def test_baseline_stays_true(cli, check, base, files, state, code):
+    done = check(files, base=base)
+    assert (done.json["results"][0]["baseline"], done.code) == (state, code)
+    assert ("driftgate snapshot" in cli("check", "--base", "main").out) == (state != "current")
+
+
+def test_accepted_break_needs_the_fresh_baseline(cli, check):
+    check(BREAK)
+    cli("accept", "--reason", "Intended")
+    done = check({BASELINE: baseline(search())})
+    assert (done.code, done.changes[0]["accepted"], done.json["results"][0]["baseline"]) == (1, True, "outdated")
+
+
+def test_contract_that_broke_on_main_is_cleared_by_one_acceptance(repo, cli, check):
+    assert check({}, base=BREAK).code == 1
+    cli("accept", "--reason", "The SDK did it")
+    assert check().code == 0
+    merge(repo)
+    assert check().json["verdict"] == "unchanged"
+
+
+@pytest.mark.parametrize(
+    ("path", "repair", "rule"),
+    [(BASELINE, {}, "baseline-replaced"), (".driftgate.yml", {".driftgate.yml": config()}, "config-replaced")],
+)
+def test_unreadable_file_on_the_base_is_replaced_through_an_acceptance(cli, check, path, repair, rule):
+    assert check({}, base={path: "<<<<<<< ours\n{"}).code == 2
+    assert check({path: project()[path]}).rules == [rule] and check().code == 1
+    check({path: "<<<<<<< ours\n{"} | repair)
+    assert cli("accept", "--reason", "Repair").code == check().code == 0
+
+
+def test_unknown_key_only_warns_on_the_base_and_fails_when_new(check):
+    done = check({}, base={".driftgate.yml": config("from-the-future: 1")})
+    assert done.code == 0 and "from-the-future" in done.json["notes"][0]
+    assert check({".driftgate.yml": config("from-the-future: 1\nfial-on: never")}).code == 2
+
+
+def test_linked_baseline_is_followed_on_the_base(check):
+    assert check(BREAK, base={BASELINE: Path("../contract.json"), "contract.json": baseline(search())}).code == 1
+
+
+def test_unnamed_command_is_told_about_the_baseline_it_skips(check):
+    assert "has a baseline for tracker" in check(BREAK, "--command", COMMAND).json["results"][0]["notes"][0]

@@ -1,0 +1,8 @@
+"""The comparison without its child process, which costs more than most of these cases do."""
+
+from driftgate.compare.contracts import compare_contracts
+from driftgate.compare.schemas.comparison import compare_schemas
+
+
+def compare(old, new):
+    return compare_contracts(old, new, lambda jobs: [compare_schemas(job, 20) for job in jobs], 0.8)

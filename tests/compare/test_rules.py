@@ -1,0 +1,31 @@
+"""The catalogue's examples, and the page that is written from it."""
+
+import pytest
+from compare import inline
+from repos import ROOT
+
+from driftgate.compare.rules import RULES
+from driftgate.contract.readers import contract_from_json
+from driftgate.report.rule_pages import rules_document
+
+EXAMPLES = [rule for rule in RULES.values() if rule.example]
+
+
+def compare(old, new):
+    return inline.compare(contract_from_json(old, "old"), contract_from_json(new, "new"))
+
+
+@pytest.mark.parametrize("rule", EXAMPLES, ids=lambda rule: rule.id)
+def test_example_gives_exactly_its_rule(rule):
+    (change,) = compare(*rule.example)
+    assert (change.rule, change.type, change.severity) == (rule.id, rule.type, rule.severity)
+    assert (change.migration is not None) == (rule.type == "breaking")
+    assert [compare(side, side) for side in rule.example] == [[], []]
+
+
+def test_only_rules_about_the_repository_lack_an_example():
+    assert {rule.id.split("-")[0] for rule in RULES.values() if not rule.example} == {"server", "baseline", "config"}
+
+
+def test_rules_page_is_current():
+    assert (ROOT / "docs/rules.md").read_text() == rules_document(), "run make docs"
