@@ -92,6 +92,12 @@ def test_same_finding_on_many_tools_is_one_entry():
     assert text.count("The maximum of") == 1 and "20 breaking changes" in text and "`tool07` and 12 more" in text
 
 
+def test_many_removed_resources_are_one_entry():
+    old = Contract(resources=[{"uri": f"t://{n:02}"} for n in range(30)])
+    text = render_markdown(Verdict([ServerResult("tracker", compare(old, Contract(resources=[])))]))
+    assert "- 30 resources were removed: `t://00`, " in text and text.count("Fix:") == 1
+
+
 def test_reworded_description_is_a_word_diff_with_hidden_characters_shown():
     words = "one two three four five six seven eight nine ten"
     text = render_markdown(verdict([search(description=f"{words} old")], [search(description=f"{words} new\u200b")]))

@@ -76,6 +76,7 @@ INPUTS = {
     "type replaced": (x(STRING), x(INTEGER), [("type-narrowed", "x", {"x": "a"})]),
     "null dropped": (x(any_of(STRING, NULL)), x(STRING), [("type-narrowed", "x", {"x": None})]),
     "one is not true": (x({"enum": [1, True]}), x({"enum": [True]}), [("type-narrowed", "x", {"x": 1})]),
+    "anything to a constant": (x({}), x({"const": "b"}), [("constraint-tightened", "x", {"x": "a"})]),
     "enum as constants": (x(STRING | {"enum": ["a", "b"]}), x(any_of({"const": "b"}, {"const": "a"})), REWRITTEN),
     "constant dropped from a union": (x(any_of({"const": "a"}, {"const": "b"})), x({"const": "a"}),
         [("constraint-tightened", "x", {"x": "b"})]),

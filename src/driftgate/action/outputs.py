@@ -12,7 +12,7 @@ from driftgate.compare.rules import CHANGE_TYPES
 from driftgate.contract.baseline import serialise
 from driftgate.policy.verdict import Verdict
 from driftgate.report import summary
-from driftgate.report.entries import change_entries, describe_hazard, hazard_entries
+from driftgate.report.entries import change_entries, describe_changes, describe_hazard, hazard_entries
 from driftgate.report.formats import render
 from driftgate.report.terminal import error_lines
 
@@ -72,7 +72,7 @@ def _annotations(verdict: Verdict) -> Iterator[tuple[Level, str, str]]:
             change = entry.first
             if change.id in failing or change_type == "breaking":
                 level: Level = "error" if change.id in failing else "notice" if change.accepted else "warning"
-                message = f"{entry.where}: {change.description}" if entry.where else change.description
+                message = ": ".join(filter(None, [entry.where, describe_changes(entry)]))
                 yield level, f"{change_type.capitalize()} change ({change.rule})", message
     for hazard in hazard_entries(verdict):
         message = f"{hazard.where or 'Tools'}: {describe_hazard(hazard.first)}"

@@ -2,7 +2,7 @@
 
 from driftgate.compare.rules import CHANGE_TYPES
 from driftgate.policy.verdict import Verdict
-from driftgate.report.entries import change_entries
+from driftgate.report.entries import change_entries, describe_changes
 from driftgate.report.escaping import code, prose
 
 _TITLES = {"breaking": "Breaking changes", "non-breaking": "Compatible changes", "patch": "Wording and spelling"}
@@ -19,7 +19,7 @@ def render_changelog(verdict: Verdict) -> str:
             lines += ["", f"### {_TITLES[change_type]}", ""]
         for entry in entries:
             change, where = entry.first, entry.where
-            lines.append(f"- {prose(where) + ': ' if where else ''}{prose(change.description)}")
+            lines.append(f"- {prose(where) + ': ' if where else ''}{prose(describe_changes(entry))}")
             if change.reason:
                 lines.append(f"  - Why: {code(change.reason)}")
             if change.migration and change.migration.code_example:

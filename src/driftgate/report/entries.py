@@ -12,6 +12,8 @@ from driftgate.text import Sentence, listing, say, shorten
 
 Finding = TypeVar("Finding", SchemaChange, Hazard)
 
+_WHOLE_ITEMS = ("prompt-added", "prompt-removed", "resource-added", "resource-removed")
+_NOUNS = {"prompts": "prompts", "resources": "resources", "resourceTemplates": "resource templates"}
 _TOOLS_SHOWN = 8
 _WITNESS_CHARACTERS = 400
 _STRING_CHARACTERS = 60
@@ -38,12 +40,21 @@ class Entry(NamedTuple, Generic[Finding]):
 def change_entries(verdict: Verdict, change_type: ChangeType) -> list[Entry[SchemaChange]]:
     """Those that still need a decision come first."""
     found = (
-        (result.server, (c.rule, c.description, _place(c), c.wording, c.reason, c.evidence == "undecided"), c)
+        (result.server, (c.rule, c.reason, _sameness(c)), c)
         for result in verdict.results
         for c in result.changes
         if c.type == change_type
     )
     return sorted(_grouped(verdict, found), key=lambda entry: entry.first.accepted)
+
+
+def describe_changes(entry: Entry[SchemaChange]) -> str:
+    change = entry.first
+    if len(entry.findings) == 1 or change.rule not in _WHOLE_ITEMS:
+        return change.description
+    names = listing([shorten(found.path.partition(".")[2], 130) for found in entry.findings], _TOOLS_SHOWN)
+    noun = _NOUNS[change.path.partition(".")[0]]
+    return say(f"{len(entry.findings):,} {noun} were {change.rule.partition('-')[2]}: {{}}.", names)
 
 
 def hazard_entries(verdict: Verdict) -> list[Entry[Hazard]]:
@@ -85,6 +96,12 @@ def _abridge(value: Any) -> str:
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_abridge(name)}: {_abridge(member)}" for name, member in value.items()) + "}"
     return json.dumps(value, ensure_ascii=False)
+
+
+def _sameness(change: SchemaChange) -> Hashable:
+    if change.rule in _WHOLE_ITEMS:
+        return change.path.partition(".")[0]
+    return change.description, _place(change), change.wording
 
 
 def _place(finding: SchemaChange | Hazard) -> str:

@@ -10,7 +10,14 @@ from driftgate.compare.changes import Hazard, SchemaChange
 from driftgate.compare.rules import CHANGE_TYPES
 from driftgate.policy.verdict import Verdict
 from driftgate.report import summary
-from driftgate.report.entries import Entry, change_entries, describe_hazard, hazard_entries, witness_of
+from driftgate.report.entries import (
+    Entry,
+    change_entries,
+    describe_changes,
+    describe_hazard,
+    hazard_entries,
+    witness_of,
+)
 from driftgate.report.escaping import block, code, prose
 from driftgate.report.templates import template_text
 from driftgate.report.word_diff import word_diff
@@ -112,7 +119,7 @@ def _change(entry: Entry[SchemaChange]) -> dict[str, Any]:
         "rule": change.rule,
         "where": prose(entry.where) if entry.where else "",
         "path": code(change.path),
-        "description": prose(change.description),
+        "description": prose(describe_changes(entry)),
         "diff": " ".join(_TAGS[kind].format(code(text)) for kind, text in word_diff(*change.wording or ("", ""))),
         "witness": f"{prose(witness[0])} {code(witness[1])}" if witness else "",
         "fix": prose(migration.suggestion) if migration else "",

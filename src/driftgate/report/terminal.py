@@ -7,7 +7,14 @@ from driftgate.compare.rules import CHANGE_TYPES
 from driftgate.errors import EvolutionError
 from driftgate.policy.verdict import Verdict
 from driftgate.report import summary
-from driftgate.report.entries import Entry, change_entries, describe_hazard, hazard_entries, witness_of
+from driftgate.report.entries import (
+    Entry,
+    change_entries,
+    describe_changes,
+    describe_hazard,
+    hazard_entries,
+    witness_of,
+)
 from driftgate.report.word_diff import word_diff
 from driftgate.text import shorten, visible
 
@@ -65,7 +72,7 @@ class _Terminal:
 
     def _change(self, entry: Entry[SchemaChange]) -> Iterator[str]:
         change = entry.first
-        yield self._bullet(entry.where, change.description)
+        yield self._bullet(entry.where, describe_changes(entry))
         if runs := word_diff(*change.wording or ("", "")):
             yield "      > " + " ".join(self._paint(_MARKS[k][0].format(text), _MARKS[k][1]) for k, text in runs)
         if witness := witness_of(entry):

@@ -72,7 +72,7 @@ def _enum(pair: Pair) -> Iterator[Difference]:
             return
         description = say("The allowed values of {} {}.", subject, listing(edits))
         if lost:
-            advice = say("Keep accepting {}, and map to a current value in the server.", _values(lost))
+            advice = say("Keep accepting {} for a while, and translate in the server.", _values(lost))
         values = [_unordered(lost), _unordered(gained)]
     elif new is not None:
         description, values = say("{} is now limited to {}.", subject, _values(new)), [None, _unordered(new)]

@@ -21,7 +21,11 @@ GROUPS = {
 def type_difference(pair: Pair, options: Both[list[Variant]]) -> Iterator[Difference]:
     old, new = (frozenset(kind for option in side for kind in option.kinds) for side in options)
     is_readable = all(kinds != ALL_KINDS for side in options for v in side for kinds, _ in v.values("opaque"))
-    if old != new and is_readable:
+    # From anything to a list of values, or back, is one change: that of the list.
+    is_about_a_list = ALL_KINDS in (old, new) and any(
+        all(v.enum is not None for v in side) and any(v.kinds - {"null", "boolean"} for v in side) for side in options
+    )
+    if old != new and is_readable and not is_about_a_list:
         before, after = _type_words(old), _type_words(new)
         description = say("The type of {} changed from {} to {}.", pair.place.subject, before, after)
         advice = say("Keep accepting {}, and convert it in the server.", before)
