@@ -29,8 +29,10 @@ class Comparer:
         if not jobs:
             return []
         from driftgate.compare.schemas.comparison import compare_schemas
+        from driftgate.schema import engine
         from driftgate.worker import run_each
 
+        engine.load()  # once, and not again in every child
         keys = [sorted_json(job) for job in jobs]
         distinct = dict(zip(keys, jobs, strict=True))
         deadline = monotonic() + self._seconds_left + _SECONDS_PER_SCHEMA * len(distinct)

@@ -1,5 +1,6 @@
 """Starting and ending our own process, for the command line and the action alike."""
 
+import gc
 import io
 import os
 import signal
@@ -9,6 +10,8 @@ from typing import NoReturn
 
 
 def prepare_process() -> None:
+    # Nearly all that we allocate is parsed JSON and modules, which collections would only traverse in vain.
+    gc.set_threshold(100_000)
     # As an interrupt, a request to stop unwinds the stack, which stops the servers and settles the status.
     for name in ("SIGINT", "SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):

@@ -1,63 +1,82 @@
-"""Running work on untrusted schemas in a child process that can be killed.
+"""Running work on untrusted schemas in child processes that can be killed.
 
 The comparison watches its own clock, but native code does not: a regular expression or the proof engine can
 stall or exhaust memory. A child that does so costs one answer, and the rest of the work goes on.
 """
 
+import gc
 import os
 import pickle
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from queue import Empty, SimpleQueue
 from time import monotonic
-from typing import IO, Any, TypeVar
+from typing import IO, Any, NamedTuple, TypeVar
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-_MEMORY_LIMIT = 900 * 2**20
+_MEMORY_LIMIT = 800 * 2**20  # for all children together
 _RECURSION_LIMIT = 6000
 _GRACE_SECONDS = 0.5
 _START_SECONDS = 30
+_JOBS_FOR_TWO_CHILDREN = 8
 _CHILD = "import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); from driftgate import worker; worker.serve()"
+
+
+class _Order(NamedTuple):
+    work: Callable[[Any, float], Any]
+    jobs: Sequence[Any]
+    seconds_each: float
+    deadline: float
+    memory: int
+
+    def seconds_now(self) -> float:
+        return min(self.seconds_each, self.deadline - monotonic())
 
 
 def run_each(
     work: Callable[[Job, float], Result], jobs: Sequence[Job], seconds_each: float, deadline: float
 ) -> list[Result | None]:
     """Call `work(job, seconds)` for each job. `None` stands for one that overran, crashed or never got its turn."""
-    results: list[Result | None] = []
-    while len(results) < len(jobs) and monotonic() < deadline:
-        with _child((work, jobs[len(results) :], seconds_each, deadline)) as answers:
-            answers.get(timeout=_START_SECONDS)
-            while len(results) < len(jobs):
-                try:
-                    patience = max(0, min(seconds_each, deadline - monotonic())) + _GRACE_SECONDS
-                    answer = answers.get(timeout=patience)
-                except Empty:
-                    answer = None
-                results.append(answer[0] if answer else None)
-                if not answer:
-                    break
-    return results + [None] * (len(jobs) - len(results))
+    lanes = 2 if len(jobs) >= _JOBS_FOR_TWO_CHILDREN and (os.cpu_count() or 1) > 1 else 1
+    results: list[Result | None] = [None] * len(jobs)
+    queues = [list(range(lane, len(jobs), lanes)) for lane in range(lanes)]
+    while any(queues) and monotonic() < deadline:
+        queues = list(filter(None, queues))
+        orders = [
+            _Order(work, [jobs[i] for i in queue], seconds_each, deadline, _MEMORY_LIMIT // lanes) for queue in queues
+        ]
+        with ExitStack() as stack:
+            children = [stack.enter_context(_Child(order)) for order in orders]
+            for child in children:
+                child.listen()
+            for child, queue in zip(children, queues, strict=True):
+                answers = child.answers()
+                for index, answer in zip(queue, answers, strict=False):
+                    results[index] = answer
+                # The job after the last answer is the one that ended the child.
+                del queue[: len(answers) + 1]
+    return results
 
 
 def serve() -> None:
     _work(pickle.load(sys.stdin.buffer), sys.stdout.buffer)
 
 
-def _work(order: tuple[Any, ...], output: IO[bytes]) -> None:
-    work, jobs, seconds_each, deadline = order
-    _limit_memory()
+def _work(order: _Order, output: IO[bytes]) -> None:
+    # A collection would touch, and so copy, every page that a fork shares with its parent.
+    gc.freeze()
+    _limit_memory(order.memory)
     sys.setrecursionlimit(_RECURSION_LIMIT)
     _send(output, "ready")
-    for job in jobs:
-        if (seconds := min(seconds_each, deadline - monotonic())) <= 0:
+    for job in order.jobs:
+        if (seconds := order.seconds_now()) <= 0:
             return
-        _send(output, (work(job, seconds),))
+        _send(output, (order.work(job, seconds),))
 
 
 def _send(output: IO[bytes], message: Any) -> None:
@@ -65,39 +84,54 @@ def _send(output: IO[bytes], message: Any) -> None:
     output.flush()
 
 
-def _limit_memory() -> None:
+def _limit_memory(growth: int) -> None:
     """The limit is on growth, since a forked child starts with its parent's address space."""
     with suppress(ImportError, OSError, ValueError), open("/proc/self/statm") as statm:
         import resource
 
-        limit = int(statm.read().split()[0]) * resource.getpagesize() + _MEMORY_LIMIT
+        limit = int(statm.read().split()[0]) * resource.getpagesize() + growth
         resource.setrlimit(resource.RLIMIT_AS, (limit, resource.getrlimit(resource.RLIMIT_AS)[1]))
 
 
-@contextmanager
-def _child(order: tuple[Any, ...]) -> Iterator["SimpleQueue[Any]"]:
-    """The child's messages, and then `None` once it has ended."""
-    # Forking spares a new interpreter's start, but is only safe while there is one thread.
-    can_fork = sys.platform == "linux" and threading.active_count() == 1
-    source, stop = _fork(order) if can_fork else _spawn(order)
-    answers: SimpleQueue[Any] = SimpleQueue()
+class _Child:
+    def __init__(self, order: _Order) -> None:
+        self._order = order
+        # Forking spares a new interpreter's start, but is only safe while there is one thread.
+        can_fork = sys.platform == "linux" and threading.active_count() == 1
+        self._source, self._stop = _fork(order) if can_fork else _spawn(order)
+        self._messages: SimpleQueue[Any] = SimpleQueue()
+        self._reader = threading.Thread(target=self._read, daemon=True)
 
-    def read() -> None:
-        with source, suppress(EOFError, pickle.UnpicklingError):
+    def __enter__(self) -> "_Child":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop()
+        if self._reader.ident is not None:
+            self._reader.join()
+        self._source.close()
+
+    def listen(self) -> None:
+        self._reader.start()
+
+    def answers(self) -> list[Any]:
+        """The results, up to the first job that overruns or ends the child."""
+        answers: list[Any] = []
+        with suppress(Empty):
+            message = self._messages.get(timeout=_START_SECONDS)
+            while message and len(answers) < len(self._order.jobs):
+                message = self._messages.get(timeout=max(0, self._order.seconds_now()) + _GRACE_SECONDS)
+                answers += message or ()
+        return answers
+
+    def _read(self) -> None:
+        with suppress(EOFError, pickle.UnpicklingError):
             while True:
-                answers.put(pickle.load(source))
-        answers.put(None)
-
-    reader = threading.Thread(target=read, daemon=True)
-    reader.start()
-    try:
-        yield answers
-    finally:
-        stop()
-        reader.join()
+                self._messages.put(pickle.load(self._source))
+        self._messages.put(None)
 
 
-def _fork(order: tuple[Any, ...]) -> tuple[IO[bytes], Callable[[], None]]:
+def _fork(order: _Order) -> tuple[IO[bytes], Callable[[], None]]:
     read_end, write_end = os.pipe()
     pid = os.fork()
     if pid == 0:
@@ -117,7 +151,7 @@ def _fork(order: tuple[Any, ...]) -> tuple[IO[bytes], Callable[[], None]]:
     return os.fdopen(read_end, "rb"), stop
 
 
-def _spawn(order: tuple[Any, ...]) -> tuple[IO[bytes], Callable[[], None]]:
+def _spawn(order: _Order) -> tuple[IO[bytes], Callable[[], None]]:
     from subprocess import DEVNULL, PIPE, Popen
 
     process = Popen([sys.executable, "-I", "-S", "-c", _CHILD], stdin=PIPE, stdout=PIPE, stderr=DEVNULL)

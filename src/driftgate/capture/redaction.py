@@ -108,8 +108,11 @@ class Redactor:
                 return self._in_keyword(value)
             return self._in_choice(value) if key in ("enum", "const") else self._in_text(value)
         if isinstance(value, dict):
-            return {self._in_keyword(name): self._value(member, name) for name, member in value.items()}
-        return [self._value(element, key) for element in value] if isinstance(value, list) else value
+            redacted: Any = {self._in_keyword(name): self._value(member, name) for name, member in value.items()}
+        else:
+            redacted = [self._value(element, key) for element in value] if isinstance(value, list) else value
+        # Keeping what is unchanged spares a second copy of a long list.
+        return value if redacted == value else redacted
 
 
 def _names_a_secret(name: str) -> bool:

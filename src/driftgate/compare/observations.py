@@ -14,11 +14,12 @@ _OFTEN_STRIPPED = ("$schema", "$defs", "$anchor", "allOf", "anyOf", "if", "then"
 # A generator may inline or respell these. That is only suspect if the meaning changed too.
 _OFTEN_RESPELLED = {"$defs", "allOf", "anyOf"}
 _CHARACTERS_PER_TOKEN = 4
+_compact_json = json.JSONEncoder(separators=(",", ":"), ensure_ascii=False, check_circular=False).encode
 
 
 def estimate_tokens(tools: list[Tool]) -> int:
-    shown = [{key: tool.get(key) for key in ("name", "description", "inputSchema")} for tool in tools]
-    return len(json.dumps(shown, separators=(",", ":"), ensure_ascii=False)) // _CHARACTERS_PER_TOKEN
+    shown = ({key: tool.get(key) for key in ("name", "description", "inputSchema")} for tool in tools)
+    return sum(len(_compact_json(tool)) for tool in shown) // _CHARACTERS_PER_TOKEN
 
 
 def stripped_keyword_notes(old: list[Tool], new: list[Tool], changes: list[SchemaChange]) -> Iterator[Sentence]:

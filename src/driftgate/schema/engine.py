@@ -9,6 +9,10 @@ from driftgate.schema import strings
 Validator = Callable[[Any], bool]
 
 
+def load() -> None:
+    import jsonschema_rs  # noqa: F401
+
+
 def covers(wider: Any, narrower: Any, *, formats: bool) -> bool | None:
     """Whether `wider` accepts all that `narrower` does, or `None` where the engine cannot tell."""
     import jsonschema_rs
