@@ -44,15 +44,15 @@ class Run:
         return Outcome(code, (self.folder / "stdout").read_text(), seconds)
 
     def peak_megabytes(self) -> float:
-        """The sum of each process's own peak. Pages that a fork shares count twice, so this errs high."""
-        peaks: dict[int, int] = {}
+        """The most that the process and its descendants hold at once."""
+        peak = 0
         with (self.folder / "stderr").open("w") as stderr:
             process = self._start(subprocess.DEVNULL, stderr)
             while process.poll() is None:
-                peaks |= _peak_kilobytes(process.pid)
+                peak = max(peak, _family_kilobytes(process.pid))
                 time.sleep(_SAMPLE_SECONDS)
         self._expect(process.returncode)
-        return sum(peaks.values()) * 1024 / 1e6
+        return peak * 1024 / 1e6
 
     def _start(self, stdout: Any, stderr: Any) -> "subprocess.Popen[bytes]":
         # A home of its own keeps the user's settings and credentials from the servers and peers.
@@ -92,14 +92,18 @@ def write_json(path: Path, value: Any) -> Path:
     return path
 
 
-def _peak_kilobytes(root: int) -> dict[int, int]:
-    peaks, family = {}, {root}
+def _family_kilobytes(root: int) -> int:
+    """By proportional set size, which counts once a page that a fork shares."""
+    total, family = 0, {root}
     # A child's id is higher than its parent's, short of a wrap-around.
     for pid in sorted(pid for name in os.listdir("/proc") if name.isdigit() and (pid := int(name)) >= root):
-        with suppress(OSError, KeyError):
-            lines = Path(f"/proc/{pid}/status").read_text().splitlines()
-            status = dict(line.split(":", 1) for line in lines)
-            if pid == root or int(status["PPid"]) in family:
+        with suppress(OSError, StopIteration):
+            if pid == root or _proc_number(pid, "status", "PPid:") in family:
                 family.add(pid)
-                peaks[pid] = int(status["VmHWM"].split()[0])
-    return peaks
+                total += _proc_number(pid, "smaps_rollup", "Pss:")
+    return total
+
+
+def _proc_number(pid: int, file: str, label: str) -> int:
+    lines = Path(f"/proc/{pid}/{file}").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(label))

@@ -128,7 +128,9 @@ def _imports(old: Path, new: Path) -> Row:
     Run([PYTHON, "-c", "import mcp"], folder, env=env)()
     (folder / "mcp.imported").unlink()  # Fails if the stand-ins are not the ones found.
     for arguments in (["--help"], ["explain"], ["explain", "field-removed"], ["diff", str(old), str(new)]):
-        Run([DRIFTGATE, *arguments], folder, (0, 1, 2), env)()
+        # A stand-in may well crash the command. A crash without one would prove nothing.
+        if Run([DRIFTGATE, *arguments], folder, (0, 1, 2), env)().code == 2 and not any(folder.glob("*.imported")):
+            raise SystemExit(f"driftgate {arguments[0]} failed in {folder}")
     imported = sorted(mark.stem for mark in folder.glob("*.imported"))
     work = "Imports of `mcp` or PyGithub by `--help`, `explain` and `diff`"
     return Row(work, ", ".join(imported) or "none", len(imported), "", 0)
@@ -148,7 +150,7 @@ def _scale(cases: list[Case], seed: int) -> Iterator[Row]:
         large = by_size["10,000"]
         times = race(by_size, _ROUNDS_SLOW)
         yield _ratio(f"`{verb}` of 10,000 tools ({_found(large)}), against 1,000", *times.values(), 12)
-        yield Row("Its peak memory, with every child process", "", large.peak_megabytes(), " MB", 500)
+        yield Row("Its peak memory", "with every child process", large.peak_megabytes(), " MB", 500)
 
 
 def _many_servers(label: str, name: str, server: list[str]) -> Row:
