@@ -15,12 +15,11 @@ EDITS = {
     "Search issues by title.": "Search open issues by title.",
 }
 COMMIT = ["git", "-c", "user.name=demo", "-c", "user.email=demo@example.com", "-c", "commit.gpgsign=false", "commit"]
-DATE = "2026-01-01T00:00:00Z"
 
 
 def main() -> int:
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    environ = os.environ | {"PATH": path, "GIT_AUTHOR_DATE": DATE, "GIT_COMMITTER_DATE": DATE}
+    environ = os.environ | {"PATH": path}
     with tempfile.TemporaryDirectory() as folder:
         example = Path(__file__).parent / "tracker"
         shutil.copytree(example, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))

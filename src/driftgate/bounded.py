@@ -9,9 +9,10 @@ from driftgate.compare.jobs import SchemaJob, undecided
 from driftgate.contract.equality import sorted_json
 from driftgate.contract.model import Contract
 
-SECONDS_PER_CHECK = 7.0
-# An ordinary schema takes a few milliseconds. Without this allowance, a huge list would time out for size alone.
+SECONDS_PER_CHECK = 6.5
+# An ordinary schema takes a few milliseconds. Each one that is decided earns this, so no list fails for size alone.
 _SECONDS_PER_SCHEMA = 0.02
+_BATCH = 200
 _FIRST_TRY_SECONDS = 0.5
 
 
@@ -34,17 +35,22 @@ class Comparer:
 
         engine.load()  # once, and not again in every child
         keys = [sorted_json(job) for job in jobs]
-        distinct = dict(zip(keys, jobs, strict=True))
-        deadline = monotonic() + self._seconds_left + _SECONDS_PER_SCHEMA * len(distinct)
-        # A short first try for each, so that a hard schema cannot starve the easy ones behind it.
-        first_try = min(_FIRST_TRY_SECONDS, (deadline - monotonic()) / 10) if len(distinct) > 1 else SECONDS_PER_CHECK
-        answers = dict(zip(distinct, run_each(compare_schemas, [*distinct.values()], first_try, deadline), strict=True))
+        distinct = dict(sorted(zip(keys, jobs, strict=True), key=lambda entry: len(entry[0])))
+        deadline = monotonic() + self._seconds_left
+        # Small ones first and a short first try for each, so that a hard schema cannot starve the easy ones behind it.
+        first_try = min(_FIRST_TRY_SECONDS, self._seconds_left / 10) if len(distinct) > 1 else SECONDS_PER_CHECK
+        answers: dict[str, list[SchemaChange] | None] = {}
+        for start in range(0, len(distinct), _BATCH):
+            batch = list(distinct)[start : start + _BATCH]
+            found = run_each(compare_schemas, [distinct[key] for key in batch], first_try, deadline)
+            answers.update(zip(batch, found, strict=True))
+            deadline += _SECONDS_PER_SCHEMA * sum(map(_is_settled, found))
         hard = [key for key, answer in answers.items() if len(distinct) > 1 and not _is_settled(answer)]
         for index, key in enumerate(hard):
             share = (deadline - monotonic()) / min(len(hard) - index, 3)
             answers[key] = run_each(compare_schemas, [distinct[key]], share, deadline)[0] or answers[key]
         self._seconds_left = max(_FIRST_TRY_SECONDS, min(self._seconds_left, deadline - monotonic()))
-        return [answers[key] or [undecided(distinct[key])] for key in keys]
+        return [[undecided(distinct[key])] if (answer := answers[key]) is None else answer for key in keys]
 
 
 def _is_settled(answer: list[SchemaChange] | None) -> bool:

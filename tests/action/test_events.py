@@ -63,6 +63,28 @@ def test_drift_is_checked_against_the_commits_own_baseline(hub, event):
     assert not hub.api.comments
 
 
+def test_queue_entry_that_is_not_checked_out_is_an_error(hub):
+    head = hub.repo.merge("main", hub.push(BREAK), "refs/heads/queue")
+    payload = {"merge_group": {"head_sha": head, "base_sha": hub.repo.git("rev-parse", "main")}}
+    assert (hub.job("merge_group", payload, head, "main").run().code, hub.states[-1]) == (2, "error")
+
+
+def test_retargeted_change_is_judged_against_its_new_base_despite_the_old_merge(hub):
+    lower = hub.push(project(search(50)))
+    head = hub.push({"README.md": "stacked"})
+    payload = {"action": "edited", "changes": {"base": {}}, "pull_request": hub.open()}
+    old_merge = hub.repo.merge(lower, head, "refs/heads/old-merge")
+    assert hub.job("pull_request", payload, old_merge, old_merge).run().code == 1
+
+
+def test_snapshot_needs_no_checkout(hub):
+    hub.push(BREAK)
+    pull = hub.open()
+    job = hub.job("pull_request", {"pull_request": pull}, pull["merge_commit_sha"], None, snapshot="live.json")
+    (job.workspace / "live.json").write_text(baseline(search(50)))
+    assert [change["rule"] for change in job.run().changes] == ["constraint-tightened"]
+
+
 def test_unsupported_event_is_an_error(hub):
     commit = hub.repo.git("rev-parse", "main")
     run = hub.job("issue_comment", {}, commit, commit).run()
@@ -96,6 +118,15 @@ def test_fork_gets_its_comment_and_status_from_the_second_workflow(hub):
     assert follow_up(hub, artifact).code == 1
     assert [(s["sha"], s["state"]) for s in hub.api.statuses] == [(head, "pending"), (head, "failure")]
     assert "fork's own run supplied the snapshot" in hub.comment and "fell from `100` to `50`" in hub.comment
+
+
+def test_fork_is_not_blamed_for_the_base_while_github_has_no_merge_commit(hub):
+    hub.push({"README.md": "hello"})
+    newest = hub.main(project(search(50)))
+    pull = hub.open(fork=True)
+    pull["merge_commit_sha"], pull["base"]["sha"] = None, newest
+    run = follow_up(hub, baseline(search(50)), head=pull["head"]["sha"])
+    assert (run.code, run.outputs["verdict"], hub.api.comments) == (0, "unchanged", [])
 
 
 def test_forks_acceptance_is_honoured(hub, cli):

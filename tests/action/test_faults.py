@@ -64,10 +64,17 @@ def test_comment_that_cannot_be_posted_leaves_the_verdict_after_bounded_retries(
     assert "::warning title=driftgate::The comment could not be posted" in run.log
 
 
-def test_status_that_cannot_be_set_is_said_loudly(hub, check):
-    hub.api.fail("POST statuses", 422, times=2)
+@pytest.mark.parametrize("status", [422, 307])
+def test_status_that_cannot_be_set_is_said_loudly(hub, check, status):
+    hub.api.fail("POST statuses", status, times=2)
     run = check()
     assert (run.code, len(hub.api.comments)) == (1, 1) and "::error title=Status not set::" in run.log
+
+
+@pytest.mark.parametrize("call", ["GET contents", "GET git/blobs"])
+def test_answer_of_the_wrong_shape_is_an_error(hub, check, call):
+    hub.api.fail(call, 200)
+    assert (check().code, hub.states[-1]) == (2, "error")
 
 
 def test_cancelled_run_does_not_stay_pending(hub):

@@ -56,7 +56,7 @@ def test_first_pull_request_passes_and_says_what_to_commit(empty_hub):
     empty_hub.push(project() | {".driftgate.yml": None, ".driftgate/tracker.json": None})
     run = empty_hub.check(command=COMMAND)
     assert (run.code, empty_hub.states[-1], run.report["results"][0]["missing_baseline"]) == (0, "success", True)
-    assert "Run `driftgate snapshot` and commit `.driftgate/default.json`" in empty_hub.comment
+    assert f"Run `driftgate snapshot --command '{COMMAND}'` and commit `.driftgate/default.json`" in empty_hub.comment
 
 
 def test_unreadable_base_is_an_error_and_no_first_pull_request(hub):

@@ -21,6 +21,11 @@ def test_snapshot_then_check_with_no_config(repo, cli):
     assert cli("check", "--command", COMMAND) == (0, "No changes\n", "")
 
 
+def test_command_that_may_hold_a_secret_is_not_repeated(repo, cli):
+    repo.write(project())
+    assert "snapshot --command COMMAND and" in cli("check", "--command", f"{COMMAND} --password hunter").out
+
+
 def test_json_report(repo, cli):
     repo.write(project() | BREAK)
     done = cli("check", "--json")

@@ -1,5 +1,7 @@
 """`check --base` and `accept`: the pipeline that the action runs too."""
 
+import re
+import shlex
 from pathlib import Path
 
 import pytest
@@ -125,6 +127,8 @@ REQUIRED = {".driftgate.yml": config("require-baseline: true")}
         ({}, {BASELINE: listing(search())}, "edited", 1),
         ({}, {BASELINE: None}, "deleted", 1),
         ({BASELINE: None}, {}, "absent", 0),
+        ({BASELINE: None}, {BASELINE: '{"prompts": []}'}, "edited", 1),
+        ({".driftgate.yml": config("fail-on: patch")}, {BASELINE: baseline(search(description="No."))}, "edited", 1),
         ({BASELINE: None}, {BASELINE: baseline(search())}, "current", 0),
         ({BASELINE: None} | REQUIRED, {}, "absent", 1),
     ],
@@ -171,5 +175,52 @@ def test_linked_baseline_is_followed_on_the_base(check):
     assert check(BREAK, base={BASELINE: Path("../contract.json"), "contract.json": baseline(search())}).code == 1
 
 
-def test_unnamed_command_is_told_about_the_baseline_it_skips(check):
-    assert "has a baseline for tracker" in check(BREAK, "--command", COMMAND).json["results"][0]["notes"][0]
+def test_name_that_misses_the_baseline_is_no_first_pull_request(check):
+    done = check(BREAK, "--command", COMMAND)
+    assert done.code == 2 and "has a baseline for tracker" in done.json["results"][0]["error"]
+    assert check({".driftgate/default.json": baseline(search(50))}, "--command", COMMAND).code == 0
+
+
+def test_renamed_server_is_a_removal_even_when_only_the_new_name_is_checked(check):
+    assert check({".driftgate.yml": config(name="issues")}, "issues").rules == ["server-removed", "server-added"]
+
+
+def test_branch_older_than_the_first_baseline_answers_to_it(repo, cli, check):
+    check(BREAK, base={BASELINE: None})
+    repo.commit(project(), "main")
+    done = check()
+    assert (done.code, done.json["results"][0]["baseline"]) == (1, "outdated")
+
+
+def test_link_in_place_of_the_projects_folder_does_not_escape_the_base(repo, cli):
+    repo.commit({f"svc/{name}": text for name, text in project().items()})
+    repo.switch("change")
+    repo.git("mv", "svc", "moved")
+    repo.write({"svc": Path("moved"), **{f"moved/{name}": text for name, text in project(search(50)).items()}})
+    assert cli("check", "--base", "main", "--root", "svc").code == 1
+
+
+def test_variables_that_git_sets_for_a_hook_do_not_hide_the_folder(repo, cli, monkeypatch):
+    repo.commit({f"svc/{name}": text for name, text in project().items()})
+    repo.write({f"svc/{name}": text for name, text in project(search(50)).items()})
+    monkeypatch.setenv("GIT_DIR", str(repo.path / ".git"))
+    assert cli("check", "--base", "main", "--root", "svc").code == 1
+
+
+def test_printed_command_clears_the_check(repo, cli):
+    repo.commit({"README.md": ""})
+    repo.commit({f"svc/{name}": text for name, text in project().items()}, "release")
+    repo.write({"svc/listing.json": listing(search(200))})
+    arguments = ["check", "tracker", "--base", "release", "--root", "svc", "--fail-on", "non-breaking"]
+    printed = re.search("Run driftgate (accept .*) and commit", cli(*arguments).out)[1]
+    assert cli(*shlex.split(printed)).code == cli(*arguments).code == 0
+
+
+def test_unreadable_baseline_in_the_change_keeps_its_cause(check):
+    assert "conflict" in check({BASELINE: "<<<<<<< ours\n=======\n>>>>>>> theirs\n"}).json["results"][0]["notes"][0]
+
+
+def test_broken_link_on_the_base_is_an_unreadable_baseline(check):
+    assert check({BASELINE: baseline(search())}, base={BASELINE: Path("../../outside.json")}).rules == [
+        "baseline-replaced"
+    ]

@@ -22,7 +22,7 @@ def test_init_writes_a_working_set_up_and_overwrites_nothing(repo, cli):
     server = {"command": COMMAND, "env": {"API_KEY": "${API_KEY:-dummy}"}}
     assert read(repo, ".driftgate.yml") == {"servers": {"tracker": server}, "require-baseline": True}
     workflow = read(repo, ".github/workflows/driftgate.yml")
-    assert {"pull_request": None, "merge_group": None}.items() <= workflow[True].items()
+    assert {"pull_request", "merge_group"} <= workflow[True].keys() and "paths" not in str(workflow[True])
     assert workflow["permissions"] == {}
     assert workflow["jobs"]["contract"]["permissions"] == {
         "contents": "read",

@@ -57,7 +57,7 @@ HARD = {
     "doubling, huge witness": (
         doubling(NUMBER, "properties", True),
         doubling(INTEGER, "properties", True),
-        "undecided",
+        "rule",
     ),
     "doubling allOf": (doubling(INTEGER, "allOf"), doubling(NUMBER, "allOf"), "proof"),
     "catastrophic pattern": (pattern("^(a+)+$"), pattern("^(a+)+$", maxLength=40), "witness"),

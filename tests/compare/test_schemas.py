@@ -11,6 +11,7 @@ DRAFT_7 = {"$schema": "http://json-schema.org/draft-07/schema#"}
 DRAFT_4 = {"$schema": "http://json-schema.org/draft-04/schema#"}
 DRAFT_2019 = {"$schema": "https://json-schema.org/draft/2019-09/schema"}
 HINTED = {"d": STRING | {"default": "asc"}, "e": STRING | {"examples": ["bug"]}, "f": STRING | {"format": "email"}}
+BASE64, PYTHON_ONLY = STRING | {"contentEncoding": "base64"}, STRING | {"pattern": "(?i)a"}
 SAFE = 2**53 - 1
 REWRITTEN = [("schema-rewritten", "", "proof")]
 
@@ -31,8 +32,16 @@ def pet(kind, **fields):
     return obj("kind", kind={"const": kind}, **fields)
 
 
-def tree(value, name="Node"):
-    node = obj(value=value, children={"type": "array", "items": {"$ref": f"#/$defs/{name}"}})
+def array(items):
+    return {"type": "array", "items": items}
+
+
+def keyed(pattern, values):
+    return x({"type": "object", "patternProperties": {pattern: values}} | CLOSED)
+
+
+def tree(value, name="Node", **more):
+    node = obj(**more, value=value, children={"type": "array", "items": {"$ref": f"#/$defs/{name}"}})
     return x({"$ref": f"#/$defs/{name}"}) | {"$defs": {name: node}}
 
 
@@ -143,6 +152,29 @@ INPUTS = {
         obj(a=STRING, b=STRING) | {"dependentRequired": {"a": ["b"]}}, REWRITTEN),
     "unevaluated gains a field": (unevaluated(), unevaluated(n=NUMBER), [("optional-field-added", "n", "proof")]),
     "unevaluated loses a field": (unevaluated(n=NUMBER), unevaluated(), [("field-removed", "n", {"n": 1})]),
+    "recursive model gains a field": (tree(STRING), tree(STRING, extra=NULL),
+        [("optional-field-added", "x.extra", "proof")]),
+    "field moves to a variant that old calls miss": (x(obj("a", a=STRING, n=NUMBER)),
+        x(any_of(obj("a", a=STRING), obj("z", z=STRING, n=NUMBER))),
+        [("field-removed", "x.n", "rule"), ("constraint-relaxed", "x", "proof")]),
+    "variants that differ deep down are paired by content": (x(array(obj("a", a=STRING))),
+        x(any_of(array(obj("c", c=STRING)), array(obj("a", a=STRING, n=NUMBER)))),
+        [("constraint-relaxed", "x", "proof"), ("optional-field-added", "x.items.n", "proof")]),
+    "field removed under a wider name pattern": (keyed("^[a-z]+$", obj(a=STRING)), keyed(r"^\w+$", obj()),
+        [("field-removed", "x.patternProperties.^[a-z]+$.a", "rule"), ("constraint-relaxed", "x", "proof")]),
+    "closing shuts out a conditional field": (sms(region=STRING), sms(region=STRING) | CLOSED,
+        [("object-closed", "", {"extra": "a"}), ("constraint-tightened", "region", {"region": "a"})]),
+    "oneOf gains an alternative field": (obj(a=STRING) | {"oneOf": [{"required": ["a"]}]},
+        obj(a=STRING, b=STRING) | {"oneOf": [{"required": ["a"]}, {"required": ["b"]}]},
+        [("constraint-relaxed", "", "proof")]),
+    "a constant's own description": (x(any_of({"const": 1, "description": "A"}, {"const": 2})),
+        x(any_of({"const": 1, "description": "B"}, {"const": 2})), [("description-changed", "x", "rule")]),
+    "base64 beside a break in draft 7": (obj("b", b=BASE64, n=NUMBER) | DRAFT_7,
+        obj("b", b=BASE64, n=INTEGER) | DRAFT_7, [("type-narrowed", "n", {"b": "e30=", "n": 1.5})]),
+    "unreadable field beside a break": (obj("p", p=PYTHON_ONLY, n=NUMBER), obj("p", p=PYTHON_ONLY, n=INTEGER) | CLOSED,
+        [("object-closed", "", "rule"), ("type-narrowed", "n", "rule")]),
+    "same defect in a second place": (obj(a={"type": "str"}, b=STRING), obj(a={"type": "str"}, b={"type": "str"}),
+        [("schema-invalid", "b", "rule")]),
     "root lost": (x(STRING), DRAFT_7, [("schema-invalid", "", "rule")]),
     "schema became null": (x(STRING), None, [("schema-invalid", "", "rule")]),
     "shared defect fails nothing": (obj(x={"$ref": "#/no"}, n=INTEGER), obj(x={"$ref": "#/no"}, n=NUMBER),
@@ -169,6 +201,16 @@ OUTPUTS = {
         [("output-constraint-relaxed", "x", {"x": {"kind": "eel"}})]),
     "variant removed": (x(any_of(pet("cat", n=NUMBER), pet("dog"))), x(pet("dog")),
         [("output-constraint-tightened", "x", "proof")]),
+    "smaller closed variant excuses nothing": (x(any_of(obj() | CLOSED, obj("n", n=INTEGER) | CLOSED)),
+        x(any_of(obj() | CLOSED, obj("n", n=NUMBER) | CLOSED)), [("output-type-widened", "x.n", {"x": {"n": 1.5}})]),
+    "closed model gains an error variant": (x(obj(a=STRING) | CLOSED),
+        x(any_of(obj(a=STRING) | CLOSED, obj("error", error=STRING) | CLOSED)),
+        [("output-constraint-relaxed", "x", {"x": {"error": "a"}})]),
+    "every variant opened": (x(any_of(obj() | CLOSED, obj("n", n=INTEGER) | CLOSED)),
+        x(any_of(obj(), obj("n", n=INTEGER))), [("output-openness-changed", "x", "proof")]),
+    "merged variants lose a field": (x(any_of(pet("cat"), pet("dog", n=NUMBER))),
+        x(obj("kind", kind={"enum": ["cat", "dog"]})),
+        [("output-field-removed", "x.n", {"x": {"kind": "dog", "n": "a"}})]),
     "root that is no object may be null": (STRING, any_of(STRING, NULL), [("output-type-widened", "", None)]),
     "dangling reference": (x(STRING), x({"$ref": "#/no"}), [("schema-invalid", "x", "rule")]),
 }

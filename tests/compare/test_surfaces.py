@@ -13,6 +13,7 @@ from driftgate.compare.observations import stripped_keyword_notes
 from driftgate.contract.model import Contract
 
 QUERY = {"type": "object", "properties": {"query": {"type": "string"}}}
+BARE = {"type": "object"}
 OLD_ERA, NEW_ERA = "2025-11-25", "2026-07-28"
 
 
@@ -47,6 +48,13 @@ CASES = {
         tools(tool("delete", description="Remove a project.")), ["tool-removed", "tool-added"]),
     "renamed tool is still compared": (tools(tool(description="Find.", annotations={"readOnlyHint": True})),
         tools(tool("search_all", description="Find.")), ["tool-renamed", "hint-risk-raised"]),
+    "tools with nothing but their names": (tools({"name": "list_users"}), tools(tool("list_teams", inputSchema=BARE)),
+        ["tool-removed", "tool-added"]),
+    "new tool that clients cannot load": (tools(), tools(tool(inputSchema={})), ["schema-invalid", "tool-added"]),
+    "new output with a dangling reference": (tools(tool()), tools(tool(outputSchema={"$ref": "#/no"})),
+        ["schema-invalid", "output-schema-added"]),
+    "new tool with a sound reference": (tools(), tools(tool(inputSchema=BARE | {"items": {"$ref": "#"}})),
+        ["tool-added"]),
     "duplicate name": (tools(tool()), tools(tool(), tool(description="Another.")), ["schema-invalid"]),
     "shared duplicate": (tools(tool(), tool(title="B")), tools(tool(title="B"), tool()), []),
     "read-only to non-destructive": (hints(readOnlyHint=True), hints(destructiveHint=False), ["hint-risk-raised"]),

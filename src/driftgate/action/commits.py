@@ -9,7 +9,7 @@ from driftgate.action.github import GitHubError, Repository
 from driftgate.errors import EvolutionError
 from driftgate.repository.base import Base
 from driftgate.repository.git import Git
-from driftgate.repository.trees import CommitTree, Entry
+from driftgate.repository.trees import CommitTree, Entry, blob_id
 from driftgate.text import say
 
 _MODES = {"dir": "040000", "symlink": "120000"}
@@ -38,7 +38,7 @@ class Commits:
         return []
 
     def merged_onto(self, branch: str, commit: str) -> Base:
-        return Base(branch, commit, self.tree(commit), self.tree(commit), commit)
+        return Base(branch, commit, self.tree(commit), commit, self.tree(commit), self.tree(commit))
 
     def unmerged(self, branch: str, newest: str, head: str) -> Base:
         """The base for a head that lacks the base's latest commits."""
@@ -47,7 +47,8 @@ class Commits:
             with _unless_missing():
                 comparison = self._repository.get(f"compare/{newest}...{head}", per_page=1)
                 fork_point = comparison.get("merge_base_commit", {}).get("sha")  # Gitea does not name it
-        return Base(branch, fork_point or newest, self.tree(fork_point or newest), self.tree(newest), newest)
+        origin = self.tree(fork_point or newest)
+        return Base(branch, fork_point or newest, origin, newest, self.tree(newest), origin)
 
 
 class _FetchingTree(CommitTree):
@@ -67,6 +68,8 @@ class _FetchingTree(CommitTree):
             message = say("The commit {} cannot be read. {}", self._commit[:7], error.message)
             advice = error.suggestion if error.wait is not None else say("The token needs {}.", "contents: read")
             raise EvolutionError(error.code, message, suggestion=advice) from None
+        if not isinstance(items, list):
+            raise GitHubError(f"listing {folder or '/'}", None, "the answer is no folder", None)
         if len(items) < _LISTING_LIMIT:
             return {item["name"]: Entry.of(_MODES.get(item["type"], "100644"), item["sha"]) for item in items}
         items = self._repository.get(f"git/trees/{folder_id or self._commit}")["tree"]
@@ -75,7 +78,10 @@ class _FetchingTree(CommitTree):
     def _fetch(self, path: str, file_id: str) -> bytes:
         if (data := self._git.blob(file_id)) is not None:
             return data
-        return base64.b64decode(self._repository.get(f"git/blobs/{file_id}")["content"])
+        data = base64.b64decode(self._repository.get(f"git/blobs/{file_id}").get("content") or "")
+        if len(file_id) == len(blob_id(data)) and blob_id(data) != file_id:
+            raise GitHubError(f"reading {path}", None, "the content is not the file's", 0)
+        return data
 
 
 @contextmanager

@@ -35,6 +35,7 @@ class Target:
     sides: Callable[[Commits], Sides]
     pull_request: int | None = None
     is_fork: bool = False
+    is_onto_default: bool = True  # whether the base is the default branch of the author's own clone
 
     @property
     def is_privileged(self) -> bool:
@@ -60,9 +61,8 @@ def _target(event: str, payload: Any, settings: Settings, repository: Repository
     if event == "merge_group":
         group = payload["merge_group"]
         branch, base = str(group.get("base_ref") or "the base").removeprefix("refs/heads/"), _commit(group["base_sha"])
-        return Target(
-            event, _commit(group["head_sha"]), settings.context, lambda c: (c.merged_onto(branch, base), None)
-        )
+        head = _commit(group["head_sha"])
+        return Target(event, head, settings.context, lambda commits: _queued_sides(commits, branch, base, head))
     if event not in ("pull_request", "pull_request_target", "workflow_run"):
         advice = say("Use {}, {}, {} or {}.", "pull_request", "merge_group", "push", "schedule")
         raise EvolutionError("INVALID_EVENT", say("driftgate does not run on {} events.", event), suggestion=advice)
@@ -71,12 +71,20 @@ def _target(event: str, payload: Any, settings: Settings, repository: Repository
     branch = pull["base"].get("ref") or "the base"
 
     def sides(commits: Commits) -> Sides:
-        if event == "pull_request":
-            return _checked_out_base(commits, branch, base, head, settings.environ.get("GITHUB_SHA")), None
-        return _fetched_sides(commits, branch, base, head, pull.get("merge_commit_sha"))
+        if event != "pull_request":
+            return _fetched_sides(commits, branch, base, head, pull.get("merge_commit_sha"))
+        test_merge = settings.environ.get("GITHUB_SHA")
+        if settings.input("snapshot") and commits.git.commit("HEAD") is None:
+            return _fetched_sides(commits, branch, base, head, test_merge)
+        merged_onto = _checked_out_base(commits, branch, base, head, test_merge)
+        # After a change of base, the test merge can still be the one onto the earlier branch.
+        is_retargeted = "base" in (payload.get("changes") or {}) and merged_onto.newest_commit != base
+        return commits.unmerged(branch, base, head) if is_retargeted else merged_onto, None
 
     is_fork = (pull["head"].get("repo") or {}).get("full_name") != repository.name
-    return Target(event, head, settings.context, sides, int(pull.get("number") or payload["number"]), is_fork)
+    is_onto_default = not is_fork and not _is_elsewhere(pull)
+    number = int(pull.get("number") or payload["number"])
+    return Target(event, head, settings.context, sides, number, is_fork, is_onto_default)
 
 
 def _no_base(_commits: Commits) -> Sides:
@@ -92,23 +100,32 @@ def _checked_out_base(commits: Commits, branch: str, base: str, head: str, test_
     merge_parents = commits.parents(test_merge) if test_merge and test_merge != head else []
     newest = merge_parents[0] if merge_parents[1:] == [head] else base
 
-    def builds_on(commit: str | None) -> bool:
-        return commits.git.run("merge-base", "--is-ancestor", commit or head, checked_out) is not None
-
-    if merge_parents[1:] == [head] and builds_on(test_merge):
+    if merge_parents[1:] == [head] and commits.git.contains(checked_out, test_merge or head):
         return commits.merged_onto(branch, newest)
-    if checked_out == head or builds_on(head):
+    if checked_out == head or commits.git.contains(checked_out, head):
         return commits.unmerged(branch, newest, head)
-    message = say("The checkout is at {}, which does not hold the pull request's head {}.", checked_out[:7], head[:7])
-    advice = say("Check out the pull request: leave out {} in the checkout step, or push again.", "ref")
-    raise EvolutionError("INVALID_EVENT", message, suggestion=advice)
+    raise _wrong_checkout(checked_out, head)
+
+
+def _queued_sides(commits: Commits, branch: str, base: str, head: str) -> Sides:
+    checked_out = commits.git.commit("HEAD")
+    if checked_out and not commits.git.contains(checked_out, head):
+        raise _wrong_checkout(checked_out, head)
+    return commits.merged_onto(branch, base), None if checked_out else commits.tree(head)
+
+
+def _wrong_checkout(checked_out: str, head: str) -> EvolutionError:
+    message = say("The checkout is at {}, which does not hold the commit to check, {}.", checked_out[:7], head[:7])
+    advice = say("Leave out {} in the checkout step, or push again.", "ref")
+    return EvolutionError("INVALID_EVENT", message, suggestion=advice)
 
 
 def _fetched_sides(commits: Commits, branch: str, base: str, head: str, test_merge: str | None) -> Sides:
     """The change is never checked out here. Its files are read from GitHub, as data."""
     if test_merge and (parents := commits.parents(_commit(test_merge)))[1:] == [head]:
         return commits.merged_onto(branch, parents[0]), commits.tree(test_merge)
-    return commits.unmerged(branch, base, head), commits.tree(head)
+    # The snapshot is of a merge all the same, so it holds what the base had gained.
+    return commits.unmerged(branch, base, head)._replace(commit=base, baselines=commits.tree(base)), commits.tree(head)
 
 
 def _pull_of_run(run: Any, repository: Repository) -> Any:
@@ -125,11 +142,12 @@ def _pull_of_run(run: Any, repository: Repository) -> Any:
     if not pulls:
         raise NothingToCheck("The run's commit is no longer the head of an open pull request.")
 
-    def is_elsewhere(pull: Any) -> bool:
-        return bool(pull["base"].get("ref") != (pull["base"].get("repo") or {}).get("default_branch"))
-
     # A status belongs to a commit. A second pull request onto a laxer branch must not set it for the main one.
-    return min(pulls, key=is_elsewhere)
+    return min(pulls, key=_is_elsewhere)
+
+
+def _is_elsewhere(pull: Any) -> bool:
+    return (pull["base"].get("repo") or {}).get("default_branch") not in (None, pull["base"].get("ref"))
 
 
 def _commit(value: Any) -> str:

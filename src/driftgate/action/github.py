@@ -3,11 +3,12 @@
 PyGithub's own retries resend a POST blindly and sleep without limit, so they are turned off.
 """
 
+import json
 import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from github import Auth, Github, GithubException
+from github import Auth, Github
 
 from driftgate.errors import EvolutionError
 from driftgate.text import say, shorten
@@ -93,14 +94,18 @@ class Repository:
     ) -> tuple[dict[str, Any], Any]:
         doing = f"{verb} {url}"
         try:
-            return self._requester.requestJsonAndCheck(verb, url, parameters=query, input=body)
-        except GithubException as error:
-            detail = str(error.data.get("message") or "") if isinstance(error.data, dict) else ""
-            wait = _wait(error.status, error.headers or {}, detail)
-            raise GitHubError(doing, error.status, shorten(detail or "with no message", 200), wait) from None
-        except (OSError, ValueError) as error:
+            status, headers, text = self._requester.requestJson(verb, url, parameters=query, input=body)
+        except (OSError, ValueError, RuntimeError) as error:
             # The text of such an error can quote the request's headers.
             raise GitHubError(doing, None, type(error).__name__, 0) from None
+        try:
+            data = json.loads(text or "null")
+        except ValueError:
+            data = None
+        if 200 <= status < 300 and (verb != "GET" or isinstance(data, dict | list)):
+            return headers, data
+        detail = str(data.get("message") or "") if isinstance(data, dict) else ""
+        raise GitHubError(doing, status, shorten(detail or "with nothing to read", 200), _wait(status, headers, detail))
 
     def _retrying(self, attempt: Callable[..., Any]) -> Any:
         for backoff in _BACKOFF_SECONDS:
@@ -115,7 +120,7 @@ class Repository:
 
 
 def _wait(status: int, headers: Mapping[str, Any], message: str) -> float | None:
-    if status >= 500 or status == 408:
+    if status >= 500 or status in (200, 408):
         return 0
     if status not in (403, 429):
         return None

@@ -19,14 +19,17 @@ from driftgate.check.drift import check_drift
 from driftgate.check.gate import check_against
 from driftgate.check.request import Request
 from driftgate.errors import EvolutionError, unexpected
-from driftgate.policy.verdict import Verdict
+from driftgate.policy.verdict import Invocation, Verdict
 from driftgate.process import exit_now, prepare_process
 from driftgate.report.markdown import render_markdown
 from driftgate.repository.git import Git
 from driftgate.repository.trees import DiskTree
 from driftgate.text import say
 
-_FORK_NOTE = say("The fork's own run supplied the snapshot. The verdict is computed here, from the base's baseline.")
+_FORK_NOTE = say(
+    "The fork's own run supplied the snapshot, and the verdict is computed here from the base's baseline. "
+    "If the base has moved since that run, update the branch."
+)
 
 
 def run() -> NoReturn:
@@ -65,25 +68,33 @@ def main(environ: Mapping[str, str], *, on_host: bool = False) -> int:
 
 def _check(settings: Settings, target: Target, repository: Repository, runner: Runner, on_host: bool) -> Verdict:
     obtain = server_source(settings, target, runner, on_host=on_host)
-    git, prefix = _checkout(settings, target)
+    git, prefix = _checkout(settings)
     base, fetched_files = target.sides(Commits(git, repository, prefix))
     files = fetched_files or DiskTree(settings.root, boundary=settings.workspace)
     request = Request(files, settings.selection, obtain, settings.fail_on, settings.input("template"))
     verdict = check_against(request, base) if base else check_drift(request)
-    return replace(verdict, origin=_FORK_NOTE) if target.is_privileged else verdict
+    flags = {
+        "--root": prefix,
+        **request.selection.as_flags(),
+        "--base": base.newest_commit[:12] if base and not target.is_onto_default else None,
+        "--fail-on": settings.fail_on,
+    }
+    invocation = Invocation(request.selection.name, flags)
+    return replace(verdict, invocation=invocation, origin=_FORK_NOTE if target.is_privileged else None)
 
 
-def _checkout(settings: Settings, target: Target) -> tuple[Git, str]:
+def _checkout(settings: Settings) -> tuple[Git, str]:
     """The checkout, and the project's folder in it. Checkout's `path` can put the repository in a subfolder."""
-    if not target.is_privileged and not settings.root.is_dir():
+    workspace = settings.workspace
+    if not settings.input("snapshot") and not settings.root.is_dir():
         message = say("The {} {} does not exist.", "working-directory", settings.prefix)
         raise EvolutionError(
             "INVALID_CONFIG", message, suggestion=say("Correct it, or check the repository out first.")
         )
-    folders = [
-        folder for folder in (settings.root, *settings.root.parents) if folder.is_relative_to(settings.workspace)
+    inside = [
+        folder for folder in (*reversed(settings.root.parents), settings.root) if folder.is_relative_to(workspace)
     ]
-    top = next((folder for folder in folders if (folder / ".git").exists()), settings.workspace)
+    top = next((folder for folder in inside if (folder / ".git").exists()), workspace)
     return Git(top, trust_owner=True), "/".join(settings.root.relative_to(top).parts)
 
 
@@ -93,7 +104,10 @@ def _report(
     links = {"run": settings.run_url} if settings.run_url else {}
     if publisher:
         with _carrying_on(runner, "The status"):
-            publisher.finish(verdict)
+            try:
+                publisher.finish(verdict)
+            except KeyboardInterrupt:  # cancelled while waiting to retry, with a few seconds left
+                publisher.finish(verdict)
     with _carrying_on(runner, "The log"):
         outputs.write_log(runner, verdict)
     with _carrying_on(runner, "The outputs"):

@@ -22,6 +22,7 @@ class Publisher:
         self._runner = runner
         self._run_url = settings.run_url
         self._may_set_status = True
+        self._is_pending = False
         # Status contexts ignore case, so the comment's key does too.
         self._marker = f"<!-- driftgate:{quote(target.context.lower()[:100]).replace('--', '-%2D')} -->"
         self._scope = f"<!-- scope:{digest(settings.input('working-directory'), settings.input('server'))} -->"
@@ -49,8 +50,9 @@ class Publisher:
         try:
             if self._may_set_status:
                 self._repository.send("POST", f"statuses/{self._target.commit}", body | link)
+                self._is_pending = True
         except GitHubError as error:
-            if error.is_forbidden:
+            if error.is_forbidden and not self._is_pending:
                 self._may_set_status = False
                 self._explain_refusal("status", "statuses: write")
             elif state != "pending":

@@ -28,7 +28,7 @@ def server_source(settings: Settings, target: Target, runner: Runner, *, on_host
     if snapshot := settings.input("snapshot"):
         folders = (settings.workspace, settings.root)
         path = next((folder / snapshot for folder in folders if (folder / snapshot).exists()), folders[0] / snapshot)
-        return lambda specs, _: {spec.name: _supplied(path, spec.name, len(specs), target) for spec in specs}
+        return lambda specs, _: {spec.name: _supplied(path, spec.name, len(specs), settings, target) for spec in specs}
     if target.is_privileged:
         message = say(
             "driftgate refuses to start or contact a server on {}: "
@@ -61,9 +61,9 @@ def _started(
     return capture_all(specs, host, revisions)
 
 
-def _supplied(path: Path, server: str, server_count: int, target: Target) -> Outcome:
+def _supplied(path: Path, server: str, server_count: int, settings: Settings, target: Target) -> Outcome:
     try:
-        file = _snapshot_file(path, server, server_count)
+        file = _snapshot_file(path, server, server_count, is_named=bool(settings.input("server")))
         data = DiskTree(file.parent, boundary=file.parent).read(file.name)
         if data is None:
             advice = say("The step or the run that makes it probably failed: see its log.")
@@ -79,10 +79,10 @@ def _supplied(path: Path, server: str, server_count: int, target: Target) -> Out
     return contract
 
 
-def _snapshot_file(path: Path, server: str, server_count: int) -> Path:
+def _snapshot_file(path: Path, server: str, server_count: int, *, is_named: bool) -> Path:
     if path.is_dir():
         files = list(path.glob("*.json"))
-        return files[0] if len(files) == server_count == 1 else path / f"{server}.json"
+        return files[0] if len(files) == server_count == 1 and not is_named else path / f"{server}.json"
     if server_count > 1 and path.exists():
         advice = say("Give a folder with a {} for each, or choose one with {}.", "<server>.json", "server")
         raise EvolutionError("INVALID_CONFIG", say("There is one snapshot for several servers."), suggestion=advice)

@@ -1,5 +1,6 @@
 """The action's inputs, and where the runner says that it is."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -57,8 +58,9 @@ class Settings:
     @property
     def prefix(self) -> str:
         """The project's folder within the repository, or an empty string for its root."""
-        folder = (self.workspace / (self.input("working-directory") or "")).resolve()
-        if not folder.is_relative_to(self.workspace):
+        # As written: a link that the pull request made must not lead to another part of the base.
+        folder = Path(os.path.normpath(self.workspace / (self.input("working-directory") or "")))
+        if not folder.is_relative_to(self.workspace) or not folder.resolve().is_relative_to(self.workspace):
             message = say("The {} {} is outside the workspace.", "working-directory", self.input("working-directory"))
             raise EvolutionError("INVALID_CONFIG", message, suggestion=say("Give a folder of the repository."))
         return "/".join(folder.relative_to(self.workspace).parts)

@@ -10,7 +10,6 @@ from driftgate.compare.observations import estimate_tokens, stripped_keyword_not
 from driftgate.config.selection import DEFAULT_SERVER
 from driftgate.contract.masking import mask
 from driftgate.contract.model import Contract
-from driftgate.contract.surfaces import SURFACES
 from driftgate.policy.model import Policy
 from driftgate.policy.verdict import ServerResult
 from driftgate.text import say
@@ -38,16 +37,12 @@ class Examiner:
         )
 
     def differs(self, server: str, baseline: Contract, live: Contract, also_ignored: tuple[str, ...]) -> bool:
-        """Whether the two differ by more than a patch."""
         old, new = (mask(self.policy.in_scope(contract), also_ignored) for contract in (baseline, live))
-        return any(change.type != "patch" for change in self._changes(server, old, new))
+        return any(map(self.matters, self._changes(server, old, new)))
+
+    def matters(self, change: SchemaChange) -> bool:
+        """Whether a baseline that lacks the change is stale."""
+        return change.type != "patch" or change.type in self.policy.failing_types
 
     def _changes(self, server: str, old: Contract, new: Contract) -> list[SchemaChange]:
         return in_order(self.policy.reclassified(self._comparer.compare(old, new, server)))
-
-
-def records_less(contract: Contract, other: Contract) -> bool:
-    """Whether a comparison with the contract would skip something that one with the other covers."""
-    attributes = [*(surface.attribute for surface in SURFACES), "capabilities", "protocol_version"]
-    lacks = any(getattr(contract, name) is None and getattr(other, name) is not None for name in attributes)
-    return lacks or (contract.lossy and not other.lossy)

@@ -3,8 +3,9 @@
 from contextlib import suppress
 from dataclasses import fields, replace
 
-from driftgate.check.examiner import Examiner, records_less
-from driftgate.check.request import Outcome, Request, parsed, read_template, revisions
+from driftgate.check.examiner import Examiner
+from driftgate.check.request import Outcome, Request, read_template, revisions
+from driftgate.check.standing import Standing, baseline_state, read_standing
 from driftgate.compare.changes import SchemaChange, change
 from driftgate.compare.contracts import in_order
 from driftgate.config.parse import Config
@@ -12,7 +13,7 @@ from driftgate.contract.model import Contract
 from driftgate.errors import EvolutionError
 from driftgate.policy.acceptances import with_acceptances
 from driftgate.policy.model import Policy
-from driftgate.policy.verdict import BaselineState, ServerResult, Verdict
+from driftgate.policy.verdict import ServerResult, Verdict
 from driftgate.repository.base import Base
 from driftgate.repository.project import (
     File,
@@ -24,8 +25,6 @@ from driftgate.repository.project import (
 )
 from driftgate.repository.trees import blob_id
 from driftgate.text import listing, say
-
-_ON_BASE = " on the base branch"
 
 
 def check_against(request: Request, base: Base, *, is_refreshing: bool = False) -> Verdict:
@@ -51,14 +50,12 @@ class _Gate:
         if not specs and not results:
             raise request.selection.nothing_selected(self._config)
         # Every file is read before any of the change's code runs.
-        merged = {spec.name: find_baseline(base.baselines, spec.name) for spec in specs}
-        proposed = {spec.name: find_baseline(request.files, spec.name) for spec in specs}
-        baselines = {name: parsed(file, _ON_BASE) for name, file in merged.items()}
+        standings = {spec.name: read_standing(base, request.files, spec.name) for spec in specs}
         reasons = read_acceptances(request.files, spent_in=(base.policy, base.baselines))
         template = read_template(base.policy, request.template or policy.template, self._notes)
         self._note_policy_edits()
-        outcomes = request.obtain(specs, revisions(baselines))
-        results += [self._result(n, baselines[n], merged[n], proposed[n], outcomes[n]) for n in baselines]
+        outcomes = request.obtain(specs, revisions({name: found.baseline for name, found in standings.items()}))
+        results += [self._result(name, standing, outcomes[name]) for name, standing in standings.items()]
         results[0] = replace(results[0], changes=in_order(results[0].changes + self._config_changes))
         results = [replace(result, changes=with_acceptances(result.changes, reasons)) for result in results]
         warnings = [say("{} It is on the base branch, so it is ignored.", e.message) for e in self._base_config.unknown]
@@ -78,7 +75,7 @@ class _Gate:
         # What the base changed since the branch left it is not this change's doing.
         earlier = [self._base_config.policy]
         with suppress(EvolutionError):
-            earlier.append(file.config().policy if (file := find_config(self._base.baselines)) else Policy())
+            earlier.append(file.config().policy if (file := find_config(self._base.origin)) else Policy())
         edited = [
             field.name.replace("_", "-")
             for field in fields(Policy)
@@ -95,59 +92,48 @@ class _Gate:
         names = list(base_config.servers)
         if not names and self._config.servers and selection.name is None:
             names = servers_with_baselines(self._base.baselines)
-        gone = [name for name in names if name not in self._config.servers and selection.name in (None, name)]
+        # A step for one server answers for the others only if its server is new: it may be one of them, renamed.
+        is_new = selection.name not in base_config.servers
+        gone = [name for name in names if name not in self._config.servers and (is_new or name == selection.name)]
         return [name for name in gone if find_baseline(self._base.baselines, name)]
 
     def _removed(self, server: str) -> ServerResult:
         removal = change("server-removed", server, say("The server {} is no longer in the config.", server))
         return ServerResult(server, self._examiner.policy.reclassified([removal]))
 
-    def _result(
-        self, server: str, baseline: Outcome | None, merged: File | None, proposed: File | None, live: Outcome
-    ) -> ServerResult:
+    def _result(self, server: str, standing: Standing, live: Outcome) -> ServerResult:
+        merged, baseline, _ = standing
         if isinstance(live, EvolutionError):
             return ServerResult(server, error=live)
-        is_untouched = merged.is_same(proposed) if merged else proposed is None
         if isinstance(baseline, Contract):
             result = self._examiner.examine(server, baseline, live)
         elif baseline is None or merged is None:
-            result = self._first(server, live)
-        elif is_untouched and not self._is_refreshing:
+            result = self._first(server, standing, live)
+        elif standing.is_untouched and not self._is_refreshing:
             advice = say("Replace it in a pull request: {} does that.", 'driftgate accept --reason "…"')
             error = EvolutionError(baseline.code, baseline.message, path=baseline.path, suggestion=advice)
             return ServerResult(server, error=error, live=live)
         else:
             result = ServerResult(server, [_replaced("baseline-replaced", merged, baseline)], live=live)
-        state = self._baseline_state(result, baseline, proposed, is_untouched, live)
-        return replace(result, baseline=state)
+        if self._is_refreshing or result.error:
+            return result
+        state, cause = baseline_state(standing, result, live, self._examiner, self._config.policy.ignore_paths)
+        return replace(result, baseline=state, notes=[*result.notes, *([cause.message] if cause else [])])
 
-    def _first(self, server: str, live: Contract) -> ServerResult:
+    def _first(self, server: str, standing: Standing, live: Contract) -> ServerResult:
         result = ServerResult(server, missing_baseline=True, live=live)
-        if self._base_config.servers and server in self._config.servers.keys() - self._base_config.servers.keys():
+        if server in self._config.servers:
+            is_added = self._base_config.servers and server not in self._base_config.servers
             addition = change("server-added", server, say("The server {} was added.", server))
-            return replace(result, changes=self._examiner.policy.reclassified([addition]))
-        if self._request.selection.names_its_own_server and (others := servers_with_baselines(self._base.baselines)):
-            words = "The base has a baseline for {}. If this is that server, select it by that name."
-            return replace(result, notes=[say(words, listing(others))])
-        return result
-
-    def _baseline_state(
-        self, result: ServerResult, baseline: Outcome | None, proposed: File | None, is_untouched: bool, live: Contract
-    ) -> BaselineState:
-        if self._is_refreshing:
-            return "current"
-        if proposed is None:
-            return "absent" if baseline is None else "deleted"
-        # A change that starts ignoring a value which differs at each start could never match its own baseline.
-        also_ignored = self._config.policy.ignore_paths
-        if is_untouched and also_ignored == self._examiner.policy.ignore_paths:
-            return "outdated" if any(found.type != "patch" for found in result.changes) else "current"
-        contract = parsed(proposed)
-        if not isinstance(contract, Contract) or (isinstance(baseline, Contract) and records_less(contract, baseline)):
-            return "edited"
-        if not self._examiner.differs(result.server, contract, live, also_ignored):
-            return "current"
-        return "outdated" if is_untouched else "edited"
+            return replace(result, changes=self._examiner.policy.reclassified([addition] if is_added else []))
+        if not (others := servers_with_baselines(self._base.policy)):
+            return result
+        message = say("The base has a baseline for {}, and none for {}.", listing(others), server)
+        advice = say("If this is one of those, give its name. If it is new, commit its baseline.")
+        # Passed as a first pull request, a wrong name would turn the gate off for good.
+        if standing.proposed is None:
+            return replace(result, error=EvolutionError("NO_BASELINE", message, suggestion=advice))
+        return replace(result, notes=[message])
 
 
 def _replaced(rule: str, file: File, error: EvolutionError) -> SchemaChange:

@@ -29,9 +29,13 @@ class Request:
 
 def parsed(file: File | None, where: str = "") -> Outcome | None:
     try:
-        return file.contract(where) if file else None
+        contract = file.contract(where) if file else None
     except EvolutionError as error:
         return error
+    if file and contract and contract.tools is None:
+        advice = say("Run {} to write it again.", "driftgate snapshot")
+        return EvolutionError("INVALID_FORMAT", say("{} records no tools.", file.path + where), suggestion=advice)
+    return contract
 
 
 def revisions(baselines: Mapping[str, Outcome | None]) -> dict[str, str]:

@@ -36,6 +36,10 @@ def run(args: argparse.Namespace) -> int:
             lines.append(f"Deleted {baseline_path(result.server)}.")
     if remaining := [change.id for change in verdict.failing if change not in changes]:
         lines.append(f"The check still fails on {counted(len(remaining), 'change')}: {' '.join(remaining)}.")
+    elif verdict.fails_on_hazards:
+        lines.append(
+            "The check still fails on client hazards, which cannot be accepted. Fix them, or change the policy."
+        )
     elif path:
         lines.append("Commit these files with your change.")
     if args.format == "json":

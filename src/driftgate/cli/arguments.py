@@ -40,7 +40,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     snapshot = command("snapshot", "record the baseline")
     snapshot.add_argument("name", nargs="?", metavar="NAME", help="one server (default: all)")
-    snapshot.add_argument("--output", type=Path, metavar="FILE", help="write here, not to .driftgate/")
+    snapshot.add_argument("--output", metavar="FILE", help="write here, not to .driftgate/")
     snapshot.add_argument("--verify", action="store_true", help="list twice, and fail on values that differ")
     _server_flags(snapshot)
     _format_flags(snapshot)

@@ -13,7 +13,7 @@ from driftgate.contract.files import write_atomically
 from driftgate.contract.model import Contract
 from driftgate.errors import EvolutionError
 from driftgate.repository.git import Git
-from driftgate.repository.project import CONFIG, baseline_path, load_config
+from driftgate.repository.project import CONFIG, baseline_path, load_config, servers_with_baselines
 from driftgate.repository.trees import DiskTree
 from driftgate.scaffold.detect import guess_servers, install_command, runs_in_image
 from driftgate.scaffold.files import ACTION, Workflow, config_text, workflow_files
@@ -75,7 +75,10 @@ def _find_server(args: argparse.Namespace, root: Path) -> tuple[ServerSpec, Cont
         warn(f"values given with --env or --header are written to {CONFIG}. For a secret, write ${{NAME}}.")
     if not candidates:
         guesses = guess_servers(root)
-        candidates = [chosen.overridden(replace(guess, name=args.name or guess.name)) for guess in guesses]
+        # A baseline that is already there keeps its server's name.
+        recorded = servers_with_baselines(DiskTree(root))
+        name = args.name or (recorded[0] if len(recorded) == 1 else None)
+        candidates = [chosen.overridden(replace(guess, name=name or guess.name)) for guess in guesses]
     failures = []
     for spec in candidates:
         print(f"Trying {visible(str(spec.command or spec.url))}", flush=True)

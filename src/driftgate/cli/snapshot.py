@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Mapping
 from itertools import islice
+from pathlib import Path
 
 from driftgate.capture.spec import ServerSpec
 from driftgate.check.record import contract_warnings, write_baseline
@@ -30,8 +31,8 @@ def run(args: argparse.Namespace) -> int:
     config = load_config(DiskTree(root))
     if not (specs := chosen.servers(config)):
         raise chosen.nothing_selected(config)
-    if args.output and len(specs) > 1 and not args.output.is_dir():
-        advice = say("Name one server, or give a folder that exists.")
+    if args.output and len(specs) > 1 and not _is_folder(args.output):
+        advice = say("Name one server, or give a folder by ending it with a slash.")
         raise EvolutionError(
             "USAGE", say("{} is one file, and there are several servers.", args.output), suggestion=advice
         )
@@ -46,7 +47,7 @@ def run(args: argparse.Namespace) -> int:
     if args.format in ("json", "mcpdrift"):
         sys.stdout.write(dump({"snapshotted": {name: len(contract.tools or ()) for name, contract in live.items()}}))
     else:
-        print(*lines, sep="\n", file=sys.stderr if str(args.output) == "/dev/stdout" else sys.stdout)
+        print(*lines, sep="\n", file=sys.stderr if args.output == "/dev/stdout" else sys.stdout)
     return 0
 
 
@@ -56,11 +57,15 @@ def record(args: argparse.Namespace, server: str, live: Contract, ignore_paths: 
         warn(f"{server}: {warning}")
     tools = counted(len(live.tools or ()), "tool")
     if output := getattr(args, "output", None):
-        path = output / f"{server}.json" if output.is_dir() else output
+        path = Path(output, f"{server}.json") if _is_folder(output) else Path(output)
         write_atomically(path, serialise(live))
         return f"Wrote {visible(str(path))} ({tools})."
     is_new = write_baseline(project_root(args), server, live, ignore_paths)
     return f"{'Wrote' if is_new else 'Unchanged:'} {baseline_path(server)} ({tools})."
+
+
+def _is_folder(output: str) -> bool:
+    return output.endswith(("/", "\\")) or Path(output).is_dir()
 
 
 def _failed(args: argparse.Namespace, outcomes: Mapping[str, Outcome]) -> int:

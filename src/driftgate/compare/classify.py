@@ -40,7 +40,8 @@ def as_schemas(detected: DetectedChange) -> tuple[Any, Any] | None:
         value if keyword == "type" and isinstance(value, dict) else {} if value is None else {keyword: value}
         for value in values
     )
-    return old, new
+    needed = {"contains": True} if keyword.endswith("Contains") else {}
+    return needed | old, needed | new
 
 
 def _rule(detected: DetectedChange, is_widening: bool | None) -> str:

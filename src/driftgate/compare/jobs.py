@@ -12,6 +12,7 @@ class SchemaJob(NamedTuple):
     old: Any
     new: Any
     rename_threshold: float
+    is_new: bool = False  # there is no old schema, so the new one is only checked for defects
 
 
 JobRunner = Callable[[Sequence[SchemaJob]], list[list[SchemaChange]]]

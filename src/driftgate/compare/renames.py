@@ -76,6 +76,8 @@ def _field_score(old: FieldTraits, new: FieldTraits) -> float:
 
 
 def _tool_score(old: _ToolTraits, new: _ToolTraits) -> float:
+    if not (old.fields or new.fields or old.words or new.words):
+        return round(_overlap(old.name, new.name), 2)
     score = 0.5 * _overlap(old.fields, new.fields) + 0.2 * _overlap(old.name, new.name)
     return round(score + 0.3 * _overlap(old.words, new.words) if old.words or new.words else score / 0.7, 2)
 

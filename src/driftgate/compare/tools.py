@@ -38,6 +38,7 @@ def compare_tools(
     for was, now in pairs:
         changes += _definition_changes(was, now, has_tasks)
         jobs += [(was["name"], job) for job in _schema_jobs(was, now, rename_threshold)]
+    jobs += [(name, job) for name, tool in added.items() for job in _schema_jobs(None, tool, rename_threshold)]
     for (name, _), found in zip(jobs, run_jobs([job for _, job in jobs]), strict=True):
         changes += (replace(c, id=digest(name, c.id), tool_name=name, path=f"{name}.{c.path}") for c in found)
     return list({found.id: found for found in changes}.values())
@@ -92,9 +93,14 @@ def _definition_changes(old: Tool, new: Tool, has_tasks: bool) -> Iterator[Schem
         yield change(rule, f"{name}.outputSchema", say(f"The output schema was {verb}."), tool=name)
 
 
-def _schema_jobs(old: Tool, new: Tool, rename_threshold: float) -> Iterator[SchemaJob]:
+def _schema_jobs(old: Tool | None, new: Tool, rename_threshold: float) -> Iterator[SchemaJob]:
     for keyword in _SCHEMAS:
-        before, after = old.get(keyword), new.get(keyword)
-        is_comparable = keyword == "inputSchema" or (before is not None and after is not None)
-        if is_comparable and next(value_differences(before, after, position=Position.SCHEMA), None) is not None:
+        before, after = (old or {}).get(keyword), new.get(keyword)
+        if keyword == "outputSchema" and after is None:
+            continue
+        if old is None or (keyword == "outputSchema" and before is None):
+            has_object_root = isinstance(after, dict) and after.get("type") == "object"
+            if not has_object_root or '"$ref"' in sorted_json(after):
+                yield SchemaJob(keyword, None, after, rename_threshold, is_new=True)
+        elif next(value_differences(before, after, position=Position.SCHEMA), None) is not None:
             yield SchemaJob(keyword, before, after, rename_threshold)

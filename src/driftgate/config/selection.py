@@ -1,5 +1,6 @@
 """Which servers a run is about, once flags or inputs are laid over the config."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -11,6 +12,11 @@ from driftgate.errors import EvolutionError
 from driftgate.text import say
 
 DEFAULT_SERVER = "default"
+# A program, then only a launcher's own words and source files.
+_PLAIN_COMMAND = re.compile(
+    r"[\w./-]+( (run|start|python3?|node|tsx|\.|-m [a-z_.]+|[\w./-]+\.(py|[cm]?[jt]s|go|jar|json)))*"
+)
+_PLAIN_URL = re.compile(r"http://(127\.0\.0\.1|localhost)(:\d+)?/?(mcp|sse)?/?")
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,14 @@ class Selection:
     def overridden(self, spec: ServerSpec) -> ServerSpec:
         env, headers = {**spec.env, **self.env}, {**spec.headers, **self.headers}
         return replace(spec, env=env, headers=headers, timeout=self.timeout or spec.timeout)
+
+    def as_flags(self) -> dict[str, str | None]:
+        """For the commands that a report prints. A command or an address that may hold a secret is not repeated."""
+        is_plain = _PLAIN_COMMAND.fullmatch(self.command or "")
+        return {
+            "--command": self.command and (self.command if is_plain else "COMMAND"),
+            "--url": self.url and (self.url if _PLAIN_URL.fullmatch(self.url) else "URL"),
+        }
 
     def nothing_selected(self, config: Config) -> EvolutionError:
         if self.name and config.servers:

@@ -1,8 +1,10 @@
 """The one verdict from which the report, the status, the outputs and the exit code all derive."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from types import MappingProxyType
+from typing import Literal, NamedTuple
 
 from driftgate.compare.changes import Hazard, SchemaChange
 from driftgate.compare.rules import CHANGE_TYPES, ChangeType
@@ -29,6 +31,13 @@ class ServerResult:
     live: Contract | None = None
 
 
+class Invocation(NamedTuple):
+    """How the check was run, so that the commands in its report reach the same server and base."""
+
+    server: str | None = None
+    flags: Mapping[str, str | None] = MappingProxyType({})
+
+
 @dataclass(frozen=True)
 class Verdict:
     results: list[ServerResult]
@@ -38,6 +47,7 @@ class Verdict:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)  # shown with a report, but no reason to post one
     origin: str | None = None  # where the live contracts came from, if the reader should know
+    invocation: Invocation = field(default_factory=Invocation)
     template: str | None = None  # the text of the repository's own comment template
 
     @cached_property

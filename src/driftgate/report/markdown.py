@@ -105,7 +105,7 @@ def _context(verdict: Verdict) -> dict[str, Any]:
         "hazards": list(map(_hazard, hazard_entries(verdict))),
         "failing_types": [kind.replace("-", "_") for kind in {change.type for change in verdict.failing}],
         "growth": summary.growth(verdict) or "",
-        "accept_command": code(summary.ACCEPT_COMMAND) if verdict.base and verdict.failing else "",
+        "accept_command": code(summary.accept_command(verdict)) if verdict.base and verdict.failing else "",
         "base": prose(verdict.base) if verdict.base else "",
     }
 

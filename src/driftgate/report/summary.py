@@ -1,6 +1,7 @@
 """What every report says in words: the headline, the counts and what to do next."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from shlex import quote
 
 from driftgate.compare.rules import CHANGE_TYPES
 from driftgate.config.selection import DEFAULT_SERVER
@@ -8,7 +9,24 @@ from driftgate.policy.verdict import ServerResult, Verdict
 from driftgate.repository.project import baseline_path
 from driftgate.text import Sentence, listing, say
 
-ACCEPT_COMMAND = 'driftgate accept --reason "why this is intended"'
+
+def accept_command(verdict: Verdict) -> str:
+    server, flags = verdict.invocation
+    # `accept` takes every breaking change unasked, so only a stricter level needs repeating.
+    level = flags.get("--fail-on") if flags.get("--fail-on") in ("non-breaking", "patch") else None
+    return 'driftgate accept --reason "why this is intended"' + _spelled(
+        {**flags, "--fail-on": level, "--server": server}
+    )
+
+
+def snapshot_command(verdict: Verdict) -> str:
+    server, flags = verdict.invocation
+    name = f" {quote(server)}" if server else ""
+    return f"driftgate snapshot{name}" + _spelled({**flags, "--base": None, "--fail-on": None})
+
+
+def _spelled(flags: Mapping[str, str | None]) -> str:
+    return "".join(f" {flag} {quote(value)}" for flag, value in flags.items() if value)
 
 
 def counted(number: int, noun: str) -> str:
@@ -53,7 +71,7 @@ def baseline_advice(verdict: Verdict) -> Iterator[tuple[Sentence, bool]]:
     """What to do about each baseline that needs it, and whether the check fails until then."""
     for result in verdict.results:
         path, fails = baseline_path(result.server), verdict.fails_on_baseline(result)
-        command = "driftgate snapshot"
+        command = snapshot_command(verdict)
         states = {
             "absent": say("There is no baseline yet. Run {} and commit {}.", command, path),
             "outdated": say("{} does not match the server. Run {} and commit it.", path, command),

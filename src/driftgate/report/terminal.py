@@ -61,7 +61,7 @@ class _Terminal:
         closing += [f"Note: {visible(remark)}" for remark in summary.remarks(verdict)]
         closing += filter(None, [summary.growth(verdict)])
         if verdict.base and verdict.failing:
-            closing.append(f"Intended? Run {summary.ACCEPT_COMMAND} and commit what it writes.")
+            closing.append(f"Intended? Run {visible(summary.accept_command(verdict))} and commit what it writes.")
         if verdict.base:
             closing.append(self._paint(f"Compared with {verdict.base}.", "dim"))
         if closing:

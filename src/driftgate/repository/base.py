@@ -1,5 +1,6 @@
 """The commits that a change is judged against."""
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,11 +12,12 @@ from driftgate.text import Sentence, say
 
 class Base(NamedTuple):
     name: str
-    commit: str  # of the baselines
-    # Where a branch that is checked out unmerged left the base. Later additions there are not its removals.
+    commit: str
+    # What the running server was built on. For a branch that is not merged, later additions are not its removals.
     baselines: Tree
-    policy: Tree  # the base's newest commit
     newest_commit: str
+    policy: Tree
+    origin: Tree  # what the change's files were edited from
 
     @property
     def label(self) -> Sentence:
@@ -29,10 +31,10 @@ class Base(NamedTuple):
 def local_base(root: Path, reference: str | None) -> Base:
     """The base at a reference, or at the repository's default branch."""
     git = Git(root)
-    prefix = git.line("rev-parse", "--show-prefix")
-    if prefix is None:
+    if (top := git.line("rev-parse", "--show-toplevel")) is None:
         message = say("{} is not in a git repository, or git is not installed.", root)
         raise EvolutionError("GIT_ERROR", message, suggestion=say("Run this in a checkout, or give {}.", "--root"))
+    prefix = _as_written(root, Path(top))
     name = reference or git.default_branch()
     if name is None:
         advice = say("Name it with {}.", "--base")
@@ -43,4 +45,12 @@ def local_base(root: Path, reference: str | None) -> Base:
     # During a merge of the base into the branch, the files on disk already hold both.
     heads = ["HEAD", *(["MERGE_HEAD"] if git.commit("MERGE_HEAD") else [])]
     fork_point = git.line("merge-base", tip, *heads) or tip
-    return Base(name, fork_point, GitTree(git, fork_point, prefix), GitTree(git, tip, prefix), tip)
+    origin = GitTree(git, fork_point, prefix)
+    return Base(name, fork_point, origin, tip, origin if tip == fork_point else GitTree(git, tip, prefix), origin)
+
+
+def _as_written(root: Path, top: Path) -> str:
+    """The project's folder in the repository. A link that the change made must not lead to another part of the base."""
+    root = Path(os.path.abspath(root))
+    outermost = next((folder for folder in (*reversed(root.parents), root) if folder.resolve() == top.resolve()), None)
+    return "/".join((root.relative_to(outermost) if outermost else root.resolve().relative_to(top.resolve())).parts)

@@ -8,6 +8,9 @@ from driftgate.errors import EvolutionError
 from driftgate.repository.trees import CommitTree, Entry
 from driftgate.text import say
 
+# With these set, git would take the folder that it is run in for the top of the repository.
+_SET_FOR_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_NO_REPLACE_OBJECTS": "1", "GIT_TERMINAL_PROMPT": "0"}
 _LIKELY_DEFAULTS = ("origin/main", "origin/master", "main", "master", "trunk", "develop")
 
 
@@ -17,7 +20,7 @@ class Git:
         self._command = ["git", *(["-c", "safe.directory=*"] if trust_owner else []), "-C", str(folder)]
 
     def run(self, *arguments: str) -> bytes | None:
-        environ = os.environ | {"GIT_NO_LAZY_FETCH": "1", "GIT_NO_REPLACE_OBJECTS": "1", "GIT_TERMINAL_PROMPT": "0"}
+        environ = {name: value for name, value in os.environ.items() if name not in _SET_FOR_HOOKS} | _OFFLINE
         try:
             done = subprocess.run(
                 [*self._command, *arguments], stdin=subprocess.DEVNULL, capture_output=True, env=environ, timeout=60
@@ -38,6 +41,9 @@ class Git:
         header = (self.line("cat-file", "commit", commit) or "").partition("\n\n")[0]
         return [line.removeprefix("parent ") for line in header.splitlines() if line.startswith("parent ")]
 
+    def contains(self, commit: str, ancestor: str) -> bool:
+        return self.run("merge-base", "--is-ancestor", ancestor, commit) is not None
+
     def blob(self, blob_id: str) -> bytes | None:
         return self.run("cat-file", "blob", blob_id)
 
@@ -51,7 +57,8 @@ class Git:
         remote = self.line("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
         configured = self.line("config", "init.defaultBranch")
         branches = (self.line("for-each-ref", "--format=%(refname:short)", "refs/heads") or "").split()
-        candidates = (remote, *_LIKELY_DEFAULTS, configured, branches[0] if len(branches) == 1 else None)
+        only_branch = branches[0] if len(branches) == 1 and not self.line("remote") else None
+        candidates = (remote, *_LIKELY_DEFAULTS, configured, only_branch)
         return next((name for name in candidates if name and self.commit(name)), None)
 
 

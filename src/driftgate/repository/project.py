@@ -66,7 +66,7 @@ def servers_with_baselines(tree: Tree) -> list[str]:
 
 
 def read_acceptances(tree: Tree, spent_in: tuple[Tree, ...] = ()) -> dict[str, str]:
-    """Each accepted id with its reason. A file that is already merged accepts nothing, even renamed or edited."""
+    """Each accepted id with its reason. A file that is already merged accepts nothing, by its name or its content."""
     names = [name for name in tree.files(ACCEPTANCES) if name.endswith((".yml", ".yaml"))]
     spent = {mark for base in spent_in if names for entry in base.files(ACCEPTANCES).items() for mark in entry}
     reasons: dict[str, str] = {}

@@ -80,7 +80,7 @@ class CommitTree(ABC):
 
     def read(self, path: str) -> bytes | None:
         found = self._find(posixpath.join(self._prefix, path))
-        return self._content(*found) if found and found[1].kind == "file" else None
+        return self._content(*found) if found and found[1].kind != "folder" else None
 
     def files(self, folder: str) -> dict[str, str]:
         found = self._find(posixpath.join(self._prefix, folder))
@@ -109,6 +109,11 @@ class CommitTree(ABC):
                 return None
             if entry.kind == "link":
                 target = self._content(posixpath.join(folder, name), entry).decode(errors="replace")
-                return self._find(posixpath.join(folder, target, *names[index + 1 :]), links_left - 1)
+                path = posixpath.normpath(posixpath.join(folder, target, *names[index + 1 :]))
+                if index + 1 < len(names):
+                    return self._find(path, links_left - 1)
+                # A broken link is a file that cannot be read, and not the absence of one.
+                is_outside = path.split("/")[0] in ("..", "") or not links_left
+                return (not is_outside and self._find(path, links_left - 1)) or (posixpath.join(folder, name), entry)
             folder = posixpath.join(folder, name)
         return (folder, entry) if entry else None

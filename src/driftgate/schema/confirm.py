@@ -1,10 +1,12 @@
 """A second opinion on a witness, from another validator and against the schemas as they were sent."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from functools import cached_property, partial
 from typing import Any
 
 from driftgate.schema import engine, strings
+from driftgate.schema.dialects import every_subschema
 from driftgate.schema.values import is_larger_than
 
 _MAX_WITNESS_PARTS = 200_000
@@ -13,10 +15,11 @@ _MAX_WITNESS_PARTS = 200_000
 class Referee:
     """Confirms that one raw schema accepts a value and another rejects it."""
 
-    def __init__(self, accepting: Any, rejecting: Any, *, formats: bool, every_format: bool = False) -> None:
+    def __init__(self, accepting: Any, rejecting: Any, *, formats: bool, in_any_dialect: bool = False) -> None:
+        """`in_any_dialect` treats formats and content keywords as 2020-12 does, whichever dialect is declared."""
         self._schemas = (accepting, rejecting)
         self._formats = formats
-        self._every_format = every_format
+        self._in_any_dialect = in_any_dialect
 
     def confirms(self, value: Any) -> bool:
         if is_larger_than(value, _MAX_WITNESS_PARTS):
@@ -29,11 +32,20 @@ class Referee:
 
     @cached_property
     def _validators(self) -> list[engine.Validator]:
+        schemas = map(_without_content_keywords, self._schemas) if self._in_any_dialect else self._schemas
         return [
-            engine.validator(schema, formats=self._formats, every_format=self._every_format)
+            engine.validator(schema, formats=self._formats, every_format=self._in_any_dialect)
             or _lenient_validator(schema, self._formats)
-            for schema in self._schemas
+            for schema in schemas
         ]
+
+
+def _without_content_keywords(schema: Any) -> Any:
+    schema = deepcopy(schema)
+    for _, subschema in every_subschema(schema):
+        subschema.pop("contentEncoding", None)
+        subschema.pop("contentMediaType", None)
+    return schema
 
 
 def _lenient_validator(schema: Any, formats: bool) -> engine.Validator:

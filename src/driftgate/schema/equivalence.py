@@ -33,7 +33,7 @@ class Likeness:
         return True
 
     def _target(self, node: Node) -> Node:
-        while len(node.rules) == 1 and len(node.rules.get("allOf", ())) == 1 and not (self._wording and node.notes):
+        while _is_reference(node) and not (self._wording and node.notes):
             node = node.rules["allOf"][0]
         return node
 
@@ -59,12 +59,26 @@ class Likeness:
 
 
 def fingerprint(root: Node) -> str:
-    """A hash of the constraints under a node that neither wording nor order affects."""
+    """A hash of the constraints under a node that neither wording, order nor references affect."""
     nodes = reachable(root)
+    targets = {node: _past_references(node) for node in nodes}
     colours = dict.fromkeys(nodes, "")
     for _ in range(_FINGERPRINT_ROUNDS):
-        colours = {node: _hash(_describe(node, colours)) for node in nodes}
+        colours = {node: _hash(_describe(targets[node], colours)) for node in nodes}
     return _hash([colours[root], sorted(set(colours.values()))])
+
+
+def _past_references(node: Node) -> Node:
+    passed = set()
+    # A loop is fingerprinted once, just before the reader cuts it.
+    while _is_reference(node) and node not in passed:
+        passed.add(node)
+        node = node.rules["allOf"][0]
+    return node
+
+
+def _is_reference(node: Node) -> bool:
+    return len(node.rules) == 1 and len(node.rules.get("allOf", ())) == 1
 
 
 def _describe(node: Node, colours: dict[Node, str]) -> dict[str, Any]:

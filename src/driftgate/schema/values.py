@@ -38,7 +38,8 @@ def identity(value: Any) -> Hashable:
 
 
 def equal(left: Any, right: Any) -> bool:
-    return bool(left == right) and identity(left) == identity(right)
+    """Python's own equality is quick, but takes 1 for true. Equal spelling rules that out almost as quickly."""
+    return bool(left == right) and (repr(left) == repr(right) or identity(left) == identity(right))
 
 
 def type_names(kinds: frozenset[str]) -> list[str]:

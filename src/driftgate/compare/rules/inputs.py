@@ -59,7 +59,7 @@ RULES = [
          _inputs(_QUERY, _QUERY | CLOSED),
          "Leave the object open, or reclassify object-closed in .driftgate.yml if no caller sends extra fields."),
     Rule("schema-invalid", "breaking", "schema_invalid", "high",
-         "A definition became invalid.",
+         "A definition became invalid, or a new one cannot be loaded.",
          "Clients refuse an input with no object root, a dangling reference, a malformed keyword or a duplicate "
          "tool name, often together with the rest of the list.",
          _inputs(_QUERY, _DANGLING),

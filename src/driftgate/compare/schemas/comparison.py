@@ -7,7 +7,7 @@ from typing import Any
 from driftgate.compare.changes import SchemaChange, change
 from driftgate.compare.jobs import SchemaJob, undecided
 from driftgate.compare.renames import FieldRename
-from driftgate.compare.schemas.defects import find_defects, find_remote_references, root_defect
+from driftgate.compare.schemas.defects import find_defects, find_remote_references, root_defect, surplus
 from driftgate.compare.schemas.fields import find_renames
 from driftgate.compare.schemas.judge import SAFE, UNDECIDED, Judge, ruled_change
 from driftgate.compare.schemas.places import INPUT, OUTPUT, Both, Direction, Place
@@ -17,7 +17,7 @@ from driftgate.schema.budget import Budget, OutOfBudget
 from driftgate.schema.equivalence import fingerprint
 from driftgate.schema.node import Node
 from driftgate.schema.reader import read_schema
-from driftgate.schema.solver import NO_VALUE, Solver
+from driftgate.schema.solver import Solver
 from driftgate.schema.variants import whole
 from driftgate.text import say
 
@@ -26,6 +26,8 @@ _MAX_SAFE_INTEGER = 2**53 - 1
 
 def compare_schemas(job: SchemaJob, seconds: float) -> list[SchemaChange]:
     direction = INPUT if job.keyword == INPUT.keyword else OUTPUT
+    if job.is_new:
+        return _fatal_defects(job, direction)
     was, now = (root_defect(schema, is_input=direction.is_input) for schema in (job.old, job.new))
     if now and not was:
         return [_defect_change("schema-invalid", direction, job.keyword, now)]
@@ -35,6 +37,14 @@ def compare_schemas(job: SchemaJob, seconds: float) -> list[SchemaChange]:
     except (OutOfBudget, RecursionError):
         changes.append(undecided(job))
     return changes
+
+
+def _fatal_defects(job: SchemaJob, direction: Direction) -> list[SchemaChange]:
+    """A new schema has no callers. One that clients cannot load still makes them refuse the whole list."""
+    if text := root_defect(job.new, is_input=direction.is_input):
+        return [_defect_change("schema-invalid", direction, job.keyword, text)]
+    defects = surplus(find_defects(read_side(job.new, direction), job.keyword), {})
+    return [_defect_change("schema-invalid", direction, d.path, d.text) for d in defects if "opaque" in d.node.rules]
 
 
 def read_side(schema: Any, direction: Direction, *, beyond_safe: bool = False) -> Node:
@@ -70,15 +80,17 @@ class _Comparison:
     def changes(self) -> list[SchemaChange]:
         direction, path = self._direction, self._job.keyword
         old, new = (find_defects(root, path) for root in self._roots)
-        broken = {text: defect for text, defect in new.items() if text not in old}
-        mended = {text: defect for text, defect in old.items() if text not in new}
-        changes = [_defect_change("schema-invalid", direction, d.path, text) for text, d in broken.items()]
+        broken, mended = surplus(new, old), surplus(old, new)
+        changes = [_defect_change("schema-invalid", direction, defect.path, defect.text) for defect in broken]
         if not broken:
-            changes += [_defect_change("schema-repaired", direction, d.path, text) for text, d in mended.items()]
-        unreadable = {n for d in (*broken.values(), *mended.values()) for n in d.nodes if "opaque" in n.rules}
+            changes += [_defect_change("schema-repaired", direction, defect.path, defect.text) for defect in mended]
+        unreadable = {defect.node for defect in (*broken, *mended) if "opaque" in defect.node.rules}
         root = Place(Both((self._roots.old,), (self._roots.new,)), path, "", direction)
         walk = Walk(root, self._solver, self._budget, self._job.rename_threshold, unreadable)
-        changes += self._judge(walk, has_new_defects=bool(broken))
+        # A malformed keyword is left out, which would read as a constraint dropped.
+        invalid = {defect.path for defect in broken if defect.node not in unreadable}
+        judged = self._judge(walk, has_new_defects=bool(broken))
+        changes += [found for found in judged if found.type == "breaking" or found.path not in invalid]
         if not any(found.evidence == "undecided" for found in changes):
             changes += self._new_remote_references()
         if not any(found.type != "patch" for found in changes):
@@ -87,18 +99,23 @@ class _Comparison:
 
     def _judge(self, walk: Walk, *, has_new_defects: bool) -> list[SchemaChange]:
         direction = self._direction
-        questions = Questions(self._solver, direction, walk.unsent(), walk.stand_ins)
+        questions = Questions(self._solver, direction, walk.absences, walk.stand_ins)
         is_usable = all(isinstance(schema, dict) for schema in self._sent)
         judge = Judge(questions, direction, self._sent if is_usable else None)
         rulings = judge.rule_on(walk.differences)
         rejecting = {d.aspect for d, ruling in rulings.items() if ruling.evidence in ("witness", "rule")}
-        if has_new_defects or rejecting - {"openness"}:
-            return judge.report(rulings)
-        # The walk explains; this decides. Nothing passes unless the schemas as wholes are proven compatible.
-        overall = judge.weigh(questions.any_breaking_value(self._roots, ignore_closing=bool(rejecting)))
         doubts = [difference for difference, ruling in rulings.items() if ruling.evidence == "undecided"]
+        if has_new_defects or rejecting - {"openness"}:
+            return judge.report(rulings | judge.settle(doubts))
+        # Closing an object is a break with a rule of its own, and must not pass for, or hide, any other.
+        closings = judge.settle([doubt for doubt in doubts if doubt.aspect == "openness"])
+        rulings |= closings
+        doubts = [doubt for doubt in doubts if doubt not in closings]
+        # The walk explains; this decides. Nothing passes unless the schemas as wholes are proven compatible.
+        overall = judge.weigh(questions.any_breaking_value(self._roots, ignore_closing=bool(rejecting or closings)))
         if not overall.is_break:
             return judge.report(rulings | dict.fromkeys((d for d in doubts if d.aspect != "openness"), SAFE))
+        rulings |= judge.settle(doubts)
         if doubts and overall.evidence == "undecided":
             return judge.report(rulings)
         words = "The input schema changed what it accepts." if direction.is_input else "The possible results changed."
@@ -110,13 +127,13 @@ class _Comparison:
         old, new = (find_remote_references(root, self._job.keyword) for root in self._roots)
         for label in sorted(new.keys() - old.keys()):
             description = say("The schema now depends on what cannot be read: {}.", label)
-            yield ruled_change("schema-undecided", new[label].path, description, UNDECIDED, values=label)
+            yield ruled_change("schema-undecided", new[label][0].path, description, UNDECIDED, values=label)
 
     def _unexplained_gain(self, *, is_all: bool) -> Iterator[SchemaChange]:
         """With nothing else to report, the schemas either accept the same values or differ in a safe way."""
         direction, path = self._direction, self._job.keyword
         producer, consumer = self._roots[direction.producer], self._roots[1 - direction.producer]
-        if self._solver.find([consumer, producer.negated()]) is not NO_VALUE:
+        if not self._solver.equivalent(consumer, producer):
             description = say(f"The schema of {direction.whole} changed in a way that no caller can fail on.")
             rule = direction.rules["constraint"][1]
             yield change(rule, path, description, values=list(map(fingerprint, self._roots)), evidence="proof")
@@ -126,5 +143,5 @@ class _Comparison:
 
 
 def _defect_change(rule: str, direction: Direction, path: str, defect: str) -> SchemaChange:
-    state = "became invalid" if rule == "schema-invalid" else "was invalid and is repaired"
+    state = "is now invalid" if rule == "schema-invalid" else "was invalid and is repaired"
     return change(rule, path, say(f"The schema of {direction.whole} {state}: {{}}.", defect), values=defect)

@@ -14,12 +14,13 @@ from driftgate.schema.variants import Variant
 from driftgate.text import Sentence, listing, literal, say, shorten
 
 _SIZE_NAMES = {"string": ("length", "character"), "array": ("length", "item"), "object": ("size", "field")}
+REQUIRED_ITEMS = "required items"
 # Keywords that are compared as wholes, with the words for them.
 _COMPOUND = {
     "excluded values": ("not",),
     "conditions": ("if", "then"),
     "unevaluated parts": ("unevaluated",),
-    "required items": ("contains", "minContains", "maxContains"),
+    REQUIRED_ITEMS: ("contains", "minContains", "maxContains"),
     "allowed field names": ("propertyNames",),
 }
 

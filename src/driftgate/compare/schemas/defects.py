@@ -12,8 +12,23 @@ from driftgate.text import literal
 
 
 class Defect(NamedTuple):
+    text: str
     path: str
-    nodes: list[Node]
+    node: Node
+
+
+Defects = dict[str, list[Defect]]  # by their text, shallowest first
+
+
+def surplus(ours: Defects, theirs: Defects) -> list[Defect]:
+    """The defects that only we have. One that has merely moved is shared."""
+    return [
+        defect
+        for text, defects in ours.items()
+        if len(defects) > len(others := theirs.get(text, []))
+        for defect in defects
+        if all(defect.path != other.path for other in others)
+    ]
 
 
 def schema_defects(tool: Tool) -> Iterator[tuple[str, str]]:
@@ -24,7 +39,7 @@ def schema_defects(tool: Tool) -> Iterator[tuple[str, str]]:
             yield keyword, text
         with suppress(OutOfBudget, RecursionError):
             defects = find_defects(read_schema(schema, formats=False), keyword) if isinstance(schema, dict) else {}
-            yield from ((defect.path, text) for text, defect in defects.items())
+            yield from ((defect.path, defect.text) for defect in surplus(defects, {}))
 
 
 def root_defect(schema: Any, *, is_input: bool) -> str | None:
@@ -33,11 +48,11 @@ def root_defect(schema: Any, *, is_input: bool) -> str | None:
     return 'the root is not of type "object"' if is_input and schema.get("type") != "object" else None
 
 
-def find_defects(root: Node, path: str) -> dict[str, Defect]:
+def find_defects(root: Node, path: str) -> Defects:
     return _locate(root, path, lambda node: node.defects)
 
 
-def find_remote_references(root: Node, path: str) -> dict[str, Defect]:
+def find_remote_references(root: Node, path: str) -> Defects:
     def labels(node: Node) -> list[str]:
         label = node.rules.get("opaque", (None, ""))[1]
         return [label] if label.startswith(REMOTE_LABEL) and not node.defects else []
@@ -45,14 +60,14 @@ def find_remote_references(root: Node, path: str) -> dict[str, Defect]:
     return _locate(root, path, labels)
 
 
-def _locate(root: Node, path: str, texts_of: Callable[[Node], Iterable[str]]) -> dict[str, Defect]:
+def _locate(root: Node, path: str, texts_of: Callable[[Node], Iterable[str]]) -> Defects:
     """Each text on a node that a value can reach, with its shallowest path."""
-    found: dict[str, Defect] = {}
+    found: Defects = {}
     paths = {root: path}
     pending = [root]
     for node in pending:
-        for defect in texts_of(node):
-            found.setdefault(defect, Defect(paths[node], [])).nodes.append(node)
+        for text in texts_of(node):
+            found.setdefault(text, []).append(Defect(text, paths[node], node))
         for keyword, key, child in children(node):
             if child not in paths:
                 is_part = keyword in SINGLE - {"not", "if", "then"}

@@ -5,10 +5,11 @@ from functools import partial
 from typing import Any
 
 from driftgate.compare.renames import FieldRename, FieldTraits, pair_fields
+from driftgate.compare.schemas.absences import mentioned_names
 from driftgate.compare.schemas.notes import merged_notes, speaking_parts
 from driftgate.compare.schemas.places import Both, Difference, Pair, Place, Step
 from driftgate.schema.equivalence import fingerprint
-from driftgate.schema.node import Node, all_of, anything, conjuncts, having, is_anything, is_nothing
+from driftgate.schema.node import Node, all_of, any_of, anything, having, is_anything, is_nothing, one_of_values
 from driftgate.schema.solver import NO_VALUE, Found, Solver
 from driftgate.schema.variants import Variant, variants
 from driftgate.text import Sentence, say
@@ -34,31 +35,14 @@ def find_renames(
     return pair_fields(before, {name: field_traits(new.fields[name]) for name in added}, threshold)
 
 
-def mentioned_names(variant: Variant) -> set[str]:
-    """The names that the variant knows of: declared, required, or spoken of in a condition."""
-    names: set[str] = set()
-    seen = set(variant.parts)
-    pending = list(variant.parts)
-    for part in pending:
-        names.update(part.rules.get("properties", ()), part.rules.get("required", ()))
-        inner = [part.rules[keyword] for keyword in ("if", "then") if keyword in part.rules]
-        if part not in variant.parts:
-            inner += [*part.rules.get("anyOf", ()), *part.rules.get("oneOf", ())]
-        pending += [node for node in conjuncts(inner) if node not in seen]
-        seen.update(pending)
-    return names
-
-
 class FieldComparison:
-    """`moved` holds the names that another variant of the new union now declares in this one's stead."""
-
-    def __init__(self, pair: Pair, moved: set[str], solver: Solver, rename_threshold: float) -> None:
+    def __init__(self, pair: Pair, solver: Solver, rename_threshold: float) -> None:
         self._pair = pair
         self._old, self._new = old, new = pair.variants
         self._solver = solver
         self._is_input = pair.place.direction.is_input
         gone = [name for name in old.fields if name not in new.fields and self._can_be_sent(old, name)]
-        self._removed = [name for name in gone if name not in moved and not self._is_declared_by_guards(name)]
+        self._removed = [name for name in gone if not self._has_moved(name)]
         self._added = [name for name in new.fields if name not in old.fields and self._can_be_sent(new, name)]
         self._renames = find_renames(old, new, self._removed, self._added, rename_threshold)
         self.unsent = self._find_unsent()
@@ -76,30 +60,37 @@ class FieldComparison:
             yield from self._requirement(rename.from_, rename.to)
 
     def places(self) -> Iterator[Place]:
-        names = [(name, name) for name in self._old.fields if name in self._new.fields]
+        names = [(name, name) for name in sorted(self._old.fields) if name in self._new.fields]
         for old, new in names + [(rename.from_, rename.to) for rename in self._renames]:
             step = _step(old)._replace(label=f".{new}", is_renamed=old != new)
-            yield self._pair.child(step, self._old.member(old), self._new.member(new))
+            schemas = Both(self._old.member(old), self._new.member(new))
+            if (family := self._pair.family) and all(old in variant.tags for side in family for variant in side):
+                # The tag's values were shared out among the family, and none of them is lost to this one.
+                schemas = Both(*((any_of(all_of(variant.member(old)) for variant in side),) for side in family))
+            yield self._pair.child(step, *schemas)
 
     def _can_be_sent(self, variant: Variant, name: str) -> bool:
         return self._solver.find([*variant.roots, having(name)]) is not NO_VALUE
 
     def _find_unsent(self) -> set[str]:
         """Callers send only declared fields, unless the object is free-form or a map: then any name may be in use."""
-        if not self._is_input or not self._added or not (self._old.fields or self._pair.place.parent is None):
+        if not self._is_input or not (self._old.fields or self._pair.place.parent is None):
             return set()
-        known = mentioned_names(self._old)
-        return {name for name in self._added if name not in known and all(map(_is_untyped, self._old.member(name)))}
+        fresh = self._new.fields.keys() - mentioned_names(self._old)
+        return {name for name in fresh if all(map(_is_untyped, self._old.member(name)))}
 
-    def _is_declared_by_guards(self, name: str) -> bool:
-        """Whether some condition that declares the field holds whenever the field is there."""
-        conditions = [
+    def _has_moved(self, name: str) -> bool:
+        """Whether, for every old value with the field, a new condition or variant that declares it applies."""
+        homes = [
             guard.rules["if"]
             for guard in self._new.parts
             if "if" in guard.rules and any(name in option.fields for option in variants([guard.rules["then"]]))
         ]
-        undeclared = [self._old.node, having(name), *(condition.negated() for condition in conditions)]
-        return bool(conditions) and self._solver.find(undeclared) is NO_VALUE
+        for heir in (heir for heir in self._pair.heirs if name in heir.fields):
+            tags = {tag: one_of_values(values.values()) for tag, values in heir.tags.items() if tag != name}
+            homes.append(Node({"required": tuple(heir.required), "properties": tags}))
+        homeless = [self._old.node, having(name), *(home.negated() for home in homes)]
+        return bool(homes) and self._solver.find(homeless) is NO_VALUE
 
     def _difference(
         self, aspect: str, name: str, values: Any, constraints: Both[Node], description: Sentence, **details: Any

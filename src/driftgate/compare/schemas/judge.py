@@ -36,16 +36,16 @@ class Judge:
         self._questions = questions
         self._direction = direction
         self._referees = [
-            Referee(sent[direction.producer], sent[1 - direction.producer], formats=True, every_format=every_format)
-            for every_format in ((False, True) if sent else ())
+            Referee(sent[direction.producer], sent[1 - direction.producer], formats=True, in_any_dialect=in_any_dialect)
+            for in_any_dialect in ((False, True) if sent else ())
             if sent
         ]
 
     def rule_on(self, differences: list[Difference]) -> dict[Difference, Ruling]:
         rulings: dict[Difference, Ruling] = {}
         for difference in differences:
-            removal = difference.pair.removal
-            if removal not in rulings or not rulings[removal].is_break:
+            outer = difference.pair.within
+            if outer not in rulings or not rulings[outer].is_break:
                 rulings[difference] = self._rule_on(difference)
         return rulings
 
@@ -55,12 +55,20 @@ class Judge:
             return SAFE if answer is NO_VALUE else UNDECIDED
         if not self._referees:
             return Ruling("rule")
-        plain, with_every_format = self._referees
+        plain, in_any_dialect = self._referees
         if plain.confirms(answer.value):
             return Ruling("witness", answer.value)
-        if with_every_format.confirms(answer.value):
-            return Ruling("rule", remark=say("Where formats are checked, {} shows it.", literal(answer.value, 200)))
+        if in_any_dialect.confirms(answer.value):
+            return Ruling(
+                "rule",
+                remark=say("Validators differ on this dialect's formats, but {} shows it.", literal(answer.value, 200)),
+            )
         return UNDECIDED
+
+    def settle(self, doubts: list[Difference]) -> dict[Difference, Ruling]:
+        """A break that is plain at its own place stands, even if another part of the schema foils a whole call."""
+        remark = say("No whole call could be confirmed, because of another part of the schema.")
+        return {doubt: Ruling("rule", remark=remark) for doubt in doubts if self._questions.breaks_locally(doubt)}
 
     def _rule_on(self, difference: Difference) -> Ruling:
         if difference.aspect == "added" and not self._direction.is_input and difference.pair.variants.old.is_closed:
@@ -86,7 +94,7 @@ class Judge:
         return changes
 
     def _is_worth_telling(self, difference: Difference) -> bool:
-        if difference.pair.removal:
+        if difference.pair.within or difference.certainty == "quiet":
             return False
         return difference.certainty == "reported" or self._questions.has_effect(difference)
 

@@ -1,11 +1,16 @@
 """Matching the variants of an old union with those of a new one."""
 
+from collections.abc import Set
+from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from driftgate.schema.equivalence import Likeness
-from driftgate.schema.node import Node, any_of
+from driftgate.schema.node import NAMED, UNORDERED, Node, any_of, children
 from driftgate.schema.variants import Variant
 from driftgate.text import Sentence, listing, literal, say
+
+_OUTLINE_PARTS = 200
 
 
 class Matching(NamedTuple):
@@ -42,8 +47,8 @@ def tags_conflict(left: Variant, right: Variant) -> bool:
     return any(name in right.tags and not right.tags[name].keys() & values for name, values in left.tags.items())
 
 
-def is_split_from(origin: Variant, variant: Variant) -> bool:
-    """Whether the variant takes over one of the several values that a field of the origin could have."""
+def is_part_of(origin: Variant, variant: Variant) -> bool:
+    """Whether the variant has one of the several values that a field of the other can have."""
     return any(len(origin.tags.get(name, ())) > len(values) == 1 for name, values in variant.tags.items())
 
 
@@ -93,10 +98,11 @@ def _affinity(old: Variant, new: Variant, alike: Likeness) -> float:
     if len(old.branches) == len(new.branches) > 0 and all(map(alike, old.branches, new.branches)):
         return 100
     fields, required = _share(set(old.fields), set(new.fields)), _share(set(old.required), set(new.required))
-    return 10 * _shares_tag(old, new) + 4 * fields + 2 * required + _share(_keywords(old), _keywords(new))
+    inside = _share(_outline(old), _outline(new))
+    return 10 * _shares_tag(old, new) + 4 * fields + 2 * required + 3 * inside + _share(_keywords(old), _keywords(new))
 
 
-def _share(left: set[str], right: set[str]) -> float:
+def _share(left: Set[str], right: Set[str]) -> float:
     return len(left & right) / len(left | right) if left or right else 0
 
 
@@ -107,6 +113,20 @@ def _keywords(variant: Variant) -> set[str]:
         for keyword, value in part.rules.items():
             if isinstance(value, str | int | float):
                 found |= {keyword, f"{keyword}={value}"}
-            elif keyword == "items":
-                found.add(f"items={sorted(value.rules.get('type', ()))}")
     return found
+
+
+@lru_cache(maxsize=1024)
+def _outline(variant: Variant) -> frozenset[str]:
+    """The fields, types and constants near the top of what the variant holds, each with its path."""
+    marks: set[str] = set()
+    pending = [("", part) for part in variant.parts]
+    for path, node in islice(pending, _OUTLINE_PARTS):
+        if path:
+            marks.update([path, *(f"{path}:{value}" for key in ("type", "enum") for value in node.rules.get(key, ()))])
+        for keyword, key, child in children(node):
+            if keyword not in ("not", "if", "then") and (path or keyword not in UNORDERED):
+                pending.append(
+                    (path if keyword in UNORDERED else f"{path}.{key if keyword in NAMED else keyword}", child)
+                )
+    return frozenset(marks)

@@ -9,8 +9,9 @@ from driftgate.schema.variants import Variant
 from driftgate.text import Sentence, say
 
 T = TypeVar("T")
-# "breaks" needs no witness to be a break, and "reported" is a change even where the same values are valid.
-Certainty = Literal["judged", "breaks", "reported"]
+# "breaks" needs no witness to be a break, "reported" is a change even where the same values are valid, and
+# "quiet" follows from other changes and is only worth telling as a break.
+Certainty = Literal["judged", "breaks", "reported", "quiet"]
 
 
 class Both(NamedTuple, Generic[T]):
@@ -102,9 +103,12 @@ class Pair:
     variants: Both[Variant]
     kinds: frozenset[str]
     contexts: tuple[Sentence, ...] = ()  # such as: where kind is "cat"
-    # Set where a removed variant is matched with the closest that remains. Only the breaks of such a pair count,
-    # and only if the removal is not itself one.
-    removal: "Difference | None" = None
+    # Set on a looser match, made to look inside another difference. Only the breaks of such a pair count, and
+    # only if that difference is not itself one.
+    within: "Difference | None" = None
+    # Where a variant was split or several were merged: all the old and the new variants that took part.
+    family: Both[tuple[Variant, ...]] | None = None
+    heirs: tuple[Variant, ...] = ()  # new variants with no counterpart, to which a field may have moved
 
     def child(self, step: Step, old: tuple[Node, ...], new: tuple[Node, ...]) -> Place:
         place = self.place

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from driftgate.compare.schemas.absences import Absences
 from driftgate.compare.schemas.places import Both, Difference, Direction, Pair
 from driftgate.schema.inclusion import find_difference
 from driftgate.schema.node import Node, all_of, is_nothing, lacking, of_kinds
@@ -15,23 +16,31 @@ class Questions:
     Callers never sent a field that was declared later, and they skip fields of a result that they do not know.
     """
 
-    def __init__(
-        self, solver: Solver, direction: Direction, unsent: dict[Node, set[str]], stand_ins: dict[Node, Node]
-    ) -> None:
+    def __init__(self, solver: Solver, direction: Direction, absences: Absences, stand_ins: dict[Node, Node]) -> None:
         self._solver = solver
         self._direction = direction
-        self._unsent = unsent
+        self._absences = absences
         self._stand_ins = stand_ins
         self._reconcilable: dict[Pair, dict[str, Node]] = {}
-        self._adjusted = Both(Rewriter(self._as_callers_knew_it), Rewriter(lambda node: node.rules))
+        self._adjusted = Both(Rewriter(self._as_callers_knew_it), Rewriter(self._without_absent))
 
     def breaking_value(self, difference: Difference) -> Answer:
         """A whole value that the producer allows and the consumer rejects, on account of the difference."""
-        return self._separate(difference, self._direction.producer, self._adjusted)
+        return self._separate(
+            difference, self._direction.producer, self._adjusted, is_local=is_out_of_reach(difference)
+        )
+
+    def breaks_locally(self, difference: Difference) -> bool:
+        """Whether a value at its place shows the break, and no union above could take that value after all."""
+        local = self._separate(difference, self._direction.producer, self._adjusted, is_local=True)
+        # Any value of an open object can take one more field, whether or not we can build that value.
+        is_closing = self._direction.is_input and difference.aspect == "openness" and local is not NO_VALUE
+        return _is_plain(difference.pair) and (is_closing or isinstance(local, Found))
 
     def has_effect(self, difference: Difference) -> bool:
         """Whether the consumer now allows more than the producer, unless that is proven not to be so."""
-        return self._separate(difference, 1 - self._direction.producer, None) is not NO_VALUE
+        is_local = is_out_of_reach(difference) or _is_plain(difference.pair)
+        return self._separate(difference, 1 - self._direction.producer, None, is_local=is_local) is not NO_VALUE
 
     def example(self, difference: Difference) -> Answer:
         """A whole value of the producer that the difference is about, whether or not it is rejected."""
@@ -50,13 +59,17 @@ class Questions:
     def _as_callers_knew_it(self, node: Node) -> dict[str, Any]:
         if node in self._stand_ins:
             return {"allOf": (self._stand_ins[node],)}
-        if not self._direction.is_input:
-            return _opened(node)
-        if names := self._unsent.get(node):
-            return node.rules | {"allOf": (*node.rules.get("allOf", ()), lacking(sorted(names)))}
+        rules = self._without_absent(node)
+        return rules if self._direction.is_input else _opened(Node(rules))
+
+    def _without_absent(self, node: Node) -> dict[str, Any]:
+        if names := self._absences.at(node):
+            return node.rules | {"allOf": (*node.rules.get("allOf", ()), lacking(names))}
         return node.rules
 
-    def _separate(self, difference: Difference, side: int, adjusted: Both[Rewriter] | None) -> Answer:
+    def _separate(
+        self, difference: Difference, side: int, adjusted: Both[Rewriter] | None, *, is_local: bool
+    ) -> Answer:
         def accepted(node: Node) -> Node:
             return adjusted[side](node) if adjusted else node
 
@@ -69,9 +82,7 @@ class Questions:
         pair = difference.pair
         violation = [of_kinds(pair.kinds), difference.showing, rejected(difference.constraints[1 - side])]
         local = self._solver.find([*violation, *at(pair)])
-        # With no union above, nothing else can take a value that this place rejects.
-        is_plain = not any(variant.branches for outer, _ in pair.place.ancestors() for variant in outer.variants)
-        if local is NO_VALUE or is_out_of_reach(difference) or (is_plain and not adjusted):
+        if local is NO_VALUE or is_local:
             return local
         # A value whose other fields are still valid fails for this difference alone.
         for is_tidy in (True, False) if adjusted else (False,):
@@ -101,6 +112,10 @@ class Questions:
 def is_out_of_reach(difference: Difference) -> bool:
     """Below a renamed field, no one value reaches the difference on both sides."""
     return any(step.is_renamed for _, step in difference.pair.place.ancestors())
+
+
+def _is_plain(pair: Pair) -> bool:
+    return not any(variant.branches for outer, _ in pair.place.ancestors() for variant in outer.variants)
 
 
 def _opened(node: Node) -> dict[str, Any]:

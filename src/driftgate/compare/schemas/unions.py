@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from driftgate.compare.schemas.pairing import name_variant, tag_of
+from driftgate.compare.schemas.pairing import closest, is_part_of, match_variants, merge_listed, name_variant, tag_of
 from driftgate.compare.schemas.places import Both, Difference, Pair
 from driftgate.compare.wording import capitalised
 from driftgate.schema.equivalence import Likeness, fingerprint
 from driftgate.schema.node import Node, all_of, anything, nothing, of_kinds
 from driftgate.schema.values import ALL_KINDS, NUMBERS, type_names
-from driftgate.schema.variants import Variant, whole
-from driftgate.text import Sentence, listing, say
+from driftgate.schema.variants import Variant
+from driftgate.text import say
 
 GROUPS = {
     "number": NUMBERS,
@@ -35,7 +35,39 @@ def type_difference(pair: Pair, options: Both[list[Variant]]) -> Iterator[Differ
         )
 
 
-def variant_difference(outer: Pair, group: str, variant: Variant, options: Both[list[Variant]]) -> Difference:
+def pair_up(outer: Pair, group: str, options: Both[list[Variant]], alike: Likeness) -> Iterator[Pair | Difference]:
+    """The pairs to look into, and a difference for each variant that has no counterpart."""
+    old, new = options = Both(*map(merge_listed, options))
+    matching = match_variants(old, new, alike)
+    pairs = list(matching.pairs)
+    looser = []
+    for before in matching.removed:
+        heir = closest(before, new, alike)
+        if heir and is_part_of(heir, before):
+            pairs.append((before, heir))
+            continue
+        yield (removal := _variant_difference(outer, group, before, options))
+        # Another variant may take the same values and yet lack a field. A result may just be one kind fewer.
+        if heir and (outer.place.direction.is_input or set() < heir.fields.keys() < before.fields.keys()):
+            looser.append((before, heir, removal))
+    for after in matching.added:
+        if (origin := closest(after, old, alike)) and is_part_of(origin, after):
+            pairs.append((origin, after))
+        else:
+            yield _variant_difference(outer, group, after, options)
+
+    def paired(before: Variant, after: Variant, heirs: list[Variant]) -> Pair:
+        tag = (tag_of(before) or tag_of(after)) if len(old) > 1 or len(new) > 1 else None
+        contexts = (*outer.contexts, say("where {}", tag)) if tag else outer.contexts
+        return replace(outer, variants=Both(before, after), contexts=contexts, heirs=tuple(heirs), family=None)
+
+    for before, after in pairs:
+        family = Both(tuple(a for a, b in pairs if b is after), tuple(b for a, b in pairs if a is before))
+        yield replace(paired(before, after, matching.added), family=family if sum(map(len, family)) > 2 else None)
+    yield from (replace(paired(before, heir, new), within=removal) for before, heir, removal in looser)
+
+
+def _variant_difference(outer: Pair, group: str, variant: Variant, options: Both[list[Variant]]) -> Difference:
     """A variant with no counterpart, set against everything on the other side."""
     old, new = outer.variants
     was_removed = variant in options.old
@@ -58,18 +90,11 @@ def exclusivity(pair: Pair, options: Both[list[Variant]], alike: Likeness) -> It
     )
     constraints = Both(*(all_of(Node({"atMostOne": branches}) for branches in side) for side in (old, new)))
     if not alike(*constraints):
-        description = say("The values of {} that fit several variants, and so none, changed.", pair.place.subject)
+        description = say("Which values of {} fit two variants changed, and oneOf rejects those.", pair.place.subject)
         advice = say("Use anyOf in place of oneOf, or tell the variants apart with a constant field.")
         values = ["oneOf", *map(fingerprint, constraints)]
-        yield Difference(replace(pair, kinds=ALL_KINDS), "constraint", values, constraints, description, advice=advice)
-
-
-def condition_words(condition: Node) -> Sentence:
-    is_negated = condition.rules.keys() == {"not"}
-    test = whole([condition.rules["not"] if is_negated else condition])
-    present = say(f"{{}} {'is' if len(test.required) == 1 else 'are'} present", listing(list(test.required)))
-    words = tag_of(test) or (present if test.required and not test.fields else say("its condition holds"))
-    return say("unless {}" if is_negated else "when {}", words)
+        anywhere = replace(pair, kinds=ALL_KINDS)
+        yield Difference(anywhere, "constraint", values, constraints, description, advice=advice, certainty="quiet")
 
 
 def _type_words(kinds: frozenset[str]) -> str:

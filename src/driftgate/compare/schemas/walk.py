@@ -6,26 +6,19 @@ from dataclasses import replace
 
 from driftgate.compare.changes import SchemaChange
 from driftgate.compare.schemas import containers
+from driftgate.compare.schemas.absences import Absences
+from driftgate.compare.schemas.conditions import changed_guards, condition_words
 from driftgate.compare.schemas.constraints import compound, constraint_differences
-from driftgate.compare.schemas.fields import FieldComparison, mentioned_names
+from driftgate.compare.schemas.fields import FieldComparison
 from driftgate.compare.schemas.notes import merged_notes, speaking_parts
-from driftgate.compare.schemas.pairing import (
-    closest,
-    is_split_from,
-    match_variants,
-    merge_listed,
-    tag_of,
-    tags_conflict,
-)
 from driftgate.compare.schemas.places import Both, Difference, Pair, Place
-from driftgate.compare.schemas.unions import GROUPS, condition_words, exclusivity, type_difference, variant_difference
+from driftgate.compare.schemas.unions import GROUPS, exclusivity, pair_up, type_difference
 from driftgate.compare.wording import note_changes, without
 from driftgate.schema.budget import Budget
 from driftgate.schema.equivalence import Likeness
-from driftgate.schema.node import Node, all_of, anything, conjuncts
+from driftgate.schema.node import Node, all_of, conjuncts
 from driftgate.schema.solver import NO_VALUE, Solver
 from driftgate.schema.variants import Variant, variants, variants_given, whole
-from driftgate.text import say
 
 # A definition that is used in more places than this has its changes listed for the shallowest ones only.
 _MAX_VISITS = 25
@@ -40,8 +33,8 @@ class Walk:
         self.differences: list[Difference] = []
         self.notes: list[SchemaChange] = []
         self.stand_ins: dict[Node, Node] = {}  # for each such node, what the other side has in its place
-        self._newly_declared: dict[Node, set[str]] = {}
-        self._mentioned: dict[Node, set[str]] = {}
+        self.absences = Absences()
+        self._is_input = root.direction.is_input
         self._solver = solver
         self._budget = budget
         self._rename_threshold = rename_threshold
@@ -51,10 +44,6 @@ class Walk:
         self._pending = deque([root])
         while self._pending:
             self._visit(self._pending.popleft())
-
-    def unsent(self) -> dict[Node, set[str]]:
-        """For nodes of the old input, the names that its callers never sent because they were not yet declared."""
-        return {node: names - self._mentioned[node] for node, names in self._newly_declared.items()}
 
     def _visit(self, place: Place) -> None:
         self._budget.tick()
@@ -86,71 +75,67 @@ class Walk:
     def _pair(self, place: Place, old: Variant, new: Variant, kinds: frozenset[str]) -> Pair:
         pair = Pair(place, Both(old, new), kinds)
         if parent := place.parent:
-            return replace(pair, contexts=parent.contexts, removal=parent.removal)
+            return replace(pair, contexts=parent.contexts, within=parent.within)
         return pair
 
     def _compare_options(self, outer: Pair, options: Both[list[Variant]], spoken: Both[list[Node]]) -> None:
-        for option in options.old:
-            if option.roots and "object" in option.kinds:
-                self._mentioned.setdefault(option.roots[-1], set()).update(mentioned_names(option))
         for group, kinds in GROUPS.items():
-            old, new = ([option for option in side if option.kinds & kinds] for side in options)
-            if old and new:
-                shared = kinds.intersection(*({kind for v in side for kind in v.kinds} for side in (old, new)))
-                if not outer.kinds or shared & outer.kinds:
-                    self._compare_group(replace(outer, kinds=shared), group, Both(old, new), spoken)
+            old, new = in_group = Both(*([option for option in side if option.kinds & kinds] for side in options))
+            shared = kinds.intersection(*({kind for v in side for kind in v.kinds} for side in in_group))
+            if not old or not new or (outer.kinds and not shared & outer.kinds):
+                continue
+            found = list(pair_up(replace(outer, kinds=shared), group, in_group, self._solver.alike))
+            pairs = [pair for pair in found if isinstance(pair, Pair)]
+            self.differences += [difference for difference in found if isinstance(difference, Difference)]
+            if group == "object":
+                self._note_absences(in_group, pairs)
+            for pair in [*_same_constants(outer, in_group), *pairs]:
+                self._compare_notes(pair, Both(*map(_unspoken, pair.variants, spoken)))
+            for pair in pairs:
+                self._compare_pair(pair)
 
-    def _compare_group(self, outer: Pair, group: str, options: Both[list[Variant]], spoken: Both[list[Node]]) -> None:
-        old, new = map(merge_listed, options)
-        alike = self._solver.alike
-        matching = match_variants(old, new, alike)
-        is_union = len(old) > 1 or len(new) > 1
-
-        def paired(before: Variant, after: Variant) -> Pair:
-            tag = (tag_of(before) or tag_of(after)) if is_union else None
-            contexts = (*outer.contexts, say("where {}", tag)) if tag else outer.contexts
-            return replace(outer, variants=Both(before, after), contexts=contexts)
-
-        for before, after in matching.pairs:
-            pair = paired(before, after)
-            self._compare_notes(pair, Both(_unspoken(before, spoken.old), _unspoken(after, spoken.new)))
-            self._compare_pair(pair, matching.added)
-        is_input = outer.place.direction.is_input
-        for before in matching.removed:
-            removal = variant_difference(outer, group, before, Both(old, new))
-            self.differences.append(removal)
-            # Another variant may take its values and yet ignore its fields.
-            if is_input and (heir := closest(before, new, alike)):
-                self._compare_pair(replace(paired(before, heir), removal=removal), new)
-        for after in matching.added:
-            if is_input and (origin := closest(after, old, alike)) and is_split_from(origin, after):
-                self._compare_pair(paired(origin, after), new)
-            else:
-                self.differences.append(variant_difference(outer, group, after, Both(old, new)))
+    def _note_absences(self, options: Both[list[Variant]], pairs: list[Pair]) -> None:
+        everyone = [*options.old, *options.new]
+        for option in everyone:
+            self.absences.observe(option)
+        if len(everyone) == 2 or self._is_input:
+            return
+        # Callers skip the fields of a result that they do not know, but those of the other variants they do know.
+        names = {name for option in everyone for name in option.fields}
+        for old in (option for option in options.old if option.is_closed):
+            partners = [pair.variants.new for pair in pairs if pair.variants.old is old and not pair.within]
+            foreign = names.difference(old.fields, *(partner.fields for partner in partners))
+            for variant in (old, *partners):
+                self.absences.rule_out(variant, foreign)
 
     def _compare_notes(self, pair: Pair, parts: Both[list[Node]]) -> None:
-        if pair.removal:
+        if pair.within:
             return
         place = pair.place
         # A recursive definition is described once, where it first appears.
         above = {part for outer, _ in place.ancestors() for variant in outer.variants for part in variant.parts}
         if all(above.intersection(side) for side in parts):
             parts = Both(*([part for part in side if part not in above] for side in parts))
-        old, new = map(merged_notes, parts)
+        # A discriminator's mapping only repeats the variants.
+        old, new = (without(merged_notes(side), "discriminator") for side in parts)
         if place.step and place.step.is_renamed:
             # Generators derive the title from the name.
             old, new = without(old, "title"), without(new, "title")
         self.notes += note_changes(old, new, place.path, place.subject)
 
-    def _compare_pair(self, pair: Pair, other_variants: list[Variant]) -> None:
+    def _compare_pair(self, pair: Pair) -> None:
         self._budget.tick()
         if self._is_repeat(pair):
             return
-        self.differences += constraint_differences(pair, self._solver.alike)
+        differences = list(constraint_differences(pair, self._solver.alike))
         if "array" in pair.kinds:
             self._pending += containers.item_places(pair)
         if "object" in pair.kinds:
-            self._compare_objects(pair, other_variants)
+            differences += containers.openness_differences(pair, self._solver.alike)
+            self._compare_objects(pair)
+        self.differences += differences
+        for difference in differences:
+            self._pending += containers.places_within(difference, self._solver)
 
     def _is_repeat(self, pair: Pair) -> bool:
         if not pair.kinds & {"array", "object"}:
@@ -160,19 +145,14 @@ class Walk:
         is_recursion = any(_substance(outer) == substance for outer, _ in pair.place.ancestors())
         return is_recursion or self._visits[substance] > _MAX_VISITS
 
-    def _compare_objects(self, pair: Pair, other_variants: list[Variant]) -> None:
+    def _compare_objects(self, pair: Pair) -> None:
         old, new = pair.variants
-        heirs = [other for other in other_variants if not tags_conflict(other, old) and not tags_conflict(other, new)]
-        moved = {name for heir in heirs for name in heir.fields}
-        fields = FieldComparison(pair, moved, self._solver, self._rename_threshold)
-        if fields.unsent:
-            self._newly_declared.setdefault(old.roots[-1], set()).update(fields.unsent)
-            self._mentioned.setdefault(old.roots[-1], set())
+        fields = FieldComparison(pair, self._solver, self._rename_threshold)
+        self.absences.rule_out(old, fields.unsent)
         self.differences += fields.differences()
-        self.differences += containers.openness_differences(pair, self._solver.alike)
         self._pending += fields.places()
         self._pending += containers.member_places(pair)
-        for condition, bodies in self._changed_guards(old, new):
+        for condition, bodies in changed_guards(old, new, self._solver, self._identical):
             options = Both(
                 *(self._possible(variants_given(v, condition, b)) for v, b in zip(pair.variants, bodies, strict=True))
             )
@@ -184,24 +164,6 @@ class Walk:
                 guards = Both(*(Node({"if": condition, "then": body}) for body in bodies))
                 self.differences += compound(inner, "conditions", guards, self._solver.alike)
 
-    def _changed_guards(self, old: Variant, new: Variant) -> Iterator[tuple[Node, Both[Node]]]:
-        """Each condition with what it demands before and after. A side that lacks it demands nothing."""
-        unmatched = list(new.guards)
-        for guard in old.guards:
-            condition, body = guard.rules["if"], guard.rules["then"]
-            twins = (
-                other
-                for matches in (self._solver.alike, self._solver.equivalent)
-                for other in unmatched
-                if matches(condition, other.rules["if"])
-            )
-            twin = next(twins, None)
-            if twin:
-                unmatched.remove(twin)
-            if not twin or not self._identical(body, twin.rules["then"]):
-                yield condition, Both(body, twin.rules["then"] if twin else anything())
-        yield from ((guard.rules["if"], Both(anything(), guard.rules["then"])) for guard in unmatched)
-
 
 def _substance(pair: Pair) -> Both[frozenset[Node]]:
     return Both(*(frozenset(part for part in v.parts if part.rules.keys() - _WIRING) for v in pair.variants))
@@ -209,3 +171,9 @@ def _substance(pair: Pair) -> Both[frozenset[Node]]:
 
 def _unspoken(variant: Variant, spoken: list[Node]) -> list[Node]:
     return [part for part in variant.own_parts if part not in spoken]
+
+
+def _same_constants(outer: Pair, options: Both[list[Variant]]) -> Iterator[Pair]:
+    """A union of constants is compared as one enum, but each constant can have a description of its own."""
+    old, new = ({frozenset(v.enum): v for v in side if v.enum and v.branches} for side in options)
+    yield from (replace(outer, variants=Both(old[values], new[values])) for values in old if values in new)

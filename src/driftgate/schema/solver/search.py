@@ -159,4 +159,6 @@ def _hints(parts: list[Node]) -> list[Any]:
     for part in parts:
         examples = part.notes.get("examples")
         hints += examples[:5] if isinstance(examples, list) else []
+        # Validators of draft-07 check these two. The base64 is of "{}".
+        hints += ["e30="] if "contentEncoding" in part.notes else ["{}"] if "contentMediaType" in part.notes else []
     return [hint for hint in hints if isinstance(hint, str | int | float) and hint != ""]
