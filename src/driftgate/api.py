@@ -20,6 +20,7 @@ from driftgate.contract.model import Contract, Tool
 from driftgate.contract.readers import read_contract
 from driftgate.contract.surfaces import TOOLS, checked_items
 from driftgate.errors import EvolutionError
+from driftgate.schema import engine
 from driftgate.schema.inclusion import Inclusion, decide_inclusion
 from driftgate.text import say
 from driftgate.worker import run_each
@@ -99,6 +100,7 @@ def _inclusion(a: Any, b: Any, *, formats: bool) -> Inclusion:
 
 
 def _bounded(work: Callable[[Any, float], T], job: Any) -> T | None:
+    engine.load()
     return run_each(work, [job], SECONDS_PER_CHECK, monotonic() + SECONDS_PER_CHECK)[0]
 
 

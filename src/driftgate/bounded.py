@@ -33,7 +33,7 @@ class Comparer:
         from driftgate.schema import engine
         from driftgate.worker import run_each
 
-        engine.load()  # once, and not again in every child
+        engine.load()
         keys = [sorted_json(job) for job in jobs]
         distinct = dict(sorted(zip(keys, jobs, strict=True), key=lambda entry: len(entry[0])))
         deadline = monotonic() + self._seconds_left

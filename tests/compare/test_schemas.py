@@ -120,6 +120,8 @@ INPUTS = {
         [("constraint-tightened", "x.n", {"x": {"n": "a"}})]),
     "map gains a field of its own type": (x(obj() | {"additionalProperties": STRING}),
         x(obj(a=STRING) | {"additionalProperties": STRING}), [("optional-field-added", "x.a", "proof")]),
+    "free-form object rules out a name": (x({"type": "object"}), x(obj(n=False)),
+        [("constraint-tightened", "x.n", {"x": {"n": "a"}})]),
     "free-form root gains a field": ({"type": "object"}, x(STRING), [("optional-field-added", "x", "proof")]),
     "closing a map is more than closing an object": (x({"type": "object"}), x({"type": "object"} | CLOSED),
         [("constraint-tightened", "x", {"x": {"extra": "a"}})]),

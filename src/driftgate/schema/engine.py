@@ -10,6 +10,7 @@ Validator = Callable[[Any], bool]
 
 
 def load() -> None:
+    """Import the engine before forking, so that each child need not."""
     import jsonschema_rs  # noqa: F401
 
 
