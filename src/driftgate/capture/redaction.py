@@ -39,9 +39,9 @@ def secrets_in(
 ) -> dict[str, bool]:
     """Each value to hide, and whether its name says that it is a credential."""
     named = [*env.items(), *parse_qsl(urlsplit(url or "").query)]
-    found = [(value, True) for name, value in named if _names_a_secret(name)]
-    found += [(value, _names_a_secret(name)) for name, value in [*expanded, *headers.items()]]
-    found += [(value.split()[-1], _names_a_secret(name)) for name, value in headers.items() if " " in value]
+    found = [(value, True) for name, value in named if names_a_secret(name)]
+    found += [(value, names_a_secret(name)) for name, value in [*expanded, *headers.items()]]
+    found += [(value.split()[-1], names_a_secret(name)) for name, value in headers.items() if " " in value]
     passwords = [password for text in [*env.values(), url or ""] for password in _URL_PASSWORD.findall(text)]
     found += [(value, True) for value in [*passwords, *map(unquote, passwords), *withheld]]
     # A log may show one line of a key at a time.
@@ -115,7 +115,7 @@ class Redactor:
         return value if redacted == value else redacted
 
 
-def _names_a_secret(name: str) -> bool:
+def names_a_secret(name: str) -> bool:
     return bool(_SECRET_NAME.search(name)) and not _ABOUT_A_SECRET.search(name)
 
 

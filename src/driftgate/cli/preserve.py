@@ -5,9 +5,6 @@ import json
 import sys
 
 from driftgate.errors import EvolutionError
-from driftgate.text import visible
-
-_MAX_SECONDS = 24 * 60 * 60
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -22,22 +19,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--format", choices=("text", "json"), default="text", help="default: text")
     parser.add_argument("--json", dest="format", action="store_const", const="json", help="the same as --format json")
-    parser.add_argument(
-        "--timeout", type=_seconds, default=30.0, metavar="SECONDS", help="how long the client may run (default: 30)"
-    )
+    parser.add_argument("--timeout", default="30", metavar="SECONDS", help="how long the client may run (default: 30)")
 
 
 def run(args: argparse.Namespace) -> int:
+    from driftgate.config.values import Value
     from driftgate.preserve.run import check_client
+    from driftgate.report.terminal import error_lines
 
     try:
-        report = check_client(args.client, args.spec_version, args.timeout)
+        report = check_client(
+            args.client, args.spec_version, Value(args.timeout, "--timeout", "the command line").seconds()
+        )
     except EvolutionError as error:
         if args.format == "json":
             print(json.dumps({"format": 1, "passed": False, "error": error.to_dict()}, indent=2))
         else:
-            lines = [f"error: {error}", *(f"  | {line}" for line in error.log.splitlines())]
-            print("\n".join(map(visible, lines)), file=sys.stderr)
+            print(*error_lines(error), sep="\n", file=sys.stderr)
         return 2
     print(json.dumps(report.to_dict(), indent=2) if args.format == "json" else report.to_text())
     return 0 if report.passed else 1
@@ -49,13 +47,3 @@ def _revision(text: str) -> str:
     if text not in REVISIONS:
         raise argparse.ArgumentTypeError(f"choose from {', '.join(REVISIONS)}")
     return text
-
-
-def _seconds(text: str) -> float:
-    try:
-        seconds = float(text)
-    except ValueError:
-        seconds = 0
-    if not 0 < seconds <= _MAX_SECONDS:
-        raise argparse.ArgumentTypeError(f"give a number of seconds, above 0 and up to {_MAX_SECONDS}")
-    return seconds

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from driftgate.compare.changes import SchemaChange
-from driftgate.contract.model import Tool
+from driftgate.contract.model import SCHEMA_KEYS, Tool
 from driftgate.schema.dialects import every_subschema
 from driftgate.text import Sentence, listing, say
 
@@ -28,7 +28,7 @@ def stripped_keyword_notes(old: list[Tool], new: list[Tool], changes: list[Schem
     losers: dict[tuple[str, ...], list[str]] = {}
     for name in sorted({change.tool_name or "" for change in changes} & before.keys() & after.keys()):
         lost: set[str] = set()
-        for keyword in ("inputSchema", "outputSchema"):
+        for keyword in SCHEMA_KEYS:
             if after[name].get(keyword) is not None:
                 lost |= _keywords(before[name].get(keyword)) - _keywords(after[name][keyword])
         if name not in altered:

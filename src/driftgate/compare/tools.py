@@ -10,11 +10,10 @@ from driftgate.compare.jobs import JobRunner, SchemaJob
 from driftgate.compare.renames import FieldRename, pair_tools
 from driftgate.compare.wording import note_changes, without
 from driftgate.contract.equality import Position, sorted_json, value_differences
-from driftgate.contract.model import Tool
+from driftgate.contract.model import SCHEMA_KEYS, Tool
 from driftgate.text import say
 
-_SCHEMAS = ("inputSchema", "outputSchema")
-_COMPARED_APART = frozenset({"name", *_SCHEMAS, "annotations", "execution"})
+_COMPARED_APART = frozenset({"name", *SCHEMA_KEYS, "annotations", "execution"})
 
 
 def compare_tools(
@@ -94,7 +93,7 @@ def _definition_changes(old: Tool, new: Tool, has_tasks: bool) -> Iterator[Schem
 
 
 def _schema_jobs(old: Tool | None, new: Tool, rename_threshold: float) -> Iterator[SchemaJob]:
-    for keyword in _SCHEMAS:
+    for keyword in SCHEMA_KEYS:
         before, after = (old or {}).get(keyword), new.get(keyword)
         if keyword == "outputSchema" and after is None:
             continue

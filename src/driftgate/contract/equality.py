@@ -5,19 +5,12 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import Any
 
-from driftgate.contract.model import Contract, Item
+from driftgate.contract.model import SCHEMA_KEYS, Contract, Item
 from driftgate.contract.surfaces import SURFACES, TOOLS, Surface
+from driftgate.schema.dialects import SCHEMA_MAPS, SUBSCHEMAS
 
 Place = tuple[str, ...]
 
-_SCHEMA_MAPS = frozenset(
-    {"properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies"}
-)
-_SUBSCHEMAS = frozenset(
-    {"items", "prefixItems", "additionalItems", "unevaluatedItems", "contains", "contentSchema"}
-    | {"additionalProperties", "unevaluatedProperties", "propertyNames"}
-    | {"allOf", "anyOf", "oneOf", "not", "if", "then", "else"}
-)
 _ABSENT = object()
 
 sorted_json = json.JSONEncoder(sort_keys=True, check_circular=False).encode
@@ -33,15 +26,15 @@ class Position(Enum):
     SET = auto()
 
     def child(self, key: str) -> "Position":
-        if self is Position.SCHEMA_MAP or (self is Position.TOOL and key in ("inputSchema", "outputSchema")):
+        if self is Position.SCHEMA_MAP or (self is Position.TOOL and key in SCHEMA_KEYS):
             return Position.SCHEMA
         if self is not Position.SCHEMA:
             return Position.DATA
         if key in ("required", "enum"):
             return Position.SET
-        if key in _SCHEMA_MAPS:
+        if key in SCHEMA_MAPS:
             return Position.SCHEMA_MAP
-        return Position.SCHEMA if key in _SUBSCHEMAS else Position.DATA
+        return Position.SCHEMA if key in SUBSCHEMAS else Position.DATA
 
 
 def contract_differences(a: Contract, b: Contract) -> Iterator[Place]:

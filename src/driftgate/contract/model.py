@@ -7,6 +7,7 @@ Item = dict[str, Any]
 Tool = Item
 Era = Literal["handshake", "stateless"]
 
+SCHEMA_KEYS = ("inputSchema", "outputSchema")
 FIRST_STATELESS_REVISION = "2026-07-28"
 
 

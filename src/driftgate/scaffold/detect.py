@@ -11,6 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from driftgate.capture.redaction import names_a_secret
 from driftgate.capture.spec import ServerSpec
 
 _PYTHON_FILES = ("server.py", "mcp_server.py", "main.py", "src/server.py", "src/*/server.py", "*/server.py")
@@ -22,7 +23,6 @@ _NODE_INSTALLS = {
 }
 _CLIENT_CONFIGS = (".mcp.json", ".vscode/mcp.json", ".cursor/mcp.json")
 _COMMENT_OR_STRING = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/|,(?=\s*[}\]])', re.DOTALL)
-_SECRET_NAME = re.compile(r"token|secret|passw|key|credential|auth", re.IGNORECASE)
 
 
 def guess_servers(root: Path) -> list[ServerSpec]:
@@ -130,7 +130,8 @@ def _quoted(word: str) -> str:
 
 def _variable(name: str, value: str) -> str:
     """The config is committed, so a secret stays in the environment. Listing rarely needs the real one."""
-    return f"${{{name}:-dummy}}" if _SECRET_NAME.search(name) or "${" in value else value
+    may_be_secret = names_a_secret(name) or re.search(r"://.*@|[\w-]{24}", value)
+    return f"${{{name}:-dummy}}" if may_be_secret or "${" in value else value
 
 
 def _points_into(root: Path, spec: ServerSpec, project: list[ServerSpec]) -> bool:

@@ -22,8 +22,8 @@ _INTRODUCED = {
     **dict.fromkeys(["unevaluatedItems", "unevaluatedProperties", "$recursiveRef"], 2019),
     **dict.fromkeys(["prefixItems", "$dynamicRef"], 2020),
 }
-_NAMED = frozenset({"properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies"})
-_DIRECT = frozenset(
+SCHEMA_MAPS = frozenset({"properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies"})
+SUBSCHEMAS = frozenset(
     {"allOf", "anyOf", "oneOf", "not", "if", "then", "else", "items", "prefixItems", "additionalItems", "contains"}
     | {"additionalProperties", "propertyNames", "unevaluatedItems", "unevaluatedProperties", "contentSchema"}
 )
@@ -44,11 +44,11 @@ def has_keyword(dialect: int, keyword: str) -> bool:
 def subschemas(schema: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     """The direct subschemas of a raw schema, each with its dotted place."""
     for keyword, value in schema.items():
-        if keyword in _NAMED and isinstance(value, dict):
+        if keyword in SCHEMA_MAPS and isinstance(value, dict):
             yield from ((f"{keyword}.{name}", child) for name, child in value.items() if isinstance(child, dict | bool))
-        elif keyword in _DIRECT and isinstance(value, list):
+        elif keyword in SUBSCHEMAS and isinstance(value, list):
             yield from ((f"{keyword}.{index}", child) for index, child in enumerate(value))
-        elif keyword in _DIRECT:
+        elif keyword in SUBSCHEMAS:
             yield keyword, value
 
 

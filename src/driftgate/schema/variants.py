@@ -63,6 +63,11 @@ class Variant:
         return {name: schemas for name, schemas in found.items() if not any(map(is_nothing, schemas))}
 
     @cached_property
+    def listed(self) -> dict[str, None]:
+        """The names under `properties`, including those that no value can have."""
+        return {name: None for names in self.values("properties") for name in names}
+
+    @cached_property
     def tags(self) -> dict[str, Enum]:
         """The fields that can only hold listed values, as the discriminator of a union does."""
         tags = {}

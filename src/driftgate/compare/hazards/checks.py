@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from driftgate.contract.model import Tool
+from driftgate.contract.model import SCHEMA_KEYS, Tool
 from driftgate.schema import engine
 from driftgate.schema.dialects import LATEST, dialect_of, every_subschema
 from driftgate.schema.references import References
@@ -15,7 +15,6 @@ _META_SCHEMAS = {
     "2020-12": "https://json-schema.org/draft/2020-12/schema",
     "draft-07": "http://json-schema.org/draft-07/schema#",
 }
-_SCHEMAS = ("inputSchema", "outputSchema")
 _HTTP_TOKEN = re.compile(r"[!#$%&'*+\-.^_`|~0-9A-Za-z]+")
 _THROUGH_PROPERTIES = re.compile(r"inputSchema(\.properties\.[^.]*)+")
 
@@ -139,7 +138,7 @@ def _string_format(subject: Subject, allowed: tuple[str, ...]) -> Sightings:
 
 @_check("boolean-property", "Write an empty schema in place of true, and leave out a field that is false.")
 def _boolean_property(subject: Subject, _: None) -> Sightings:
-    for keyword in _SCHEMAS:
+    for keyword in SCHEMA_KEYS:
         for name, schema in subject.fields(keyword).items():
             if isinstance(schema, bool):
                 yield f"{keyword}.properties.{name}", say("The schema of {} is a boolean.", name)
@@ -182,6 +181,6 @@ def _not_strict(subject: Subject, _: None) -> Sightings:
 
 @_check("older-dialect", "Emit JSON Schema 2020-12, or leave $schema out.")
 def _older_dialect(subject: Subject, _: None) -> Sightings:
-    for keyword in _SCHEMAS:
+    for keyword in SCHEMA_KEYS:
         if dialect_of(subject.schema(keyword)) != LATEST:
             yield keyword, say("{} declares a dialect other than 2020-12.", keyword)

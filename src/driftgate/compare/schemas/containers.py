@@ -90,7 +90,7 @@ def _patterns(variant: Variant) -> dict[str, tuple[Node, ...]]:
 
 
 def _declared(pair: Pair) -> dict[str, Node]:
-    return {name: anything() for variant in pair.variants for names in variant.values("properties") for name in names}
+    return dict.fromkeys(pair.variants.old.listed | pair.variants.new.listed, anything())
 
 
 def _others(pair: Pair, schema: Node, known: Iterable[str] = ()) -> Node:

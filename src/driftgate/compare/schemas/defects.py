@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from driftgate.contract.model import Tool
+from driftgate.contract.model import SCHEMA_KEYS, Tool
 from driftgate.schema.budget import OutOfBudget
 from driftgate.schema.node import NAMED, ORDERED, SINGLE, Node, children
 from driftgate.schema.reader import REMOTE_LABEL, read_schema
@@ -33,7 +33,7 @@ def surplus(ours: Defects, theirs: Defects) -> list[Defect]:
 
 def schema_defects(tool: Tool) -> Iterator[tuple[str, str]]:
     """The path and the text of each defect in a tool's schemas."""
-    for keyword in ("inputSchema", "outputSchema"):
+    for keyword in SCHEMA_KEYS:
         schema, is_input = tool.get(keyword), keyword == "inputSchema"
         if (is_input or schema is not None) and (text := root_defect(schema, is_input=is_input)):
             yield keyword, text

@@ -52,7 +52,7 @@ class FieldComparison:
         yield from map(self._rename, self._renames)
         yield from (self._removal(name) for name in self._removed if name not in renamed)
         yield from (self._addition(name) for name in self._added if name not in renamed)
-        yield from map(self._ruling_out, sorted(_listed(self._new) - _listed(self._old) - {*self._added}))
+        yield from map(self._ruling_out, sorted(self._new.listed.keys() - self._old.listed.keys() - {*self._added}))
         accounted = {*self._removed, *self._added}
         for name in {**self._old.required, **self._new.required}:
             if name not in accounted:
@@ -77,7 +77,7 @@ class FieldComparison:
         """Callers send only declared fields, unless the object is free-form or a map: then any name may be in use."""
         if not self._is_input or not (self._old.fields or self._pair.place.parent is None):
             return set()
-        fresh = _listed(self._new) - mentioned_names(self._old)
+        fresh = self._new.listed.keys() - mentioned_names(self._old)
         return {name for name in fresh if all(map(_is_untyped, self._old.member(name)))}
 
     def _has_moved(self, name: str) -> bool:
@@ -177,11 +177,6 @@ class FieldComparison:
             return {name: example.value} | members if isinstance(example, Found) else members
 
         return fill
-
-
-def _listed(variant: Variant) -> set[str]:
-    """The names under `properties`, including those that no value can have."""
-    return {name for names in variant.values("properties") for name in names}
 
 
 def _step(name: str) -> Step:
