@@ -13,7 +13,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from queue import Empty, SimpleQueue
-from time import monotonic
+from time import monotonic, sleep
 from typing import IO, Any, NamedTuple, TypeVar
 
 Job = TypeVar("Job")
@@ -23,6 +23,7 @@ _MEMORY_LIMIT = 800 * 2**20  # for all children together
 _RECURSION_LIMIT = 6000
 _GRACE_SECONDS = 0.5
 _START_SECONDS = 30
+_THREAD_CHECKS = 10
 _JOBS_FOR_TWO_CHILDREN = 8
 _CHILD = "import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); from driftgate import worker; worker.serve()"
 
@@ -97,8 +98,7 @@ class _Child:
     def __init__(self, order: _Order) -> None:
         self._order = order
         # Forking spares a new interpreter's start, but is only safe while there is one thread.
-        can_fork = sys.platform == "linux" and threading.active_count() == 1
-        self._source, self._stop = _fork(order) if can_fork else _spawn(order)
+        self._source, self._stop = _fork(order) if _is_only_thread() else _spawn(order)
         self._messages: SimpleQueue[Any] = SimpleQueue()
         self._reader = threading.Thread(target=self._read, daemon=True)
 
@@ -129,6 +129,16 @@ class _Child:
             while True:
                 self._messages.put(pickle.load(self._source))
         self._messages.put(None)
+
+
+def _is_only_thread() -> bool:
+    """The kernel also knows native libraries' threads, and lists one that was just joined for a moment longer."""
+    with suppress(OSError):
+        for _ in range(_THREAD_CHECKS if threading.active_count() == 1 else 0):
+            if len(os.listdir("/proc/self/task")) == 1:
+                return True
+            sleep(0.0005)
+    return False
 
 
 def _fork(order: _Order) -> tuple[IO[bytes], Callable[[], None]]:

@@ -60,7 +60,7 @@ def test_nothing_is_written_when_no_server_starts(repo, cli, files):
             "Tracker",
             "tracker-mcp",
             None,
-            "pip install .",
+            "pip install -e .",
         ),
         (
             {

@@ -55,10 +55,11 @@ class StdioTransport(Transport):
         loop = asyncio.get_running_loop()
         self._child.read_output(lambda chunk: self._enqueue(loop, chunk))
         framer = Framer(self._child.add_to_log)
-        chunk = None
+        chunk, consumed = None, 0
         while chunk != b"":
             chunk = await self._next_chunk()
-            if self._received > limits.MAX_BYTES:
+            # Not what the pipe's thread has received, or which limit is met first would depend on timing.
+            if (consumed := consumed + len(chunk)) > limits.MAX_BYTES:
                 raise faults.too_many_bytes()
             for message in framer.feed(chunk):
                 try:

@@ -89,7 +89,7 @@ def _find_server(args: argparse.Namespace, root: Path) -> tuple[ServerSpec, Cont
         if isinstance(outcome, Contract):
             return spec, outcome
         failures.append((outcome, install))
-    advice = say("Name the command that starts it: {}.", 'driftgate init --command "python server.py"')
+    advice = say("You can name its command: {}.", 'driftgate init --command "python server.py"')
     if not failures:
         raise EvolutionError("NO_SERVER", say("No MCP server was found in {}.", root), suggestion=advice)
     failure, install = max(failures, key=lambda entry: entry[0].code != "COMMAND_NOT_FOUND")

@@ -45,10 +45,10 @@ def install_command(root: Path, spec: ServerSpec) -> str | None:
     if program in ("uv", "uvx", None):
         return None
     if (root / "requirements.txt").exists():
-        return "pip install -r requirements.txt" + ("" if program.startswith("python") else " .")
+        return "pip install -r requirements.txt" + ("" if program.startswith("python") else " -e .")
     pyproject = _pyproject(root)
     if "build-system" in pyproject or _table(pyproject, "project", "scripts"):
-        return "pip install ."
+        return "pip install -e ."
     return "uv pip install -r pyproject.toml" if _table(pyproject, "project").get("dependencies") else None
 
 

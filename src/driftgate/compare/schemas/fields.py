@@ -122,7 +122,7 @@ class FieldComparison:
             Both(_field(self._old, old), after),
             say(f"The field {{}} was renamed to {{}} ({rename.confidence:.0%} confidence).", self._label(old), new),
             showing=having(old) if self._is_input else having(new),
-            advice=say("Accept both names for a while, or have callers send {} in place of {}.", new, old),
+            advice=say("Accept both names for a while, or have callers send {} instead of {}.", new, old),
             certainty="breaks",
             confidence=rename.confidence,
             repair=lambda members: {new if name == old else name: value for name, value in members.items()},
