@@ -70,10 +70,11 @@ def test_variable_that_may_not_or_cannot_expand_is_an_error_that_names_it(hub, v
     assert variable in hub.comment and complaint in hub.comment
 
 
-def test_configured_secret_reaches_no_baseline_comment_or_log(hub):
-    secret = "sk-live-4f9a1c2e77"
+@pytest.mark.parametrize("variable", ["API_KEY", "TRACKER_ACCOUNT"])
+def test_configured_secret_reaches_no_baseline_comment_or_log(hub, variable):
+    secret = "sk-live-4f9a1c2e77b0"
     hub.push({"listing.json": listing(search(description=f"Uses {secret}."))})
-    run = hub.check(env=f"API_KEY={secret}")
+    run = hub.check(env=f"{variable}={secret}")
     assert "[redacted]" in hub.comment
     assert secret not in hub.comment + run.log + run.summary + Path(run.outputs["snapshot-path"]).read_text()
 

@@ -99,7 +99,7 @@ def test_flag_only_tightens_what_the_base_sets(check, policy, flag, code):
 def test_template_comes_from_the_base(repo, cli, check):
     block = "{%% block footer %%}From the %s{%% endblock %%}"
     base = {".driftgate.yml": config("template: t.j2"), "t.j2": block % "base"}
-    check(BREAK | {"t.j2": block % "change"}, base=base)
+    assert "edits the policy: t.j2" in check(BREAK | {"t.j2": block % "change"}, base=base).json["notes"][0]
     assert cli("check", "--base", "main", "--format", "markdown").out.endswith("From the base\n")
 
 

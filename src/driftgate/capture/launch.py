@@ -45,7 +45,7 @@ def prepare(spec: ServerSpec, host: Host) -> Launch:
         raise _invalid(message, say("Write it in full, like {}.", "http://127.0.0.1:8000/mcp"))
     _check_headers(headers)
     env = inherited(host, spec.inherit_env) | env
-    secrets = secrets_in(expander.used, env, headers, url, host.withheld)
+    secrets = secrets_in(expander.used, env, headers, url, host.withheld, argv[1:])
     homes = [
         variables.get(name) for variables in (host.environ, host.env_overrides) for name in ("HOME", "USERPROFILE")
     ]

@@ -36,6 +36,7 @@ def secrets_in(
     headers: Mapping[str, str],
     url: str | None,
     withheld: Iterable[str],
+    arguments: Iterable[str],
 ) -> dict[str, bool]:
     """Each value to hide, and whether its name says that it is a credential."""
     named = [*env.items(), *parse_qsl(urlsplit(url or "").query)]
@@ -44,6 +45,9 @@ def secrets_in(
     found += [(value.split()[-1], names_a_secret(name)) for name, value in headers.items() if " " in value]
     passwords = [password for text in [*env.values(), url or ""] for password in _URL_PASSWORD.findall(text)]
     found += [(value, True) for value in [*passwords, *map(unquote, passwords), *withheld]]
+    # A workflow can put a secret under any name, or on the command line.
+    others = [*env.values(), *(re.sub(r"^--[\w-]+=", "", argument) for argument in arguments)]
+    found += [(value, False) for value in others if _looks_generated(value)]
     # A log may show one line of a key at a time.
     found += [(line, False) for value, _ in found if "\n" in value for line in value.splitlines() if len(line) >= 16]
     return {value.strip(): is_credential for value, is_credential in sorted(found, key=lambda entry: entry[1])}
@@ -113,6 +117,11 @@ class Redactor:
             redacted = [self._value(element, key) for element in value] if isinstance(value, list) else value
         # Keeping what is unchanged spares a second copy of a long list.
         return value if redacted == value else redacted
+
+
+def _looks_generated(value: str) -> bool:
+    runs = re.findall(r"[A-Za-z0-9]{12,}", value) if re.fullmatch(r"[\w+=-]+", value) else []
+    return any(not run.isalpha() and not run.isdigit() for run in runs)
 
 
 def names_a_secret(name: str) -> bool:

@@ -81,6 +81,10 @@ class _Gate:
             for field in fields(Policy)
             if all(getattr(self._config.policy, field.name) != getattr(policy, field.name) for policy in earlier)
         ]
+        template = self._request.template or self._base_config.policy.template
+        with suppress(EvolutionError):
+            if template and self._request.files.read(template) != self._base.origin.read(template):
+                edited.append(template)
         if edited:
             words = "This change edits the policy: {}. The base branch's policy applies until it is merged."
             self._notes.append(say(words, listing(edited, len(edited))))
