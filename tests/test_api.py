@@ -92,11 +92,26 @@ def test_bad_input_never_raises(bad):
         ("description_changed", {}, "description-changed"),
         ("schema_invalid", {}, "schema-invalid"),
         ("unheard_of", {}, "schema-undecided"),
+        (["no text"], {}, "schema-undecided"),
+        ("type_changed", {"old_value": "string", "new_value": "any"}, "type-widened"),
+        ("constraint_changed", {"constraint_name": "exclusiveMinimum", "new_value": True}, "schema-undecided"),
     ],
 )
 def test_classification_follows_the_table(category, details, rule):
     change = classify_change(DetectedChange(category, "search", "search.x", "It changed.", **details))
     assert (change.rule, change.tool_name, change.description) == (rule, "search", "It changed.")
+
+
+@pytest.mark.parametrize(
+    ("category", "details", "rule"),
+    [
+        ("field_added", {"required": True}, "output-field-added"),
+        ("required_changed", {"required": False}, "output-field-became-optional"),
+        ("type_changed", {"old_value": "string", "new_value": ["string", "null"]}, "output-type-widened"),
+    ],
+)
+def test_classification_reverses_for_an_output(category, details, rule):
+    assert classify_change(DetectedChange(category, "t", "t.outputSchema.properties.x", "", **details)).rule == rule
 
 
 @pytest.mark.parametrize(

@@ -32,6 +32,10 @@ def pet(kind, **fields):
     return obj("kind", kind={"const": kind}, **fields)
 
 
+def tagged(kinds, **fields):
+    return obj("kind", kind={"enum": list(kinds)}, **fields)
+
+
 def array(items):
     return {"type": "array", "items": items}
 
@@ -144,6 +148,15 @@ INPUTS = {
         x(any_of(obj(n=INTEGER), {"type": "object"})), REWRITTEN),
     "split variant drops a field": (x(obj("kind", kind={"enum": ["cat", "dog"]}, n=NUMBER)),
         x(any_of(pet("cat", n=NUMBER), pet("dog"))), [("field-removed", "x.n", "rule")]),
+    "tag value moves to a variant that lacks a field": (x(any_of(tagged("ab", n=NUMBER), tagged("c"))),
+        x(any_of(tagged("a", n=NUMBER), tagged("bc"))), [("field-removed", "x.n", "rule")]),
+    "split into groups of tags gains a field": (x(tagged("abcd")), x(any_of(tagged("ab"), tagged("cd", n=NUMBER))),
+        [("optional-field-added", "x.n", "proof")]),
+    "merged variants lose a field, which is no rename": (x(any_of(tagged("a", a=STRING), tagged("b", b=STRING))),
+        x(tagged("ab", a=STRING)), [("field-removed", "x.b", "rule"), ("optional-field-added", "x.a", "proof")]),
+    "untagged variant added beside a new field": (x(obj("id", id=STRING)),
+        x(any_of(obj("id", id=STRING, n=NUMBER), obj("id", id=INTEGER))),
+        [("constraint-relaxed", "x", "proof"), ("optional-field-added", "x.n", "proof")]),
     "oneOf overlaps": (x({"oneOf": [STRING, INTEGER]}), x({"oneOf": [STRING, INTEGER, NUMBER]}),
         [("constraint-tightened", "x", {"x": 1}), ("type-widened", "x", "proof")]),
     "allOf merged": (x({"allOf": [obj("a", a=STRING), obj(n=NUMBER)]}), x(obj("a", a=STRING, n=NUMBER)), REWRITTEN),
@@ -213,6 +226,9 @@ OUTPUTS = {
     "merged variants lose a field": (x(any_of(pet("cat"), pet("dog", n=NUMBER))),
         x(obj("kind", kind={"enum": ["cat", "dog"]})),
         [("output-field-removed", "x.n", {"x": {"kind": "dog", "n": "a"}})]),
+    "split on a boolean gains a field": (x(obj("ok", ok={"type": "boolean"}) | CLOSED),
+        x(any_of(obj("ok", ok={"const": True}) | CLOSED, obj("ok", ok={"const": False}, error=STRING) | CLOSED)),
+        [("output-field-added", "x.error", "proof")]),
     "root that is no object may be null": (STRING, any_of(STRING, NULL), [("output-type-widened", "", None)]),
     "dangling reference": (x(STRING), x({"$ref": "#/no"}), [("schema-invalid", "x", "rule")]),
 }

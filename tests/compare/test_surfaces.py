@@ -76,6 +76,8 @@ CASES = {
         Contract(resources=[{"uri": "a:b", "mimeType": "text/plain; charset=utf-8"}]), ["metadata-changed"]),
     "path variable renamed": (template("t://{id}"), template("t://{number}"), ["metadata-changed"]),
     "query variable renamed": (template("t://a{?id}"), template("t://a{?number}"), ["template-uris-changed"]),
+    "path variables swapped": (template("t://{a}/{b}"), template("t://{b}/{a}"), ["template-uris-changed"]),
+    "tasks in a revision that has none": (tasks("optional", NEW_ERA), tasks(None, NEW_ERA), ["task-support-changed"]),
     "prefix length changed": (template("t://{id:30}"), template("t://{id:31}"), ["template-uris-changed"]),
     "sub-capability withdrawn": (greeting(resources={"subscribe": True}), greeting(resources={"subscribe": False}),
         ["capability-withdrawn"]),
@@ -129,6 +131,14 @@ def test_hazard_is_listed_when_new_and_only_for_the_chosen_clients(check):
     assert set(hazard.clients) == clients and hazard.sources and hazard.suggestion
     assert find_hazards([definition], [definition | {"description": "Reworded."}], CLIENTS) == []
     assert check not in {hazard.rule for hazard in find_hazards([], [definition], CLIENTS.keys() - clients)}
+
+
+def test_hazard_that_moved_is_not_new_and_one_that_took_anothers_place_is():
+    array = {"type": "array"}
+    moved = with_field({"$ref": "#/$defs/Tags"})
+    moved["inputSchema"]["$defs"] = {"Tags": array}
+    assert find_client_hazards([with_field(array)], [moved]).value == []
+    assert len(find_client_hazards([with_field(array)], [with_field(array, "other")]).value) == 1
 
 
 def test_every_limit_names_a_check_and_a_client():

@@ -5,6 +5,9 @@ from typing import Any
 
 from driftgate.compare.changes import SchemaChange, change
 from driftgate.compare.rules import RULES
+from driftgate.compare.schemas.comparison import MAX_SAFE_INTEGER
+from driftgate.compare.schemas.places import INPUT, OUTPUT
+from driftgate.schema.keywords import BOUNDS
 from driftgate.schema.reader import CONSTRAINTS
 
 _BY_CATEGORY = {rule.category: rule.id for rule in reversed(RULES.values())}
@@ -22,43 +25,60 @@ class DetectedChange:
     constraint_name: str | None = None
 
 
-def classify(detected: DetectedChange, is_widening: bool | None) -> SchemaChange:
-    """`is_widening` says whether the new side of `as_schemas` includes the old, where that is known."""
-    rule = _rule(detected, is_widening)
+def classify(detected: DetectedChange, is_included: bool | None) -> SchemaChange:
+    """`is_included` says whether the second of `as_schemas` includes the first, where that is known."""
+    rule = _rule(detected, is_included)
     values = [repr(detected.old_value), repr(detected.new_value)]
     evidence = "undecided" if rule == "schema-undecided" else "rule"
-    return change(rule, detected.path, detected.description, tool=detected.tool_name, values=values, evidence=evidence)
+    return change(
+        rule, str(detected.path), detected.description, tool=detected.tool_name, values=values, evidence=evidence
+    )
 
 
 def as_schemas(detected: DetectedChange) -> tuple[Any, Any] | None:
-    """The old and new value as schemas, for the categories in which inclusion decides."""
-    keyword = {"type_changed": "type", "constraint_changed": detected.constraint_name}.get(detected.category)
+    """What callers produce and what consumes it, as schemas, for the categories in which inclusion decides."""
+    keyword = {"type_changed": "type", "constraint_changed": str(detected.constraint_name)}.get(str(detected.category))
     values = (detected.old_value, detected.new_value)
-    if keyword not in CONSTRAINTS or values == (None, None):
+    is_flag = str(keyword).startswith("exclusive") and any(isinstance(value, bool) for value in values)
+    if keyword not in CONSTRAINTS or values == (None, None) or is_flag:
         return None
-    old, new = (
-        value if keyword == "type" and isinstance(value, dict) else {} if value is None else {keyword: value}
-        for value in values
-    )
-    needed = {"contains": True} if keyword.endswith("Contains") else {}
-    return needed | old, needed | new
+    old, new = (_as_schema(keyword, value) for value in values)
+    return (new, old) if _is_output(detected) else (old, new)
 
 
-def _rule(detected: DetectedChange, is_widening: bool | None) -> str:
+def _as_schema(keyword: str, value: Any) -> Any:
+    if keyword == "type" and isinstance(value, str | dict):
+        return value if isinstance(value, dict) else {} if value == "any" else {"type": value.split(" | ")}
+    is_absent = value is None or (keyword in BOUNDS and value in (MAX_SAFE_INTEGER, -MAX_SAFE_INTEGER))
+    return ({"contains": True} if keyword.endswith("Contains") else {}) | ({} if is_absent else {keyword: value})
+
+
+def _is_output(detected: DetectedChange) -> bool:
+    return ".outputSchema" in str(detected.path)
+
+
+def _rule(detected: DetectedChange, is_included: bool | None) -> str:
+    direction = OUTPUT if _is_output(detected) else INPUT
+    was_closed, is_closed = (value is False for value in (detected.old_value, detected.new_value))
     match detected.category:
+        case "field_added" if detected.required and direction.is_input:
+            has_default = isinstance(detected.new_value, dict) and "default" in detected.new_value
+            aspect, is_safe = "added with default" if has_default else "added required", False
         case "field_added":
-            schema = detected.new_value
-            with_default = "-with-default" * (isinstance(schema, dict) and "default" in schema)
-            return f"required-field-added{with_default}" if detected.required else "optional-field-added"
+            aspect, is_safe = "added", True
+        case "field_removed" | "field_renamed":
+            aspect, is_safe = detected.category.removeprefix("field_"), False
         case "required_changed":
             required = detected.new_value if detected.required is None else detected.required
-            return "field-became-optional" if required is False else "field-became-required"
+            aspect, is_safe = "required", required is (not direction.is_input)
         case "type_changed":
-            return "type-widened" if is_widening else "type-narrowed"
-        case "constraint_changed" if detected.constraint_name == "additionalProperties" and (
-            (detected.old_value is False) != (detected.new_value is False)
-        ):
-            return "object-closed" if detected.new_value is False else "object-opened"
+            aspect, is_safe = "type", bool(is_included)
+        case "constraint_changed" if detected.constraint_name == "additionalProperties" and was_closed != is_closed:
+            aspect, is_safe = "openness", was_closed or not direction.is_input
         case "constraint_changed":
-            return {True: "constraint-relaxed", False: "constraint-tightened", None: "schema-undecided"}[is_widening]
-    return _BY_CATEGORY.get(detected.category, "schema-undecided")
+            if is_included is None:
+                return "schema-undecided"
+            aspect, is_safe = "constraint", is_included
+        case _:
+            return _BY_CATEGORY.get(str(detected.category), "schema-undecided")
+    return direction.rules[aspect][is_safe]

@@ -20,7 +20,7 @@ def compare_contracts(old: Contract, new: Contract, run_jobs: JobRunner, rename_
         if old.lossy or new.lossy:
             changes += compare_lossy(old.tools, new.tools)
         else:
-            has_tasks = new.protocol_version in (None, old.protocol_version, _REVISION_WITH_TASK_SUPPORT)
+            has_tasks = new.protocol_version in (None, _REVISION_WITH_TASK_SUPPORT)
             changes += compare_tools(old.tools, new.tools, run_jobs, rename_threshold, has_tasks=has_tasks)
     for compare, before, after in (
         (compare_prompts, old.prompts, new.prompts),

@@ -1,7 +1,7 @@
 """Comparing resources and resource templates."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from driftgate.compare.changes import SchemaChange, change
 from driftgate.compare.wording import note_changes, without
@@ -10,6 +10,7 @@ from driftgate.text import Sentence, say
 
 # The names in `{?a,b}`, `{&a}` and `{;a}` appear in the URI itself, so only other expressions can be renamed freely.
 _NAMELESS_EXPRESSION = re.compile(r"\{(?![?&;])[^{}]*\}")
+_CHARSET = re.compile(r";charset=[^;]*")
 _VARIABLE = re.compile(r"(?<![:\d])[\w%][\w%.\-]*")
 
 
@@ -22,26 +23,39 @@ def compare_resources(old: list[Item], new: list[Item]) -> Iterator[SchemaChange
 def compare_templates(old: list[Item], new: list[Item]) -> Iterator[SchemaChange]:
     before, after = ({item["uriTemplate"]: item for item in side} for side in (old, new))
     added = {template: item for template, item in after.items() if template not in before}
+    heirs = _heirs({template: item for template, item in before.items() if template not in after}, added)
     for template, item in before.items():
         path, subject = f"resourceTemplates.{template}", say("template {}", template)
         successor = after.get(template)
-        if successor is None and (heir := _heir(item, added)):
+        if successor is None and (heir := heirs.get(template)):
             successor = added.pop(heir)
-            if _shape(heir) == _shape(template):
+            if _shape(heir) == _shape(template) and not _swaps_variables(template, heir):
                 description = say("The {} renamed its variables: it is now {}.", subject, heir)
                 yield change("metadata-changed", path, description, values=heir)
             else:
                 description = say("The {} now matches other URIs: {}.", subject, heir)
-                yield change("template-uris-changed", path, description, values=_shape(heir))
+                yield change("template-uris-changed", path, description, values=heir)
         yield from _item_changes(item, successor, path, subject)
     for template, item in added.items():
         yield from _item_changes(None, item, f"resourceTemplates.{template}", say("template {}", template))
 
 
-def _heir(item: Item, added: dict[str, Item]) -> str | None:
-    same_uris = (template for template in added if _shape(template) == _shape(item["uriTemplate"]))
-    same_name = (template for template, other in added.items() if other.get("name") == item.get("name"))
-    return next(same_uris, None) or next(same_name, None)
+def _heirs(removed: dict[str, Item], added: dict[str, Item]) -> dict[str, str]:
+    """Each removed template's successor: one that matches the same URIs, or else one of the same name."""
+    heirs: dict[str, str] = {}
+    traits: list[Callable[[Item], str]] = [lambda item: _shape(item["uriTemplate"]), lambda item: str(item.get("name"))]
+    for trait in traits:
+        free = {trait(item): template for template, item in added.items() if template not in heirs.values()}
+        for template, item in removed.items():
+            if template not in heirs and trait(item) in free:
+                heirs[template] = free.pop(trait(item))
+    return heirs
+
+
+def _swaps_variables(old: str, new: str) -> bool:
+    """Then a URI that a caller has built binds its parts the other way round."""
+    before, after = (_VARIABLE.findall("".join(_NAMELESS_EXPRESSION.findall(template))) for template in (old, new))
+    return any(name in after and after.index(name) != before.index(name) for name in before)
 
 
 def _shape(template: str) -> str:
@@ -53,7 +67,7 @@ def _item_changes(old: Item | None, new: Item | None, path: str, subject: Senten
         verb = "removed" if new is None else "added"
         yield change(f"resource-{verb}", path, say(f"The {{}} was {verb}.", subject))
         return
-    was, now = (str(item.get("mimeType") or "").partition(";")[0].strip().lower() for item in (old, new))
+    was, now = (_CHARSET.sub("", str(item.get("mimeType") or "").replace(" ", "").lower()) for item in (old, new))
     apart = ["uri", "uriTemplate"]
     if was and now and was != now:
         description = say("The MIME type of the {} changed from {} to {}.", subject, was, now)

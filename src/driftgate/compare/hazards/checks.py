@@ -16,7 +16,6 @@ _META_SCHEMAS = {
     "draft-07": "http://json-schema.org/draft-07/schema#",
 }
 _HTTP_TOKEN = re.compile(r"[!#$%&'*+\-.^_`|~0-9A-Za-z]+")
-_THROUGH_PROPERTIES = re.compile(r"inputSchema(\.properties\.[^.]*)+")
 
 
 class Subject:
@@ -120,6 +119,8 @@ def _untyped_enum(subject: Subject, _: None) -> Sightings:
     for path, schema in subject.inputs:
         if "enum" in schema and "type" not in schema:
             yield path, say("An enum has no {}.", "type")
+        elif "enum" in schema and schema["type"] in ("integer", "number", "boolean"):
+            yield path, say("An enum is not of strings.")
 
 
 @_check("empty-enum-value", "Drop the empty string, and make the field optional.")
@@ -160,11 +161,20 @@ def _broken_output_reference(subject: Subject, _: None) -> Sightings:
 def _header_annotation(subject: Subject, _: None) -> Sightings:
     headers = [(path, schema) for path, schema in subject.inputs if "x-mcp-header" in schema]
     names = [str(schema["x-mcp-header"]).lower() for _, schema in headers]
+    plain = {id(schema) for schema in _through_properties(subject.schema())} if headers else set()
     for (path, schema), name in zip(headers, names, strict=True):
         is_token = isinstance(schema["x-mcp-header"], str) and _HTTP_TOKEN.fullmatch(name) and names.count(name) == 1
-        is_plain = schema.get("type") in ("string", "integer", "boolean") and _THROUGH_PROPERTIES.fullmatch(path)
+        is_plain = schema.get("type") in ("string", "integer", "boolean") and id(schema) in plain
         if not is_token or not is_plain:
             yield path, say("An {} is invalid, so the tool is dropped.", "x-mcp-header")
+
+
+def _through_properties(schema: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    fields = schema.get("properties")
+    for field in fields.values() if isinstance(fields, dict) else ():
+        if isinstance(field, dict):
+            yield field
+            yield from _through_properties(field)
 
 
 @_check("not-strict", "Require every field, make optional ones nullable, and set additionalProperties to false.")

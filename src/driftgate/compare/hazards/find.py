@@ -1,5 +1,6 @@
 """Listing the hazards that a new tool list has and the old one did not."""
 
+import re
 from collections.abc import Collection, Iterator
 
 from driftgate.compare.changes import Hazard
@@ -9,6 +10,7 @@ from driftgate.contract.model import Tool
 from driftgate.schema.values import equal
 from driftgate.text import Sentence, say
 
+_NAMED_STEP = re.compile(r"\.(properties|\$defs|definitions)\.([^.]*)")
 _TOOL_COUNT = "tool-count"
 
 Found = dict[tuple[str, str, Sentence], list[Limit]]  # check, path and description
@@ -37,13 +39,23 @@ def _new_hazards(subject: Subject, earlier: list[Subject], limits: list[Limit]) 
         find = CHECKS[limit.check].find
         sightings = list(find(subject, limit.value))
         known = [sighting for other in earlier for sighting in find(other, limit.value)] if sightings else []
-        # A definition that only moved, into $defs for instance, is not new.
-        if len(sightings) > len(known):
-            for path, description in (sighting for sighting in sightings if sighting not in known):
+        vanished = [sighting for sighting in known if sighting not in sightings]
+        for path, description in (sighting for sighting in sightings if sighting not in known):
+            if origin := next(
+                (old for old in vanished if old[1] == description and _may_have_moved(old[0], path)), None
+            ):
+                vanished.remove(origin)
+            else:
                 found.setdefault((limit.check, path, description), []).append(limit)
     for (check, path, description), refusing in found.items():
         full_path = f"{subject.name}.{path}" if path else subject.name
         yield _hazard(refusing, subject.name, full_path, description, CHECKS[check].fix)
+
+
+def _may_have_moved(old_path: str, new_path: str) -> bool:
+    """Into `$defs` or a union, say. A field that moves keeps its name, unless it becomes a definition itself."""
+    names = [(_NAMED_STEP.findall(path) or [("", "")])[-1] for path in (old_path, new_path)]
+    return names[0] == names[1] or any(keyword != "properties" for keyword, _ in names)
 
 
 def _hazard(limits: list[Limit], tool: str | None, path: str, description: Sentence, fix: str) -> Hazard:

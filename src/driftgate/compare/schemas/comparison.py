@@ -21,7 +21,7 @@ from driftgate.schema.solver import Solver
 from driftgate.schema.variants import whole
 from driftgate.text import say
 
-_MAX_SAFE_INTEGER = 2**53 - 1
+MAX_SAFE_INTEGER = 2**53 - 1
 
 
 def compare_schemas(job: SchemaJob, seconds: float) -> list[SchemaChange]:
@@ -52,7 +52,7 @@ def read_side(schema: Any, direction: Direction, *, beyond_safe: bool = False) -
     schema = schema if isinstance(schema, dict) else {}
 
     def is_no_bound(bound: float) -> bool:
-        return abs(bound) >= _MAX_SAFE_INTEGER if beyond_safe else abs(bound) == _MAX_SAFE_INTEGER
+        return abs(bound) >= MAX_SAFE_INTEGER if beyond_safe else abs(bound) == MAX_SAFE_INTEGER
 
     return read_schema(
         schema | {"type": "object"} if direction.is_input else schema, formats=True, is_no_bound=is_no_bound
@@ -74,7 +74,7 @@ class _Comparison:
         self._solver = Solver(budget)
         self._sent = Both(job.old, job.new)
         # A producer that stays within the safe integers cannot be caught by a bound beyond them.
-        beyond_safe = str(_MAX_SAFE_INTEGER) in json.dumps(self._sent[direction.producer])
+        beyond_safe = str(MAX_SAFE_INTEGER) in json.dumps(self._sent[direction.producer])
         self._roots = Both(*(read_side(schema, direction, beyond_safe=beyond_safe) for schema in self._sent))
 
     def changes(self) -> list[SchemaChange]:

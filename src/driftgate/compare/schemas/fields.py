@@ -44,7 +44,11 @@ class FieldComparison:
         gone = [name for name in old.fields if name not in new.fields and self._can_be_sent(old, name)]
         self._removed = [name for name in gone if not self._has_moved(name)]
         self._added = [name for name in new.fields if name not in old.fields and self._can_be_sent(new, name)]
-        self._renames = find_renames(old, new, self._removed, self._added, rename_threshold)
+        # A field that another variant of the family has on the other side came from there, or went there.
+        family = pair.family or Both((), ())
+        gone = [name for name in self._removed if all(name not in variant.fields for variant in family.new)]
+        come = [name for name in self._added if all(name not in variant.fields for variant in family.old)]
+        self._renames = find_renames(old, new, gone, come, rename_threshold)
         self.unsent = self._find_unsent()
 
     def differences(self) -> Iterator[Difference]:
@@ -65,7 +69,7 @@ class FieldComparison:
         for old, new in names + [(rename.from_, rename.to) for rename in self._renames]:
             step = _step(old)._replace(label=f".{new}", is_renamed=old != new)
             schemas = Both(self._old.member(old), self._new.member(new))
-            if (family := self._pair.family) and all(old in variant.tags for side in family for variant in side):
+            if (family := self._pair.family) and _is_tag_of([*family.old, *family.new], old):
                 # The tag's values were shared out among the family, and none of them is lost to this one.
                 schemas = Both(*((any_of(all_of(variant.member(old)) for variant in side),) for side in family))
             yield self._pair.child(step, *schemas)
@@ -177,6 +181,10 @@ class FieldComparison:
             return {name: example.value} | members if isinstance(example, Found) else members
 
         return fill
+
+
+def _is_tag_of(family: list[Variant], name: str) -> bool:
+    return all(name in variant.fields for variant in family) and any(name in variant.tags for variant in family)
 
 
 def _step(name: str) -> Step:

@@ -1,13 +1,13 @@
 """Matching the variants of an old union with those of a new one."""
 
-from collections.abc import Set
+from collections.abc import Hashable, Iterator, Set
 from functools import lru_cache
-from itertools import islice
+from itertools import combinations, islice, product
 from typing import NamedTuple
 
 from driftgate.schema.equivalence import Likeness
 from driftgate.schema.node import NAMED, UNORDERED, Node, any_of, children
-from driftgate.schema.variants import Variant
+from driftgate.schema.variants import Variant, whole
 from driftgate.text import Sentence, listing, literal, say
 
 _OUTLINE_PARTS = 200
@@ -47,9 +47,34 @@ def tags_conflict(left: Variant, right: Variant) -> bool:
     return any(name in right.tags and not right.tags[name].keys() & values for name, values in left.tags.items())
 
 
-def is_part_of(origin: Variant, variant: Variant) -> bool:
-    """Whether the variant has one of the several values that a field of the other can have."""
-    return any(len(origin.tags.get(name, ())) > len(values) == 1 for name, values in variant.tags.items())
+def relatives(matching: Matching) -> Iterator[tuple[Variant, Variant]]:
+    """Further pairs, where some values of an old variant's tag now belong to another variant than its match."""
+    old, new = (
+        [*(pair[0] for pair in matching.pairs), *matching.removed],
+        [*(pair[1] for pair in matching.pairs), *matching.added],
+    )
+    matches = dict(matching.pairs)
+    for name in sorted(_discriminators(old) | _discriminators(new)):
+        for before, after in product(old, new):
+            shared = _shared_values(before, after, name)
+            kept = _shared_values(after, matches[before], name) if shared and before in matches else set()
+            if not shared <= kept and matches.get(before) is not after and not tags_conflict(before, after):
+                yield before, after
+
+
+def _discriminators(union: list[Variant]) -> set[str]:
+    """The fields whose values tell some variants apart."""
+    values: dict[str, set[frozenset[Hashable]]] = {}
+    for variant in union:
+        for name, enum in variant.tags.items():
+            values.setdefault(name, set()).add(frozenset(enum))
+    return {name for name, sets in values.items() if any(a.isdisjoint(b) for a, b in combinations(sets, 2))}
+
+
+def _shared_values(left: Variant, right: Variant, name: str) -> set[Hashable]:
+    """The listed values that the field can have in both. A field with no list can have any."""
+    lists = [set(variant.tags[name]) for variant in (left, right) if name in variant.tags]
+    return set.intersection(*lists) if lists and name in left.fields and name in right.fields else set()
 
 
 def _shares_tag(left: Variant, right: Variant) -> bool:
@@ -99,7 +124,14 @@ def _affinity(old: Variant, new: Variant, alike: Likeness) -> float:
         return 100
     fields, required = _share(set(old.fields), set(new.fields)), _share(set(old.required), set(new.required))
     inside = _share(_outline(old), _outline(new))
-    return 10 * _shares_tag(old, new) + 4 * fields + 2 * required + 3 * inside + _share(_keywords(old), _keywords(new))
+    likeness = 4 * fields + 2 * required + 3 * inside + _share(_keywords(old), _keywords(new))
+    return 10 * _shares_tag(old, new) + (likeness / 4 if _types_clash(old, new) else likeness)
+
+
+def _types_clash(old: Variant, new: Variant) -> bool:
+    """Whether no value can be both, for the type of a field that both require."""
+    shared = [name for name in old.required if name in new.required and name in old.fields and name in new.fields]
+    return any(whole(old.fields[name]).kinds.isdisjoint(whole(new.fields[name]).kinds) for name in shared)
 
 
 def _share(left: Set[str], right: Set[str]) -> float:

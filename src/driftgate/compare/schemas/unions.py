@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from driftgate.compare.schemas.pairing import closest, is_part_of, match_variants, merge_listed, name_variant, tag_of
+from driftgate.compare.schemas.pairing import closest, match_variants, merge_listed, name_variant, relatives, tag_of
 from driftgate.compare.schemas.places import Both, Difference, Pair
 from driftgate.compare.wording import capitalised
 from driftgate.schema.equivalence import Likeness, fingerprint
@@ -39,22 +39,16 @@ def pair_up(outer: Pair, group: str, options: Both[list[Variant]], alike: Likene
     """The pairs to look into, and a difference for each variant that has no counterpart."""
     old, new = options = Both(*map(merge_listed, options))
     matching = match_variants(old, new, alike)
-    pairs = list(matching.pairs)
+    pairs = list(dict.fromkeys([*matching.pairs, *relatives(matching)]))
+    paired_up = {variant for pair in pairs for variant in pair}
     looser = []
-    for before in matching.removed:
-        heir = closest(before, new, alike)
-        if heir and is_part_of(heir, before):
-            pairs.append((before, heir))
-            continue
+    for before in (variant for variant in old if variant not in paired_up):
         yield (removal := _variant_difference(outer, group, before, options))
         # Another variant may take the same values and yet lack a field. A result may just be one kind fewer.
+        heir = closest(before, new, alike)
         if heir and (outer.place.direction.is_input or set() < heir.fields.keys() < before.fields.keys()):
             looser.append((before, heir, removal))
-    for after in matching.added:
-        if (origin := closest(after, old, alike)) and is_part_of(origin, after):
-            pairs.append((origin, after))
-        else:
-            yield _variant_difference(outer, group, after, options)
+    yield from (_variant_difference(outer, group, after, options) for after in new if after not in paired_up)
 
     def paired(before: Variant, after: Variant, heirs: list[Variant]) -> Pair:
         tag = (tag_of(before) or tag_of(after)) if len(old) > 1 or len(new) > 1 else None
