@@ -16,6 +16,7 @@ from driftgate.compare.renames import DEFAULT_THRESHOLD, FieldRename
 from driftgate.compare.schemas.comparison import top_level_renames
 from driftgate.contract.documents import parse_json
 from driftgate.contract.files import read_file
+from driftgate.contract.items import object_at
 from driftgate.contract.model import Contract, Tool
 from driftgate.contract.readers import read_contract
 from driftgate.contract.surfaces import TOOLS, checked_items
@@ -78,7 +79,9 @@ def classify_change(detected: DetectedChange) -> SchemaChange:
 
 def detect_field_renames(old_tool: Tool, new_tool: Tool, *, threshold: float = DEFAULT_THRESHOLD) -> list[FieldRename]:
     """The likely renames among the tools' top-level input fields. `diff_tool_snapshots` finds them at any depth."""
-    schemas = _attempt(lambda: _as_json([tool.get("inputSchema") for tool in _dicts(old_tool, new_tool)], "a tool"))
+    schemas = _attempt(
+        lambda: _as_json([object_at(tool).get("inputSchema") for tool in (old_tool, new_tool)], "a tool")
+    )
     if not schemas.value or not _is_threshold(threshold):
         return []
     return _bounded(top_level_renames, (*schemas.value, threshold)) or []
@@ -109,10 +112,6 @@ def _attempt(work: Callable[[], T]) -> Result[T]:
         return Result(True, work())
     except EvolutionError as error:
         return Result(False, error=error)
-
-
-def _dicts(*values: Any) -> list[dict[str, Any]]:
-    return [value if isinstance(value, dict) else {} for value in values]
 
 
 def _is_threshold(value: Any) -> bool:

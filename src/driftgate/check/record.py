@@ -8,6 +8,7 @@ from driftgate.compare.changes import SchemaChange
 from driftgate.config.values import nearest
 from driftgate.contract.baseline import same_contract, serialise
 from driftgate.contract.files import write_atomically
+from driftgate.contract.items import by_name
 from driftgate.contract.masking import mask
 from driftgate.contract.model import Contract
 from driftgate.errors import EvolutionError
@@ -33,11 +34,10 @@ def contract_warnings(contract: Contract) -> Iterator[Sentence]:
     """What is probably wrong with a contract that is about to become the baseline."""
     from driftgate.compare.schemas.defects import schema_defects
 
-    names = [tool["name"] for tool in contract.tools or ()]
-    if not names:
+    if not contract.tools:
         yield say("The server lists no tools.")
-    if len(set(names)) < len(names):
-        yield say("Several tools are named {}.", listing(sorted({name for name in names if names.count(name) > 1})))
+    if shared := sorted(name for name, tools in by_name(contract.tools or []).items() if len(tools) > 1):
+        yield say("Several tools are named {}.", listing(shared))
     for tool in contract.tools or ():
         yield from (say("{} is invalid: {}.", f"{tool['name']}.{path}", text) for path, text in schema_defects(tool))
 

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from driftgate.compare.changes import SchemaChange, change
-from driftgate.compare.wording import note_changes, without
+from driftgate.compare.wording import note_changes
+from driftgate.contract.items import object_at, without
 from driftgate.contract.model import Tool
 from driftgate.text import literal, say
 
@@ -15,7 +16,7 @@ _RISKS = ("read-only", "non-destructive", "destructive")
 def hint_changes(old: Tool, new: Tool) -> Iterator[SchemaChange]:
     name = old["name"]
     path = f"{name}.annotations"
-    spelled = [_section(tool, "annotations") for tool in (old, new)]
+    spelled = [object_at(tool, "annotations") for tool in (old, new)]
     before, after = map(_effective, spelled)
     changes = []
     if (was := _risk(before)) != (now := _risk(after)):
@@ -38,7 +39,7 @@ def hint_changes(old: Tool, new: Tool) -> Iterator[SchemaChange]:
 def task_changes(old: Tool, new: Tool, has_tasks: bool) -> Iterator[SchemaChange]:
     name = old["name"]
     path = f"{name}.execution"
-    spelled = [_section(tool, "execution") for tool in (old, new)]
+    spelled = [object_at(tool, "execution") for tool in (old, new)]
     before, after = (side.get("taskSupport") or "forbidden" for side in spelled)
     if before != after:
         breaks = after == "required" or (has_tasks and after == "forbidden" and before == "optional")
@@ -49,11 +50,6 @@ def task_changes(old: Tool, new: Tool, has_tasks: bool) -> Iterator[SchemaChange
         yield change("metadata-changed", path, say("Task support was respelled, to the same effect."), tool=name)
     rest = [without(side, "taskSupport") for side in spelled]
     yield from note_changes(rest[0], rest[1], path, say("the tool's execution settings"), name)
-
-
-def _section(tool: Tool, key: str) -> dict[str, Any]:
-    section = tool.get(key)
-    return section if isinstance(section, dict) else {}
 
 
 def _effective(annotations: dict[str, Any]) -> dict[str, bool]:

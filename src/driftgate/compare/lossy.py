@@ -8,6 +8,7 @@ from typing import Any
 
 from driftgate.compare.changes import SchemaChange, change
 from driftgate.compare.wording import note_changes
+from driftgate.contract.items import object_at
 from driftgate.contract.model import Tool
 from driftgate.text import say
 
@@ -44,17 +45,13 @@ def _field_changes(name: str, old: tuple[str, bool] | None, new: tuple[str, bool
 
 def _parameters(tool: Tool) -> dict[str, tuple[str, bool]]:
     """Each top-level field's type, and whether it is required."""
-    schema = _object(tool.get("inputSchema"))
+    schema = object_at(tool.get("inputSchema"))
     required = schema.get("required")
     return {
-        name: (_type(_object(field).get("type")), isinstance(required, list) and name in required)
-        for name, field in _object(schema.get("properties")).items()
+        name: (_type(object_at(field).get("type")), isinstance(required, list) and name in required)
+        for name, field in object_at(schema.get("properties")).items()
     }
 
 
 def _type(declared: Any) -> str:
     return " | ".join(sorted(map(str, declared))) if isinstance(declared, list) else str(declared or "any")
-
-
-def _object(value: Any) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}

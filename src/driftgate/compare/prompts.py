@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from driftgate.compare.changes import SchemaChange, change
-from driftgate.compare.wording import note_changes, without
+from driftgate.compare.wording import note_changes
+from driftgate.contract.items import without
 from driftgate.contract.model import Item
 from driftgate.text import say
 

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import groupby, product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from driftgate.contract.items import object_at
 from driftgate.contract.model import Tool
 
 DEFAULT_THRESHOLD = 0.8
@@ -83,15 +84,10 @@ def _tool_score(old: _ToolTraits, new: _ToolTraits) -> float:
 
 
 def _tool_traits(tool: Tool) -> _ToolTraits:
-    properties = _member(tool.get("inputSchema"), "properties")
-    fields = properties if isinstance(properties, dict) else {}
-    typed = (f"{name}: {_member(schema, 'type')}" for name, schema in fields.items())
+    fields = object_at(tool, "inputSchema", "properties")
+    typed = (f"{name}: {object_at(schema).get('type')}" for name, schema in fields.items())
     words = re.findall(r"\w+", str(tool.get("description") or "").lower())
     return _ToolTraits(frozenset((*fields, *typed)), frozenset(words), _letter_pairs(tool["name"]))
-
-
-def _member(value: Any, name: str) -> Any:
-    return value.get(name) if isinstance(value, dict) else None
 
 
 def _letter_pairs(name: str) -> frozenset[str]:

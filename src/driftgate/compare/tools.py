@@ -8,8 +8,9 @@ from driftgate.compare.changes import Migration, SchemaChange, change, digest
 from driftgate.compare.hints import hint_changes, task_changes
 from driftgate.compare.jobs import JobRunner, SchemaJob
 from driftgate.compare.renames import FieldRename, pair_tools
-from driftgate.compare.wording import note_changes, without
+from driftgate.compare.wording import note_changes
 from driftgate.contract.equality import Position, sorted_json, value_differences
+from driftgate.contract.items import by_name, without
 from driftgate.contract.model import SCHEMA_KEYS, Tool
 from driftgate.text import say
 
@@ -20,7 +21,7 @@ def compare_tools(
     old: list[Tool], new: list[Tool], run_jobs: JobRunner, rename_threshold: float, *, has_tasks: bool = True
 ) -> list[SchemaChange]:
     """`has_tasks` is false when the new protocol revision has no `execution` field."""
-    before, after = _by_name(old), _by_name(new)
+    before, after = by_name(old), by_name(new)
     removed = {name: tools[0] for name, tools in before.items() if name not in after}
     added = {name: tools[0] for name, tools in after.items() if name not in before}
     renames = pair_tools(removed, added, rename_threshold)
@@ -41,13 +42,6 @@ def compare_tools(
     for (name, _), found in zip(jobs, run_jobs([job for _, job in jobs]), strict=True):
         changes += (replace(c, id=digest(name, c.id), tool_name=name, path=f"{name}.{c.path}") for c in found)
     return list({found.id: found for found in changes}.values())
-
-
-def _by_name(tools: list[Tool]) -> dict[str, list[Tool]]:
-    named: dict[str, list[Tool]] = {}
-    for tool in tools:
-        named.setdefault(tool["name"], []).append(tool)
-    return named
 
 
 def _changed_definitions(old: list[Tool], new: list[Tool]) -> list[tuple[Tool, Tool]]:

@@ -57,8 +57,3 @@ def _shown(value: Any) -> str | None:
 def capitalised(sentence: Sentence) -> Sentence:
     (text, is_untrusted), *rest = sentence.parts
     return sentence if is_untrusted else Sentence(((text[0].upper() + text[1:], False), *rest))
-
-
-def without(item: Mapping[str, Any], *keys: str) -> dict[str, Any]:
-    """The notes of an item: what is left once the keys with rules of their own are taken out."""
-    return {key: value for key, value in item.items() if key not in keys}

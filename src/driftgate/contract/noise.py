@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
+from driftgate.contract.items import without
 from driftgate.contract.model import Contract, Item
 from driftgate.contract.surfaces import RESOURCES, SURFACES, TEMPLATES, Surface
 
@@ -32,14 +33,14 @@ def without_noise(contract: Contract) -> Contract:
 def _quiet_item(surface: Surface, item: Item) -> Item:
     item = _without_nested(item, "_meta", _PLUMBING_META)
     if surface is RESOURCES:
-        item = _without(item, {"size", "lastModified"})
+        item = without(item, "size", "lastModified")
     if surface is RESOURCES or surface is TEMPLATES:
         item = _without_nested(item, "annotations", {"lastModified"})
     return item
 
 
 def _quiet_greeting(greeting: Item) -> Item:
-    greeting = _without(greeting, _NOT_GREETING)
+    greeting = without(greeting, *_NOT_GREETING)
     meta = greeting.get("_meta")
     # The stateless era moved the identity into `_meta`. One place keeps the eras comparable.
     if isinstance(meta, dict) and META_PREFIX + "serverInfo" in meta:
@@ -47,14 +48,10 @@ def _quiet_greeting(greeting: Item) -> Item:
     return _without_nested(_without_nested(greeting, "_meta", _PLUMBING_META), "serverInfo", {"version"})
 
 
-def _without(item: Item, keys: Collection[str]) -> Item:
-    return {key: value for key, value in item.items() if key not in keys}
-
-
 def _without_nested(item: Item, field: str, keys: Collection[str]) -> Item:
     """A field that held nothing but noise goes too."""
     inner = item.get(field)
     if not isinstance(inner, dict) or inner.keys().isdisjoint(keys):
         return item
-    rest = _without(inner, keys)
-    return item | {field: rest} if rest else _without(item, {field})
+    rest = without(inner, *keys)
+    return item | {field: rest} if rest else without(item, field)

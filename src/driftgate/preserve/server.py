@@ -11,6 +11,7 @@ from typing import Any
 from driftgate.capture.spec import REVISIONS
 from driftgate.contract import limits
 from driftgate.contract.documents import parse_json
+from driftgate.contract.items import object_at
 from driftgate.contract.model import Item, era_of
 from driftgate.contract.noise import META_PREFIX
 from driftgate.errors import EvolutionError
@@ -107,8 +108,8 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 def _outcome(request: Item, observed: Observed) -> Item:
-    method, params = request["method"], _member(request, "params")
-    revision = _member(params, "_meta").get(META_PREFIX + "protocolVersion")
+    method, params = request["method"], object_at(request, "params")
+    revision = object_at(params, "_meta").get(META_PREFIX + "protocolVersion")
     if revision is not None and revision not in REVISIONS:
         data = {"supported": list(REVISIONS), "requested": revision}
         return _error(-32022, "Unsupported protocol version", data=data)
@@ -131,17 +132,12 @@ def _outcome(request: Item, observed: Observed) -> Item:
 def _call(params: Item, observed: Observed, envelope: Item) -> Item:
     if params.get("name") not in (ECHO_NAME, FOCAL_NAME):
         return _error(-32602, "Unknown tool")
-    schema = _member(params, "arguments").get("schema")
+    schema = object_at(params, "arguments").get("schema")
     is_echo = params["name"] == ECHO_NAME and isinstance(schema, dict)
     if is_echo:
         observed.echoed = schema
     text = "Received." if is_echo else f'Call {ECHO_NAME} with {{"schema": <the input schema of {FOCAL_NAME}>}}.'
     return {"result": {"content": [{"type": "text", "text": text}], "isError": not is_echo, **envelope}}
-
-
-def _member(parent: Item, key: str) -> Item:
-    value = parent.get(key)
-    return value if isinstance(value, dict) else {}
 
 
 def _error(code: int, message: str, **extra: Any) -> Item:

@@ -13,6 +13,7 @@ from typing import Any
 
 from driftgate.capture.redaction import names_a_secret
 from driftgate.capture.spec import ServerSpec
+from driftgate.contract.items import object_at
 
 _PYTHON_FILES = ("server.py", "mcp_server.py", "main.py", "src/server.py", "src/*/server.py", "*/server.py")
 _NODE_FILES = ("server.js", "server.mjs", "index.js", "index.mjs")
@@ -30,7 +31,7 @@ def guess_servers(root: Path) -> list[ServerSpec]:
     project = [*_from_pyproject(root), *_from_package(root)]
     clients = list(_from_clients(root))
     ours = [spec for spec in clients if _points_into(root, spec, project)]
-    build = "npm run build" if "build" in _table(_package(root), "scripts") else None
+    build = "npm run build" if "build" in object_at(_package(root), "scripts") else None
     guesses = [*ours, *project, *_from_files(root)] or (clients if len(clients) == 1 else [])
     return [replace(spec, setup=build if _is_node(spec) else None) for spec in guesses]
 
@@ -39,7 +40,7 @@ def install_command(root: Path, spec: ServerSpec) -> str | None:
     """What CI must run before it can start the server."""
     program = program_of(spec)
     if _is_node(spec):
-        has_dependencies = any(_table(_package(root), key) for key in ("dependencies", "devDependencies"))
+        has_dependencies = any(object_at(_package(root), key) for key in ("dependencies", "devDependencies"))
         lock = next((command for name, command in _NODE_INSTALLS.items() if (root / name).exists()), "npm install")
         return lock if has_dependencies else None
     if program in ("uv", "uvx", None):
@@ -47,14 +48,14 @@ def install_command(root: Path, spec: ServerSpec) -> str | None:
     if (root / "requirements.txt").exists():
         return "pip install -r requirements.txt" + ("" if program.startswith("python") else " -e .")
     pyproject = _pyproject(root)
-    if "build-system" in pyproject or _table(pyproject, "project", "scripts"):
+    if "build-system" in pyproject or object_at(pyproject, "project", "scripts"):
         return "pip install -e ."
-    return "uv pip install -r pyproject.toml" if _table(pyproject, "project").get("dependencies") else None
+    return "uv pip install -r pyproject.toml" if object_at(pyproject, "project").get("dependencies") else None
 
 
 def runs_in_image(root: Path, spec: ServerSpec) -> bool:
     program = program_of(spec)
-    scripts = _table(_pyproject(root), "project", "scripts")
+    scripts = object_at(_pyproject(root), "project", "scripts")
     return program is None or _is_node(spec) or program in scripts or program.startswith(("python", "uv"))
 
 
@@ -79,8 +80,8 @@ def _python() -> str:
 
 
 def _from_pyproject(root: Path) -> Iterator[ServerSpec]:
-    project = _table(_pyproject(root), "project")
-    scripts = sorted(_table(project, "scripts").items(), key=lambda script: not re.search("mcp|server", script[0]))
+    project = object_at(_pyproject(root), "project")
+    scripts = sorted(object_at(project, "scripts").items(), key=lambda script: not re.search("mcp|server", script[0]))
     for script, target in scripts[:2]:
         commands = [f"uv run {script}"] if (root / "uv.lock").exists() and shutil.which("uv") else []
         package = str(target).partition(":")[0].partition(".")[0]
@@ -90,14 +91,14 @@ def _from_pyproject(root: Path) -> Iterator[ServerSpec]:
 
 def _from_package(root: Path) -> Iterator[ServerSpec]:
     package = _package(root)
-    entries = [package.get("bin"), *_table(package, "bin").values(), package.get("main")]
+    entries = [package.get("bin"), *object_at(package, "bin").values(), package.get("main")]
     commands = [f"node {shlex.quote(entry.removeprefix('./'))}" for entry in entries if isinstance(entry, str)][:2]
-    commands += ["npm start --silent"] if "start" in _table(package, "scripts") else []
+    commands += ["npm start --silent"] if "start" in object_at(package, "scripts") else []
     yield from (ServerSpec(_name(package.get("name")), command) for command in commands)
 
 
 def _from_files(root: Path) -> Iterator[ServerSpec]:
-    name = _name(_table(_pyproject(root), "project").get("name") or _package(root).get("name"))
+    name = _name(object_at(_pyproject(root), "project").get("name") or _package(root).get("name"))
     python = "uv run python" if (root / "uv.lock").exists() and shutil.which("uv") else _python()
     for program, patterns in ((python, _PYTHON_FILES), ("node", _NODE_FILES)):
         for file in dict.fromkeys(file for pattern in patterns for file in sorted(root.glob(pattern))):
@@ -114,12 +115,12 @@ def _from_clients(root: Path) -> Iterator[ServerSpec]:
 
     for path in _CLIENT_CONFIGS:
         document = _json(root / path)
-        for name, entry in (_table(document, "mcpServers") | _table(document, "servers")).items():
+        for name, entry in (object_at(document, "mcpServers") | object_at(document, "servers")).items():
             if isinstance(entry, dict) and isinstance(entry.get("command"), str):
                 arguments = entry["args"] if isinstance(entry.get("args"), list) else []
                 program = entry["command"] if entry["command"].startswith("./") else portable(entry["command"])
                 command = " ".join(map(_quoted, [program, *map(portable, arguments)]))
-                env = {key: _variable(key, portable(value)) for key, value in _table(entry, "env").items()}
+                env = {key: _variable(key, portable(value)) for key, value in object_at(entry, "env").items()}
                 cwd = portable(entry.get("cwd") or ".")
                 yield ServerSpec(_name(name), command, cwd=None if cwd == "." else cwd, env=env)
 
@@ -158,11 +159,5 @@ def _json(path: Path) -> dict[str, Any]:
         text = path.read_text("utf-8-sig")
         for _ in range(2):  # a comma is only trailing once the comment after it is gone
             text = _COMMENT_OR_STRING.sub(lambda match: match[1] or "", text)
-        return _table(json.loads(text))
+        return object_at(json.loads(text))
     return {}
-
-
-def _table(value: Any, *keys: str) -> dict[str, Any]:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}

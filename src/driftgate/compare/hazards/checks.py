@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from driftgate.contract.items import object_at
 from driftgate.contract.model import SCHEMA_KEYS, Tool
 from driftgate.schema import engine
 from driftgate.schema.dialects import LATEST, dialect_of, every_subschema
@@ -25,12 +26,10 @@ class Subject:
         self.name: str = tool["name"]
 
     def schema(self, keyword: str = "inputSchema") -> dict[str, Any]:
-        schema = self.tool.get(keyword)
-        return schema if isinstance(schema, dict) else {}
+        return object_at(self.tool, keyword)
 
     def fields(self, keyword: str = "inputSchema") -> dict[str, Any]:
-        properties = self.schema(keyword).get("properties")
-        return properties if isinstance(properties, dict) else {}
+        return object_at(self.tool, keyword, "properties")
 
     @cached_property
     def inputs(self) -> list[tuple[str, dict[str, Any]]]:
@@ -170,8 +169,7 @@ def _header_annotation(subject: Subject, _: None) -> Sightings:
 
 
 def _through_properties(schema: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    fields = schema.get("properties")
-    for field in fields.values() if isinstance(fields, dict) else ():
+    for field in object_at(schema, "properties").values():
         if isinstance(field, dict):
             yield field
             yield from _through_properties(field)

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from driftgate.compare.changes import Hazard
 from driftgate.compare.hazards.checks import CHECKS, Subject
 from driftgate.compare.hazards.limits import LIMITS, Limit
+from driftgate.contract.items import by_name
 from driftgate.contract.model import Tool
 from driftgate.schema.values import equal
 from driftgate.text import Sentence, say
@@ -19,9 +20,7 @@ Found = dict[tuple[str, str, Sentence], list[Limit]]  # check, path and descript
 def find_hazards(old: list[Tool], new: list[Tool], clients: Collection[str], server: str = "") -> list[Hazard]:
     limits = [limit for limit in LIMITS if limit.client in clients]
     per_tool = [limit for limit in limits if limit.check != _TOOL_COUNT]
-    before: dict[str, list[Tool]] = {}
-    for tool in old:
-        before.setdefault(tool["name"], []).append(tool)
+    before = by_name(old)
     hazards: list[Hazard] = []
     for tool in new:
         earlier = before.get(tool["name"], [])

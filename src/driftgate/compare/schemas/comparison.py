@@ -7,7 +7,7 @@ from typing import Any
 from driftgate.compare.changes import SchemaChange, change
 from driftgate.compare.jobs import SchemaJob, undecided
 from driftgate.compare.renames import FieldRename
-from driftgate.compare.schemas.defects import find_defects, find_remote_references, root_defect, surplus
+from driftgate.compare.schemas.defects import each, find_defects, find_remote_references, root_defect, surplus
 from driftgate.compare.schemas.fields import find_renames
 from driftgate.compare.schemas.judge import SAFE, UNDECIDED, Judge, ruled_change
 from driftgate.compare.schemas.places import INPUT, OUTPUT, Both, Direction, Place
@@ -43,7 +43,7 @@ def _fatal_defects(job: SchemaJob, direction: Direction) -> list[SchemaChange]:
     """A new schema has no callers. One that clients cannot load still makes them refuse the whole list."""
     if text := root_defect(job.new, is_input=direction.is_input):
         return [_defect_change("schema-invalid", direction, job.keyword, text)]
-    defects = surplus(find_defects(read_side(job.new, direction), job.keyword), {})
+    defects = each(find_defects(read_side(job.new, direction), job.keyword))
     return [_defect_change("schema-invalid", direction, d.path, d.text) for d in defects if "opaque" in d.node.rules]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import Any, NamedTuple
 
 from driftgate.contract.model import SCHEMA_KEYS, Tool
@@ -18,6 +19,10 @@ class Defect(NamedTuple):
 
 
 Defects = dict[str, list[Defect]]  # by their text, shallowest first
+
+
+def each(defects: Defects) -> Iterator[Defect]:
+    return chain.from_iterable(defects.values())
 
 
 def surplus(ours: Defects, theirs: Defects) -> list[Defect]:
@@ -39,7 +44,7 @@ def schema_defects(tool: Tool) -> Iterator[tuple[str, str]]:
             yield keyword, text
         with suppress(OutOfBudget, RecursionError):
             defects = find_defects(read_schema(schema, formats=False), keyword) if isinstance(schema, dict) else {}
-            yield from ((defect.path, defect.text) for defect in surplus(defects, {}))
+            yield from ((defect.path, defect.text) for defect in each(defects))
 
 
 def root_defect(schema: Any, *, is_input: bool) -> str | None:

@@ -35,11 +35,10 @@ class Judge:
         """`sent` holds the raw schemas, if both are ones that a validator can be asked about."""
         self._questions = questions
         self._direction = direction
-        self._referees = [
-            Referee(sent[direction.producer], sent[1 - direction.producer], formats=True, in_any_dialect=in_any_dialect)
-            for in_any_dialect in ((False, True) if sent else ())
-            if sent
-        ]
+        self._referees: list[Referee] = []
+        if sent:
+            accepting, rejecting = sent[direction.producer], sent[1 - direction.producer]
+            self._referees = [Referee(accepting, rejecting, formats=True, in_any_dialect=on) for on in (False, True)]
 
     def rule_on(self, differences: list[Difference]) -> dict[Difference, Ruling]:
         rulings: dict[Difference, Ruling] = {}

@@ -4,6 +4,7 @@ from typing import Any
 
 from driftgate.compare.schemas.absences import Absences
 from driftgate.compare.schemas.places import Both, Difference, Direction, Pair
+from driftgate.contract.items import without
 from driftgate.schema.inclusion import find_difference
 from driftgate.schema.node import Node, all_of, is_nothing, lacking, of_kinds
 from driftgate.schema.rewrite import Rewriter
@@ -53,14 +54,16 @@ class Questions:
     def any_breaking_value(self, roots: Both[Node], *, ignore_closing: bool) -> Answer:
         adjusted = Both(self._adjusted.old(roots.old), self._adjusted.new(roots.new))
         side = self._direction.producer
-        consumer = Rewriter(_opened)(adjusted[1 - side]) if ignore_closing else adjusted[1 - side]
+        consumer = (
+            Rewriter(lambda node: _opened(node.rules))(adjusted[1 - side]) if ignore_closing else adjusted[1 - side]
+        )
         return find_difference(self._solver, adjusted[side], consumer)
 
     def _as_callers_knew_it(self, node: Node) -> dict[str, Any]:
         if node in self._stand_ins:
             return {"allOf": (self._stand_ins[node],)}
         rules = self._without_absent(node)
-        return rules if self._direction.is_input else _opened(Node(rules))
+        return rules if self._direction.is_input else _opened(rules)
 
     def _without_absent(self, node: Node) -> dict[str, Any]:
         if names := self._absences.at(node):
@@ -118,7 +121,6 @@ def _is_plain(pair: Pair) -> bool:
     return not any(variant.branches for outer, _ in pair.place.ancestors() for variant in outer.variants)
 
 
-def _opened(node: Node) -> dict[str, Any]:
-    if "additionalProperties" in node.rules and is_nothing(node.rules["additionalProperties"]):
-        return {keyword: value for keyword, value in node.rules.items() if keyword != "additionalProperties"}
-    return node.rules
+def _opened(rules: dict[str, Any]) -> dict[str, Any]:
+    is_closed = "additionalProperties" in rules and is_nothing(rules["additionalProperties"])
+    return without(rules, "additionalProperties") if is_closed else rules

@@ -13,7 +13,8 @@ from driftgate.compare.schemas.fields import FieldComparison
 from driftgate.compare.schemas.notes import merged_notes, speaking_parts
 from driftgate.compare.schemas.places import Both, Difference, Pair, Place
 from driftgate.compare.schemas.unions import GROUPS, exclusivity, pair_up, type_difference
-from driftgate.compare.wording import note_changes, without
+from driftgate.compare.wording import note_changes
+from driftgate.contract.items import without
 from driftgate.schema.budget import Budget
 from driftgate.schema.equivalence import Likeness
 from driftgate.schema.node import Node, all_of, conjuncts
