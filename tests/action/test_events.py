@@ -129,6 +129,12 @@ def test_fork_is_not_blamed_for_the_base_while_github_has_no_merge_commit(hub):
     assert (run.code, run.outputs["verdict"], hub.api.comments) == (0, "unchanged", [])
 
 
+def test_one_server_error_while_finding_a_forks_pull_request_changes_nothing(hub):
+    hub.push(BREAK)
+    hub.api.fail("GET pulls$", 502)
+    assert (follow_up(hub, baseline(search(50))).code, hub.states[-1], hub.api.faults) == (1, "failure", [])
+
+
 def test_forks_acceptance_is_honoured(hub, cli):
     hub.push(BREAK)
     accept(hub, cli)

@@ -30,6 +30,28 @@ def test_one_server_error_at_any_call_changes_nothing(hub, check, call):
     assert (check().code, hub.states[-1], len(hub.api.comments), hub.api.faults) == (1, "failure", 1, [])
 
 
+@pytest.mark.parametrize("call", ["GET git/commits", "GET compare"])
+def test_one_server_error_while_placing_a_head_checkout_changes_nothing(hub, call):
+    head = hub.push({"live.json": baseline(search(50))})
+    hub.api.fail(call, 502)
+    assert (hub.check(checkout=head, snapshot="live.json").code, hub.states[-1], hub.api.faults) == (1, "failure", [])
+
+
+def test_one_server_error_while_listing_a_crowded_folder_changes_nothing(hub):
+    hub.main({f"file{n}": "" for n in range(1000)})
+    hub.push({"live.json": baseline(search(50))})
+    hub.api.fail("GET git/trees", 502)
+    assert (hub.check(snapshot="live.json").code, hub.states[-1], hub.api.faults) == (1, "failure", [])
+
+
+@pytest.mark.parametrize(("login", "call"), [("release-account", "GET /user"), ("own-app[bot]", "POST .*graphql")])
+def test_one_server_error_while_asking_whose_token_it_is_makes_no_second_comment(hub, check, login, call):
+    hub.api.login = login
+    hub.api.add_comment("<!-- driftgate:driftgate -->\nOld", login)
+    hub.api.fail(call, 502)
+    assert (check().code, hub.api.faults) == (1, []) and "1 breaking change" in hub.comment
+
+
 @pytest.mark.parametrize("status", [502, None], ids=["server error", "dropped connection"])
 def test_comment_that_was_created_despite_the_error_is_not_sent_again(hub, check, status):
     hub.api.fail("POST issues", status, after_acting=True)

@@ -6,6 +6,7 @@ from action.fake_github import BOT
 from action.hub import Hub
 from cli.test_mcpdrift import FILES as MCPDRIFT_FILES
 from repos import COMMAND, baseline, listing, project, search
+from servers.http_server import serving
 
 BREAK = {"listing.json": listing(search(50))}
 MARKER = "<!-- driftgate:driftgate -->"
@@ -168,6 +169,15 @@ def test_bad_input_is_reported_in_the_status(hub):
     run = hub.check(fail_on="braking", comment="false")
     assert (run.code, hub.states, hub.api.comments) == (2, ["pending", "error"], [])
     assert "Did you mean breaking?" in run.log
+
+
+def test_url_and_headers_reach_a_running_server(hub):
+    hub.push({"README.md": "hello"})
+    with serving({"tools": [search(50)], "token": "dummy-bearer"}) as server:
+        inputs = {"server": "tracker", "url": f"{server.url}/mcp"}
+        assert hub.check(**inputs).code == 2 and "401" in hub.comment
+        assert hub.check(**inputs, headers="Authorization: Bearer dummy-bearer").code == 1
+    assert "fell from `100` to `50`" in hub.comment
 
 
 def test_missing_command_points_to_the_other_ways_in(hub):
