@@ -8,23 +8,23 @@ from pathlib import Path
 from time import monotonic
 from typing import Any, Generic, TypeVar
 
-from driftgate.bounded import SECONDS_PER_CHECK, Comparer
 from driftgate.compare.changes import Hazard, SchemaChange
 from driftgate.compare.classify import DetectedChange, as_schemas, classify
 from driftgate.compare.hazards import DEFAULT_CLIENTS, find_hazards
 from driftgate.compare.renames import DEFAULT_THRESHOLD, FieldRename
 from driftgate.compare.schemas.comparison import top_level_renames
-from driftgate.contract.documents import parse_json
-from driftgate.contract.files import read_file
 from driftgate.contract.items import object_at
 from driftgate.contract.model import Contract, Tool
-from driftgate.contract.readers import read_contract
 from driftgate.contract.surfaces import TOOLS, checked_items
 from driftgate.errors import EvolutionError
+from driftgate.files.disk import read_file
+from driftgate.files.documents import parse_json
+from driftgate.limits.comparer import SECONDS_PER_CHECK, Comparer
+from driftgate.limits.worker import run_each
+from driftgate.repository.readers import read_contract
 from driftgate.schema import engine
 from driftgate.schema.inclusion import Inclusion, decide_inclusion
 from driftgate.text import say
-from driftgate.worker import run_each
 
 T = TypeVar("T")
 

@@ -6,9 +6,9 @@ import pytest
 from servers.http_server import serving
 from servers.running import captured, failure, faulty, listed, listing_file, names, script
 
+from driftgate import sizes
 from driftgate.capture.run import capture_all
 from driftgate.capture.spec import Host, ServerSpec
-from driftgate.contract import limits
 from driftgate.contract.baseline import serialise
 
 LISTING = {"tools": [{"name": "a", "inputSchema": {"x": [1.0, 10**30, None, "é"]}}, {"name": "b"}], "resources": []}
@@ -72,7 +72,7 @@ def test_headers_are_sent_and_a_401_is_named(tmp_path, path, manners):
     ids=["utf-8", "infinity", "syntax", "shape", "size", "500", "404"],
 )
 def test_faults_are_named(tmp_path, monkeypatch, capfd, path, manners, fault, words):
-    monkeypatch.setattr(limits, "MAX_BYTES", 100_000)
+    monkeypatch.setattr(sizes, "MAX_BYTES", 100_000)
     with serving(LISTING | manners | fault) as server:
         assert words in failure(tmp_path, url=server.url + path).message
     assert capfd.readouterr() == ("", "")

@@ -3,9 +3,9 @@ import json
 import pytest
 from servers.running import captured, failure, faulty, listed, names, script
 
-from driftgate.contract import limits
+from driftgate import sizes
 from driftgate.contract.baseline import serialise
-from driftgate.contract.readers import read_contract
+from driftgate.repository.readers import read_contract
 
 ODD_TOOLS = [
     {"name": "a", "inputSchema": True, "annotations": {"readOnlyHint": "true", "x": 0}, "unknown": [1.0, 10**30, None]},
@@ -105,7 +105,7 @@ def test_a_hang_times_out(tmp_path):
 
 @pytest.mark.parametrize(("limit", "words"), [("MAX_PAGES", "3 pages"), ("MAX_ITEMS", "3 entries")])
 def test_limits_hold_across_pages(tmp_path, monkeypatch, limit, words):
-    monkeypatch.setattr(limits, limit, 3)
+    monkeypatch.setattr(sizes, limit, 3)
     tools = [{"name": name} for name in "abcd"]
     assert names(captured(tmp_path, listed(tmp_path, {"tools": tools[:3], "pageSize": 1}))) == "abc"
     assert words in failure(tmp_path, listed(tmp_path, {"tools": tools, "pageSize": 1})).message

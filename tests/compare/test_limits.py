@@ -10,7 +10,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from driftgate import bounded, check_inclusion, diff_tool_snapshots, worker
+from driftgate import check_inclusion, diff_tool_snapshots
+from driftgate.limits import comparer, worker
 
 
 def fields(required=(), **properties):
@@ -77,13 +78,13 @@ def tools(*schemas):
 
 @pytest.mark.parametrize("name", HARD)
 def test_hard_schema_gets_its_answer(name, monkeypatch):
-    monkeypatch.setattr(bounded, "SECONDS_PER_CHECK", 60)  # the answer must not depend on how busy the machine is
+    monkeypatch.setattr(comparer, "SECONDS_PER_CHECK", 60)  # the answer must not depend on how busy the machine is
     old, new, evidence = HARD[name]
     assert diff_tool_snapshots(tools(old), tools(new)).value[0].evidence == evidence
 
 
 def test_schemas_that_stall_share_one_budget_and_the_rest_are_still_judged(monkeypatch):
-    monkeypatch.setattr(bounded, "SECONDS_PER_CHECK", 1.5)
+    monkeypatch.setattr(comparer, "SECONDS_PER_CHECK", 1.5)
     stalling = [[pattern(rf"^(a+)+\1{n}{end}") for n in range(20)] for end in ("b$", "c$")]
     old, new = tools(*stalling[0], fields(x=NUMBER)), tools(*stalling[1], fields(x=INTEGER))
     changes = diff_tool_snapshots(old, new).value

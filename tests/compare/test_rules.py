@@ -5,8 +5,8 @@ from compare import inline
 from repos import ROOT
 
 from driftgate.compare.rules import RULES
-from driftgate.contract.readers import contract_from_json
 from driftgate.report.rule_pages import rules_document
+from driftgate.repository.readers import contract_from_json
 
 EXAMPLES = [rule for rule in RULES.values() if rule.example]
 

@@ -14,9 +14,9 @@ from servers.plain_client import PlainClient, focal_schema
 from driftgate.capture.run import capture_all
 from driftgate.capture.spec import Host, ServerSpec
 from driftgate.contract.baseline import serialise
-from driftgate.contract.files import read_file, write_atomically
-from driftgate.contract.readers import read_contract
 from driftgate.errors import EvolutionError
+from driftgate.files.disk import read_file, write_atomically
+from driftgate.repository.readers import read_contract
 
 
 def through_a_baseline(url, revision):

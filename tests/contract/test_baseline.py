@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 from driftgate.contract.baseline import same_contract, serialise
-from driftgate.contract.documents import parse_yaml
 from driftgate.contract.model import Contract
-from driftgate.contract.readers import contract_from_json, is_own_format, read_contract
 from driftgate.errors import EvolutionError
+from driftgate.files.documents import parse_yaml
+from driftgate.repository.readers import contract_from_json, is_own_format, read_contract
 
 SAMPLE = (Path(__file__).parent / "samples" / "format-1.json").read_bytes()
 DOCUMENT = json.loads(SAMPLE)

@@ -10,9 +10,9 @@ from servers.running import SERVERS, captured, script
 
 from driftgate.cli import preserve
 from driftgate.contract.baseline import serialise
-from driftgate.contract.readers import read_contract
 from driftgate.preserve.server import serving
 from driftgate.preserve.tools import FOCAL_SCHEMA, TOOLS
+from driftgate.repository.readers import read_contract
 
 SCHEMA_PATH = "json_schema_2020_12_tool.inputSchema"
 SEP_2106 = [(["allOf"], "composition"), (["anyOf"], "composition"), (["else"], "conditional"), (["$anchor"], "anchor")]

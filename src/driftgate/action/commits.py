@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import quote
 
-from driftgate.action.github import GitHubError, Repository
+from driftgate.action.github import GitHubApi, GitHubError
 from driftgate.errors import EvolutionError
 from driftgate.repository.base import Base
 from driftgate.repository.git import Git
@@ -17,15 +17,15 @@ _LISTING_LIMIT = 1000  # the contents API silently stops there
 
 
 class Commits:
-    def __init__(self, git: Git, repository: Repository, prefix: str) -> None:
+    def __init__(self, git: Git, api: GitHubApi, prefix: str) -> None:
         self.git = git
-        self._repository = repository
+        self._api = api
         self._prefix = prefix
         self._trees: dict[str, CommitTree] = {}
 
     def tree(self, commit: str) -> CommitTree:
         if commit not in self._trees:
-            self._trees[commit] = _FetchingTree(self.git, self._repository, commit, self._prefix)
+            self._trees[commit] = _FetchingTree(self.git, self._api, commit, self._prefix)
         return self._trees[commit]
 
     def parents(self, commit: str) -> list[str]:
@@ -34,7 +34,7 @@ class Commits:
             return parents
         for path in ("git/commits", "commits"):
             with _unless_missing():
-                return [parent["sha"] for parent in self._repository.get(f"{path}/{commit}")["parents"]]
+                return [parent["sha"] for parent in self._api.get(f"{path}/{commit}")["parents"]]
         return []
 
     def merged_onto(self, branch: str, commit: str) -> Base:
@@ -45,17 +45,17 @@ class Commits:
         fork_point = self.git.line("merge-base", "--end-of-options", newest, head)
         if fork_point is None:
             with _unless_missing():
-                comparison = self._repository.get(f"compare/{newest}...{head}", per_page=1)
+                comparison = self._api.get(f"compare/{newest}...{head}", per_page=1)
                 fork_point = comparison.get("merge_base_commit", {}).get("sha")  # Gitea does not name it
         origin = self.tree(fork_point or newest)
         return Base(branch, fork_point or newest, origin, newest, self.tree(newest), origin)
 
 
 class _FetchingTree(CommitTree):
-    def __init__(self, git: Git, repository: Repository, commit: str, prefix: str) -> None:
+    def __init__(self, git: Git, api: GitHubApi, commit: str, prefix: str) -> None:
         super().__init__(prefix)
         self._git = git
-        self._repository = repository
+        self._api = api
         self._commit = commit
 
     def _list(self, folder: str, folder_id: str | None) -> dict[str, Entry]:
@@ -63,7 +63,7 @@ class _FetchingTree(CommitTree):
         if (entries := self._git.folder(folder_id or self._commit)) is not None:
             return entries
         try:
-            items = self._repository.get(f"contents/{quote(folder)}", ref=self._commit)
+            items = self._api.get(f"contents/{quote(folder)}", ref=self._commit)
         except GitHubError as error:
             message = say("The commit {} cannot be read. {}", self._commit[:7], error.message)
             advice = error.suggestion if error.wait is not None else say("The token needs {}.", "contents: read")
@@ -72,13 +72,13 @@ class _FetchingTree(CommitTree):
             raise GitHubError(f"listing {folder or '/'}", None, "the answer is no folder", None)
         if len(items) < _LISTING_LIMIT:
             return {item["name"]: Entry.of(_MODES.get(item["type"], "100644"), item["sha"]) for item in items}
-        items = self._repository.get(f"git/trees/{folder_id or self._commit}")["tree"]
+        items = self._api.get(f"git/trees/{folder_id or self._commit}")["tree"]
         return {item["path"]: Entry.of(item["mode"], item["sha"]) for item in items}
 
     def _fetch(self, path: str, file_id: str) -> bytes:
         if (data := self._git.blob(file_id)) is not None:
             return data
-        data = base64.b64decode(self._repository.get(f"git/blobs/{file_id}").get("content") or "")
+        data = base64.b64decode(self._api.get(f"git/blobs/{file_id}").get("content") or "")
         if len(file_id) == len(blob_id(data)) and blob_id(data) != file_id:
             raise GitHubError(f"reading {path}", None, "the content is not the file's", 0)
         return data

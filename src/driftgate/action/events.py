@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from driftgate.action.commits import Commits
-from driftgate.action.github import Repository
+from driftgate.action.github import GitHubApi
 from driftgate.action.settings import Settings
-from driftgate.contract.documents import parse_json
-from driftgate.contract.files import read_file
 from driftgate.errors import EvolutionError
+from driftgate.files.disk import read_file
+from driftgate.files.documents import parse_json
 from driftgate.repository.base import Base
 from driftgate.repository.trees import Tree
 from driftgate.text import say
@@ -43,17 +43,17 @@ class Target:
         return self.event in ("pull_request_target", "workflow_run")
 
 
-def find_target(settings: Settings, repository: Repository) -> Target:
+def find_target(settings: Settings, api: GitHubApi) -> Target:
     event, path = settings.variable("GITHUB_EVENT_NAME"), settings.variable("GITHUB_EVENT_PATH")
     payload = parse_json(read_file(Path(path)), path)
     try:
-        return _target(event, payload, settings, repository)
+        return _target(event, payload, settings, api)
     except (KeyError, TypeError, AttributeError) as error:
         message = say("The payload of the {} event is not as expected: {}.", event, repr(error))
         raise EvolutionError("INVALID_EVENT", message, suggestion=say("Check how the workflow was started.")) from None
 
 
-def _target(event: str, payload: Any, settings: Settings, repository: Repository) -> Target:
+def _target(event: str, payload: Any, settings: Settings, api: GitHubApi) -> Target:
     if event in _DRIFT_EVENTS:
         if payload.get("deleted"):
             raise NothingToCheck("The push deleted its branch.")
@@ -66,7 +66,7 @@ def _target(event: str, payload: Any, settings: Settings, repository: Repository
     if event not in ("pull_request", "pull_request_target", "workflow_run"):
         advice = say("Use {}, {}, {} or {}.", "pull_request", "merge_group", "push", "schedule")
         raise EvolutionError("INVALID_EVENT", say("driftgate does not run on {} events.", event), suggestion=advice)
-    pull = _pull_of_run(payload["workflow_run"], repository) if event == "workflow_run" else payload["pull_request"]
+    pull = _pull_of_run(payload["workflow_run"], api) if event == "workflow_run" else payload["pull_request"]
     head, base = _commit(pull["head"]["sha"]), _commit(pull["base"]["sha"])
     branch = pull["base"].get("ref") or "the base"
 
@@ -81,7 +81,7 @@ def _target(event: str, payload: Any, settings: Settings, repository: Repository
         is_retargeted = "base" in (payload.get("changes") or {}) and merged_onto.newest_commit != base
         return commits.unmerged(branch, base, head) if is_retargeted else merged_onto, None
 
-    is_fork = (pull["head"].get("repo") or {}).get("full_name") != repository.name
+    is_fork = (pull["head"].get("repo") or {}).get("full_name") != api.name
     is_onto_default = not is_fork and not _is_elsewhere(pull)
     number = int(pull.get("number") or payload["number"])
     return Target(event, head, settings.context, sides, number, is_fork, is_onto_default)
@@ -128,7 +128,7 @@ def _fetched_sides(commits: Commits, branch: str, base: str, head: str, test_mer
     return commits.unmerged(branch, base, head)._replace(commit=base, baselines=commits.tree(base)), commits.tree(head)
 
 
-def _pull_of_run(run: Any, repository: Repository) -> Any:
+def _pull_of_run(run: Any, api: GitHubApi) -> Any:
     """Found from what GitHub recorded about the run. The run's own list of pull requests is empty for a fork."""
     if run.get("event", "pull_request") != "pull_request":
         raise NothingToCheck("The run was not for a pull request.")
@@ -136,7 +136,7 @@ def _pull_of_run(run: Any, repository: Repository) -> Any:
     owner = (source.get("owner") or {}).get("login") or source["full_name"].partition("/")[0]
     pulls = [
         pull
-        for pull in repository.pages("pulls", state="open", head=f"{owner}:{run['head_branch']}")
+        for pull in api.pages("pulls", state="open", head=f"{owner}:{run['head_branch']}")
         if pull["head"]["sha"] == run["head_sha"]
     ]
     if not pulls:

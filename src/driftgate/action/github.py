@@ -34,7 +34,7 @@ class GitHubError(EvolutionError):
         return self.status == 403 and self.wait is None
 
 
-class Repository:
+class GitHubApi:
     def __init__(self, api_url: str, name: str, token: str | None) -> None:
         self.name = name
         self._waited = 0.0

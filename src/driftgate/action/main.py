@@ -10,7 +10,7 @@ from typing import NoReturn
 from driftgate.action import outputs
 from driftgate.action.commits import Commits
 from driftgate.action.events import NothingToCheck, Target, find_target
-from driftgate.action.github import Repository
+from driftgate.action.github import GitHubApi
 from driftgate.action.publisher import Publisher
 from driftgate.action.runner import Runner
 from driftgate.action.servers import server_source
@@ -45,12 +45,12 @@ def main(environ: Mapping[str, str], *, on_host: bool = False) -> int:
     publisher, has_comment = None, False
     try:
         api_url = environ.get("GITHUB_API_URL") or "https://api.github.com"
-        repository = Repository(api_url, settings.variable("GITHUB_REPOSITORY"), settings.token)
-        target = find_target(settings, repository)
-        publisher = Publisher(repository, target, settings, runner)
+        api = GitHubApi(api_url, settings.variable("GITHUB_REPOSITORY"), settings.token)
+        target = find_target(settings, api)
+        publisher = Publisher(api, target, settings, runner)
         publisher.start()
         has_comment = settings.wants_comment and target.pull_request is not None
-        verdict = _check(settings, target, repository, runner, on_host)
+        verdict = _check(settings, target, api, runner, on_host)
     except NothingToCheck as reason:
         runner.annotate("notice", f"Nothing to check. {reason}")
         return 0
@@ -66,10 +66,10 @@ def main(environ: Mapping[str, str], *, on_host: bool = False) -> int:
     return verdict.exit_code
 
 
-def _check(settings: Settings, target: Target, repository: Repository, runner: Runner, on_host: bool) -> Verdict:
+def _check(settings: Settings, target: Target, api: GitHubApi, runner: Runner, on_host: bool) -> Verdict:
     obtain = server_source(settings, target, runner, on_host=on_host)
     git, prefix = _checkout(settings)
-    base, fetched_files = target.sides(Commits(git, repository, prefix))
+    base, fetched_files = target.sides(Commits(git, api, prefix))
     files = fetched_files or DiskTree(settings.root, boundary=settings.workspace)
     request = Request(files, settings.selection, obtain, settings.fail_on, settings.input("template"))
     verdict = check_against(request, base) if base else check_drift(request)

@@ -4,7 +4,7 @@ from typing import Any
 from urllib.parse import quote
 
 from driftgate.action.events import Target
-from driftgate.action.github import GitHubError, Repository
+from driftgate.action.github import GitHubApi, GitHubError
 from driftgate.action.runner import Runner
 from driftgate.action.settings import Settings
 from driftgate.compare.changes import digest
@@ -16,8 +16,8 @@ _DESCRIPTION_CHARACTERS = 140
 
 
 class Publisher:
-    def __init__(self, repository: Repository, target: Target, settings: Settings, runner: Runner) -> None:
-        self._repository = repository
+    def __init__(self, api: GitHubApi, target: Target, settings: Settings, runner: Runner) -> None:
+        self._api = api
         self._target = target
         self._runner = runner
         self._run_url = settings.run_url
@@ -49,7 +49,7 @@ class Publisher:
         link = {"target_url": self._run_url} if self._run_url else {}
         try:
             if self._may_set_status:
-                self._repository.send("POST", f"statuses/{self._target.commit}", body | link)
+                self._api.send("POST", f"statuses/{self._target.commit}", body | link)
                 self._is_pending = True
         except GitHubError as error:
             if error.is_forbidden and not self._is_pending:
@@ -72,7 +72,7 @@ class Publisher:
         if existing["body"].strip() == body.strip() if existing else not may_create:
             return
         # Asked last, so that a newer run has the least time to get in between.
-        if self._repository.get(f"pulls/{number}")["head"]["sha"] != self._target.commit:
+        if self._api.get(f"pulls/{number}")["head"]["sha"] != self._target.commit:
             self._runner.annotate("notice", "The pull request has a newer commit, so the comment is left to its run.")
         elif existing is None:
             self._create(body)
@@ -81,14 +81,14 @@ class Publisher:
 
     def _create(self, body: str) -> None:
         path = f"issues/{self._target.pull_request}/comments"
-        self._repository.send("POST", path, {"body": body}, is_done=lambda: self._find() is not None)
+        self._api.send("POST", path, {"body": body}, is_done=lambda: self._find() is not None)
 
     def _edit(self, existing: Any, body: str) -> None:
         if "<!-- scope:" in existing["body"] and self._scope not in existing["body"]:
             message = "A step for another server or folder used the same status-context, so each overwrites the other."
             self._runner.annotate("warning", f"{message} Give each step its own.")
         try:
-            self._repository.send("PATCH", f"issues/comments/{existing['id']}", {"body": body})
+            self._api.send("PATCH", f"issues/comments/{existing['id']}", {"body": body})
         except GitHubError as error:
             if error.status != 404:
                 raise
@@ -97,9 +97,9 @@ class Publisher:
     def _find(self) -> Any:
         """Our comment. Anyone can paste the marker, so the author must match too."""
         login = None
-        for comment in self._repository.pages(f"issues/{self._target.pull_request}/comments"):
+        for comment in self._api.pages(f"issues/{self._target.pull_request}/comments"):
             if (comment.get("body") or "").startswith(self._marker):
                 author = (comment.get("user") or {}).get("login")
-                if author == _ACTIONS_BOT or author == (login := login or self._repository.login() or _ACTIONS_BOT):
+                if author == _ACTIONS_BOT or author == (login := login or self._api.login() or _ACTIONS_BOT):
                     return comment
         return None

@@ -12,9 +12,9 @@ from driftgate.capture.run import capture_all
 from driftgate.capture.spec import Host, ServerSpec
 from driftgate.check.request import Obtain, Outcome
 from driftgate.contract.model import Contract
-from driftgate.contract.readers import is_own_format, read_contract
 from driftgate.contract.surfaces import SURFACES
 from driftgate.errors import EvolutionError
+from driftgate.repository.readers import is_own_format, read_contract
 from driftgate.repository.trees import DiskTree
 from driftgate.text import say
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from driftgate.contract import limits
+from driftgate import sizes
 from driftgate.errors import EvolutionError
 from driftgate.text import Sentence, say
 
@@ -40,4 +40,4 @@ def over_limit(amount: str) -> EvolutionError:
 
 
 def too_many_bytes() -> EvolutionError:
-    return over_limit(limits.megabytes(limits.MAX_BYTES))
+    return over_limit(sizes.megabytes(sizes.MAX_BYTES))

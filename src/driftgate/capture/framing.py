@@ -5,10 +5,11 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from driftgate import sizes
 from driftgate.capture import faults
-from driftgate.contract import limits, strict_json
 from driftgate.contract.model import Item
 from driftgate.errors import EvolutionError
+from driftgate.files import strict_json
 from driftgate.text import say
 
 _MESSAGE_START = re.compile(rb'\{\s*"(?:jsonrpc|id|result|error)"\s*:')
@@ -39,8 +40,8 @@ class Framer:
         for end in ends:
             line, self._partial = bytes(self._partial + end), bytearray()
             self._lines += 1
-            if self._lines > limits.MAX_LINES:
-                raise faults.over_limit(f"{limits.MAX_LINES:,} lines")
+            if self._lines > sizes.MAX_LINES:
+                raise faults.over_limit(f"{sizes.MAX_LINES:,} lines")
             messages = self._messages(line.removeprefix(b"\xef\xbb\xbf").strip())
             if not messages and line.strip():
                 self._on_stray(b"[stdout] " + line + b"\n")

@@ -7,8 +7,8 @@ from typing import Any
 
 import httpx2
 
+from driftgate import sizes
 from driftgate.capture import faults
-from driftgate.contract import limits
 from driftgate.errors import EvolutionError
 from driftgate.version import __version__
 
@@ -49,7 +49,7 @@ class WatchfulClient(httpx2.AsyncClient):
         decoder = codecs.getincrementaldecoder("utf-8")("strict" if response.is_success else "replace")
         async for chunk in response.aiter_bytes():
             self._received += len(chunk)
-            fault = faults.too_many_bytes() if self._received > limits.MAX_BYTES else None
+            fault = faults.too_many_bytes() if self._received > sizes.MAX_BYTES else None
             try:
                 decoder.decode(chunk)
             except UnicodeDecodeError:

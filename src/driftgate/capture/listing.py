@@ -2,11 +2,11 @@
 
 from typing import Any
 
+from driftgate import sizes
 from driftgate.capture import faults
 from driftgate.capture.connection import Connection
 from driftgate.capture.negotiation import Session, greet
 from driftgate.capture.spec import ServerSpec
-from driftgate.contract import limits
 from driftgate.contract.equality import sorted_json
 from driftgate.contract.model import Contract, Item
 from driftgate.contract.noise import without_noise
@@ -53,8 +53,8 @@ async def _all_pages(session: Session, surface: Surface, may_be_missing: bool) -
             )
             raise faults.protocol_error(message)
         followed.add(cursor)
-        if len(followed) >= limits.MAX_PAGES:
-            raise faults.over_limit(f"{limits.MAX_PAGES:,} pages in one list")
+        if len(followed) >= sizes.MAX_PAGES:
+            raise faults.over_limit(f"{sizes.MAX_PAGES:,} pages in one list")
         page, cursor = await (
             _page(session, surface, cursor) if cursor else _after_empty_cursor(session, surface, first)
         )
@@ -62,8 +62,8 @@ async def _all_pages(session: Session, surface: Surface, may_be_missing: bool) -
         texts = [sorted_json(item) for item in page]
         items += [item for item, text in zip(page, texts, strict=True) if text not in earlier]
         earlier.update(texts)
-        if len(items) > limits.MAX_ITEMS:
-            raise faults.over_limit(f"{limits.MAX_ITEMS:,} entries in one list")
+        if len(items) > sizes.MAX_ITEMS:
+            raise faults.over_limit(f"{sizes.MAX_ITEMS:,} entries in one list")
     return items
 
 

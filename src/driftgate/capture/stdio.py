@@ -11,11 +11,11 @@ from anyio.abc import ObjectReceiveStream, ObjectSendStream
 from mcp.shared.message import SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
+from driftgate import sizes
 from driftgate.capture import faults
 from driftgate.capture.connection import Transport
 from driftgate.capture.framing import Framer
 from driftgate.capture.process import Child
-from driftgate.contract import limits
 from driftgate.contract.model import Item
 from driftgate.errors import EvolutionError
 from driftgate.text import say
@@ -59,7 +59,7 @@ class StdioTransport(Transport):
         while chunk != b"":
             chunk = await self._next_chunk()
             # Not what the pipe's thread has received, or which limit is met first would depend on timing.
-            if (consumed := consumed + len(chunk)) > limits.MAX_BYTES:
+            if (consumed := consumed + len(chunk)) > sizes.MAX_BYTES:
                 raise faults.too_many_bytes()
             for message in framer.feed(chunk):
                 try:
@@ -79,7 +79,7 @@ class StdioTransport(Transport):
             loop.call_soon_threadsafe(self._chunks.put_nowait, chunk)
         except RuntimeError:
             return False
-        return self._received <= limits.MAX_BYTES
+        return self._received <= sizes.MAX_BYTES
 
     async def _next_chunk(self) -> bytes:
         while True:

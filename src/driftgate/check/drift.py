@@ -1,6 +1,6 @@
 """Checking live servers against the baselines beside them."""
 
-from driftgate.check.examiner import Examiner
+from driftgate.check.comparison import ServerComparison
 from driftgate.check.request import Outcome, Request, parsed, read_template, revisions
 from driftgate.errors import EvolutionError
 from driftgate.policy.verdict import ServerResult, Verdict
@@ -11,20 +11,20 @@ def check_drift(request: Request) -> Verdict:
     config = load_config(request.files)
     if not (specs := request.selection.servers(config)):
         raise request.selection.nothing_selected(config)
-    examiner = Examiner(config.policy.failing_on(request.fail_on, may_loosen=request.may_loosen))
+    comparison = ServerComparison(config.policy.failing_on(request.fail_on, may_loosen=request.may_loosen))
     notes: list[str] = []
     template = read_template(request.files, request.template or config.policy.template, notes)
     baselines = {spec.name: parsed(find_baseline(request.files, spec.name)) for spec in specs}
     outcomes = request.obtain(specs, revisions(baselines))
-    results = [_result(examiner, name, baseline, outcomes[name]) for name, baseline in baselines.items()]
-    return Verdict(results, examiner.policy, notes=notes, template=template)
+    results = [_result(comparison, name, baseline, outcomes[name]) for name, baseline in baselines.items()]
+    return Verdict(results, comparison.policy, notes=notes, template=template)
 
 
-def _result(examiner: Examiner, server: str, baseline: Outcome | None, live: Outcome) -> ServerResult:
+def _result(comparison: ServerComparison, server: str, baseline: Outcome | None, live: Outcome) -> ServerResult:
     if isinstance(live, EvolutionError):
         return ServerResult(server, error=live)
     if isinstance(baseline, EvolutionError):
         return ServerResult(server, error=baseline, live=live)
     if baseline is None:
         return ServerResult(server, missing_baseline=True, baseline="absent", live=live)
-    return examiner.examine(server, baseline, live)
+    return comparison.result(server, baseline, live)

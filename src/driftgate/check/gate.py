@@ -3,9 +3,9 @@
 from contextlib import suppress
 from dataclasses import fields, replace
 
-from driftgate.check.examiner import Examiner
+from driftgate.check.baselines import BaselineFiles, baseline_state, read_baseline_files
+from driftgate.check.comparison import ServerComparison
 from driftgate.check.request import Outcome, Request, read_template, revisions
-from driftgate.check.standing import Standing, baseline_state, read_standing
 from driftgate.compare.changes import SchemaChange, change
 from driftgate.compare.contracts import in_order
 from driftgate.config.parse import Config
@@ -41,18 +41,18 @@ class _Gate:
         self._config_changes: list[SchemaChange] = []
         self._base_config = self._read_base_config()
         self._config = load_config(request.files, tolerated=self._base_config)
-        self._examiner = Examiner(self._base_config.policy.failing_on(request.fail_on, may_loosen=False))
+        self._comparison = ServerComparison(self._base_config.policy.failing_on(request.fail_on, may_loosen=False))
 
     def verdict(self) -> Verdict:
-        request, base, policy = self._request, self._base, self._examiner.policy
+        request, base, policy = self._request, self._base, self._comparison.policy
         specs = request.selection.servers(self._config)
         results = [self._removed(name) for name in self._removed_servers()]
         if not specs and not results:
             raise request.selection.nothing_selected(self._config)
         # Every file is read before any of the change's code runs.
-        standings = {spec.name: read_standing(base, request.files, spec.name) for spec in specs}
-        reasons = read_acceptances(request.files, spent_in=(base.policy, base.baselines))
-        template = read_template(base.policy, request.template or policy.template, self._notes)
+        standings = {spec.name: read_baseline_files(base, request.files, spec.name) for spec in specs}
+        reasons = read_acceptances(request.files, spent_in=(base.newest, base.baselines))
+        template = read_template(base.newest, request.template or policy.template, self._notes)
         self._note_policy_edits()
         outcomes = request.obtain(specs, revisions({name: found.baseline for name, found in standings.items()}))
         results += [self._result(name, standing, outcomes[name]) for name, standing in standings.items()]
@@ -62,7 +62,7 @@ class _Gate:
         return Verdict(results, policy, base=base.label, notes=self._notes, warnings=[*warnings], template=template)
 
     def _read_base_config(self) -> Config:
-        file = find_config(self._base.policy)
+        file = find_config(self._base.newest)
         try:
             return file.config() if file else Config()
         except EvolutionError as error:
@@ -103,14 +103,14 @@ class _Gate:
 
     def _removed(self, server: str) -> ServerResult:
         removal = change("server-removed", server, say("The server {} is no longer in the config.", server))
-        return ServerResult(server, self._examiner.policy.reclassified([removal]))
+        return ServerResult(server, self._comparison.policy.reclassified([removal]))
 
-    def _result(self, server: str, standing: Standing, live: Outcome) -> ServerResult:
+    def _result(self, server: str, standing: BaselineFiles, live: Outcome) -> ServerResult:
         merged, baseline, _ = standing
         if isinstance(live, EvolutionError):
             return ServerResult(server, error=live)
         if isinstance(baseline, Contract):
-            result = self._examiner.examine(server, baseline, live)
+            result = self._comparison.result(server, baseline, live)
         elif baseline is None or merged is None:
             result = self._first(server, standing, live)
         elif standing.is_untouched and not self._is_refreshing:
@@ -121,16 +121,16 @@ class _Gate:
             result = ServerResult(server, [_replaced("baseline-replaced", merged, baseline)], live=live)
         if self._is_refreshing or result.error:
             return result
-        state, cause = baseline_state(standing, result, live, self._examiner, self._config.policy.ignore_paths)
+        state, cause = baseline_state(standing, result, live, self._comparison, self._config.policy.ignore_paths)
         return replace(result, baseline=state, notes=[*result.notes, *([cause.message] if cause else [])])
 
-    def _first(self, server: str, standing: Standing, live: Contract) -> ServerResult:
+    def _first(self, server: str, standing: BaselineFiles, live: Contract) -> ServerResult:
         result = ServerResult(server, missing_baseline=True, live=live)
         if server in self._config.servers:
             is_added = self._base_config.servers and server not in self._base_config.servers
             addition = change("server-added", server, say("The server {} was added.", server))
-            return replace(result, changes=self._examiner.policy.reclassified([addition] if is_added else []))
-        if not (others := servers_with_baselines(self._base.policy)):
+            return replace(result, changes=self._comparison.policy.reclassified([addition] if is_added else []))
+        if not (others := servers_with_baselines(self._base.newest)):
             return result
         message = say("The base has a baseline for {}, and none for {}.", listing(others), server)
         advice = say("If this is one of those, give its name. If it is new, commit its baseline.")

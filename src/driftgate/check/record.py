@@ -7,11 +7,11 @@ from driftgate.check.request import parsed
 from driftgate.compare.changes import SchemaChange
 from driftgate.config.values import nearest
 from driftgate.contract.baseline import same_contract, serialise
-from driftgate.contract.files import write_atomically
 from driftgate.contract.items import by_name
 from driftgate.contract.masking import mask
 from driftgate.contract.model import Contract
 from driftgate.errors import EvolutionError
+from driftgate.files.disk import write_atomically
 from driftgate.policy.acceptances import write_acceptance
 from driftgate.policy.verdict import Verdict
 from driftgate.repository.project import ACCEPTANCES, File, baseline_path

@@ -3,16 +3,16 @@
 import argparse
 from dataclasses import replace
 
-from driftgate.check.examiner import Examiner
+from driftgate.check.comparison import ServerComparison
 from driftgate.check.request import read_template
 from driftgate.cli.console import print_verdict
 from driftgate.config.selection import DEFAULT_SERVER
-from driftgate.contract.files import read_file
-from driftgate.contract.readers import read_contract
 from driftgate.contract.surfaces import SURFACES
 from driftgate.errors import EvolutionError
+from driftgate.files.disk import read_file
 from driftgate.policy.verdict import Verdict
 from driftgate.repository.project import BASELINES, load_config, read_acceptances
+from driftgate.repository.readers import read_contract
 from driftgate.repository.trees import DiskTree
 from driftgate.text import say
 
@@ -25,7 +25,7 @@ def run(args: argparse.Namespace) -> int:
         message = say("{} and {} record no list in common, so there is nothing to compare.", args.old, args.new)
         raise EvolutionError("INVALID_FORMAT", message, suggestion=say("Give two listings of the same kind."))
     server = next((path.stem for path in (args.new, args.old) if path.parent.name == BASELINES), DEFAULT_SERVER)
-    result = Examiner(policy).examine(server, old, new)
+    result = ServerComparison(policy).result(server, old, new)
     if args.format == "changelog":
         # The reasons are for the reader. Outside a pull request they pass nothing.
         reasons = read_acceptances(files)

@@ -9,9 +9,9 @@ from driftgate.cli.console import warn
 from driftgate.cli.servers import live_servers, project_root, selection
 from driftgate.cli.snapshot import record
 from driftgate.config.parse import Config
-from driftgate.contract.files import write_atomically
 from driftgate.contract.model import Contract
 from driftgate.errors import EvolutionError
+from driftgate.files.disk import write_atomically
 from driftgate.repository.git import Git
 from driftgate.repository.project import CONFIG, baseline_path, load_config, servers_with_baselines
 from driftgate.repository.trees import DiskTree

@@ -12,10 +12,10 @@ from driftgate.check.request import Outcome
 from driftgate.cli.console import print_verdict, warn
 from driftgate.cli.servers import live_servers, project_root, selection
 from driftgate.contract.baseline import serialise
-from driftgate.contract.files import write_atomically
 from driftgate.contract.masking import differing_paths, mask
 from driftgate.contract.model import Contract
 from driftgate.errors import EvolutionError
+from driftgate.files.disk import write_atomically
 from driftgate.policy.verdict import ServerResult, Verdict
 from driftgate.report.data import dump
 from driftgate.report.summary import counted

@@ -3,7 +3,6 @@
 from driftgate.compare.changes import SchemaChange
 from driftgate.compare.greeting import compare_greetings
 from driftgate.compare.jobs import JobRunner
-from driftgate.compare.lossy import compare_lossy
 from driftgate.compare.prompts import compare_prompts
 from driftgate.compare.resources import compare_resources, compare_templates
 from driftgate.compare.rules import CHANGE_TYPES
@@ -17,11 +16,8 @@ def compare_contracts(old: Contract, new: Contract, run_jobs: JobRunner, rename_
     """The changes, worst first. A surface that either side does not record is not compared."""
     changes = list(compare_greetings(old, new))
     if old.tools is not None and new.tools is not None:
-        if old.lossy or new.lossy:
-            changes += compare_lossy(old.tools, new.tools)
-        else:
-            has_tasks = new.protocol_version in (None, _REVISION_WITH_TASK_SUPPORT)
-            changes += compare_tools(old.tools, new.tools, run_jobs, rename_threshold, has_tasks=has_tasks)
+        has_tasks = new.protocol_version in (None, _REVISION_WITH_TASK_SUPPORT)
+        changes += compare_tools(old.tools, new.tools, run_jobs, rename_threshold, has_tasks=has_tasks)
     for compare, before, after in (
         (compare_prompts, old.prompts, new.prompts),
         (compare_resources, old.resources, new.resources),

@@ -24,33 +24,33 @@ def compare_resources(old: list[Item], new: list[Item]) -> Iterator[SchemaChange
 def compare_templates(old: list[Item], new: list[Item]) -> Iterator[SchemaChange]:
     before, after = ({item["uriTemplate"]: item for item in side} for side in (old, new))
     added = {template: item for template, item in after.items() if template not in before}
-    heirs = _heirs({template: item for template, item in before.items() if template not in after}, added)
+    successors = _successors({template: item for template, item in before.items() if template not in after}, added)
     for template, item in before.items():
         path, subject = f"resourceTemplates.{template}", say("template {}", template)
         successor = after.get(template)
-        if successor is None and (heir := heirs.get(template)):
-            successor = added.pop(heir)
-            if _shape(heir) == _shape(template) and not _swaps_variables(template, heir):
-                description = say("The {} renamed its variables: it is now {}.", subject, heir)
-                yield change("metadata-changed", path, description, values=heir)
+        if successor is None and (replacement := successors.get(template)):
+            successor = added.pop(replacement)
+            if _shape(replacement) == _shape(template) and not _swaps_variables(template, replacement):
+                description = say("The {} renamed its variables: it is now {}.", subject, replacement)
+                yield change("metadata-changed", path, description, values=replacement)
             else:
-                description = say("The {} now matches other URIs: {}.", subject, heir)
-                yield change("template-uris-changed", path, description, values=heir)
+                description = say("The {} now matches other URIs: {}.", subject, replacement)
+                yield change("template-uris-changed", path, description, values=replacement)
         yield from _item_changes(item, successor, path, subject)
     for template, item in added.items():
         yield from _item_changes(None, item, f"resourceTemplates.{template}", say("template {}", template))
 
 
-def _heirs(removed: dict[str, Item], added: dict[str, Item]) -> dict[str, str]:
+def _successors(removed: dict[str, Item], added: dict[str, Item]) -> dict[str, str]:
     """Each removed template's successor: one that matches the same URIs, or else one of the same name."""
-    heirs: dict[str, str] = {}
+    successors: dict[str, str] = {}
     traits: list[Callable[[Item], str]] = [lambda item: _shape(item["uriTemplate"]), lambda item: str(item.get("name"))]
     for trait in traits:
-        free = {trait(item): template for template, item in added.items() if template not in heirs.values()}
+        free = {trait(item): template for template, item in added.items() if template not in successors.values()}
         for template, item in removed.items():
-            if template not in heirs and trait(item) in free:
-                heirs[template] = free.pop(trait(item))
-    return heirs
+            if template not in successors and trait(item) in free:
+                successors[template] = free.pop(trait(item))
+    return successors
 
 
 def _swaps_variables(old: str, new: str) -> bool:

@@ -1,4 +1,4 @@
-"""Reading `.driftgate.yml`, and mcpdrift's config in its absence."""
+"""Reading `.driftgate.yml`."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -8,9 +8,9 @@ from driftgate.capture.spec import REVISIONS, ServerSpec
 from driftgate.compare.hazards import CLIENTS
 from driftgate.compare.rules import CHANGE_TYPES, RULES
 from driftgate.config.values import Value
-from driftgate.contract.documents import parse_json, parse_yaml
-from driftgate.contract.files import check_server_name
 from driftgate.errors import EvolutionError
+from driftgate.files.disk import check_server_name
+from driftgate.files.documents import parse_yaml
 from driftgate.policy.model import FAIL_ON, Policy
 from driftgate.text import say
 
@@ -45,7 +45,7 @@ def parse_config(data: bytes, source: str) -> Config:
         return {rule: members[rule].choice(CHANGE_TYPES) for rule in known(value, members, "rule", RULES)}
 
     def servers(value: Value) -> dict[str, ServerSpec]:
-        return _servers(value, lambda server: section(server, _SERVER_KEYS))
+        return read_servers(value, lambda server: section(server, SERVER_KEYS))
 
     readers: Readers = {
         "format": _format,
@@ -68,17 +68,7 @@ def parse_config(data: bytes, source: str) -> Config:
     return Config(settings.pop("servers", {}), Policy(**settings), source, unknown)
 
 
-def parse_mcpdrift_config(data: bytes, source: str) -> Config:
-    def server(value: Value) -> dict[str, Any]:
-        members = {key: member for key, member in value.members().items() if member.raw is not None}
-        settings = {key: _SERVER_KEYS[key](members[key]) for key in ("command", "env", "cwd") if key in members}
-        return settings | {"inherit_env": True}
-
-    document = Value(parse_json(data, source), "", source)
-    return Config(_servers(document.members().get("servers", Value({}, "servers", source)), server), source=source)
-
-
-def _servers(value: Value, read: Callable[[Value], dict[str, Any]]) -> dict[str, ServerSpec]:
+def read_servers(value: Value, read: Callable[[Value], dict[str, Any]]) -> dict[str, ServerSpec]:
     servers: dict[str, ServerSpec] = {}
     for name, server in value.members().items():
         check_server_name(name, value.source)
@@ -112,7 +102,7 @@ def _capabilities(value: Value) -> dict[str, Any]:
     return {name: convert(member) for name, member in value.members().items()}
 
 
-_SERVER_KEYS: Readers = {
+SERVER_KEYS: Readers = {
     "command": lambda value: value.texts() if isinstance(value.raw, list) else value.text(),
     "url": Value.text,
     "setup": lambda value: "\n".join(value.texts()),

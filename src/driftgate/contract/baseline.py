@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from typing import Any
 
-from driftgate.contract import limits
+from driftgate import sizes
 from driftgate.contract.equality import contract_differences, sorted_json
 from driftgate.contract.model import Contract, Item
 from driftgate.contract.noise import without_noise
@@ -42,8 +42,8 @@ def serialise(contract: Contract, *, transient: bool = False) -> bytes:
     text = json.dumps(document, indent=2, sort_keys=True, ensure_ascii=False, allow_nan=False)
     # Python's escape for a lone surrogate is also JSON's.
     data = (text + "\n").encode("utf-8", "backslashreplace")
-    if len(data) > limits.MAX_BYTES:
-        message = say(f"The baseline would be larger than the limit of {limits.megabytes(limits.MAX_BYTES)}.")
+    if len(data) > sizes.MAX_BYTES:
+        message = say(f"The baseline would be larger than the limit of {sizes.megabytes(sizes.MAX_BYTES)}.")
         raise EvolutionError("LIMIT_EXCEEDED", message, suggestion=say("Make the server list less."))
     return data
 

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from driftgate.contract import limits
+from driftgate import sizes
 from driftgate.contract.model import Contract, Item
 from driftgate.errors import EvolutionError
 from driftgate.text import literal, say
@@ -32,8 +32,8 @@ def checked_items(surface: Surface, items: Any, source: str) -> list[Item]:
     if not isinstance(items, list):
         message = say("In {}, {} is {}, not a list.", source, surface.key, literal(items, 40))
         raise EvolutionError("INVALID_FORMAT", message, path=source, suggestion=say("Make it a JSON array."))
-    if len(items) > limits.MAX_ITEMS:
-        message = say(f"In {{}}, {{}} has more than the limit of {limits.MAX_ITEMS:,} entries.", source, surface.key)
+    if len(items) > sizes.MAX_ITEMS:
+        message = say(f"In {{}}, {{}} has more than the limit of {sizes.MAX_ITEMS:,} entries.", source, surface.key)
         raise EvolutionError("LIMIT_EXCEEDED", message, path=source, suggestion=say("List fewer."))
     for index, item in enumerate(items):
         if not isinstance(item, dict) or not isinstance(item.get(surface.identity), str):

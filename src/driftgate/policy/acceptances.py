@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from driftgate.compare.changes import SchemaChange, digest
-from driftgate.contract.documents import parse_yaml
 from driftgate.errors import EvolutionError
+from driftgate.files.documents import parse_yaml
 from driftgate.text import Sentence, literal, say, shorten, visible
 
 FORMAT = 1

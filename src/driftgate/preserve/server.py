@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
+from driftgate import sizes
 from driftgate.capture.spec import REVISIONS
-from driftgate.contract import limits
-from driftgate.contract.documents import parse_json
 from driftgate.contract.items import object_at
 from driftgate.contract.model import Item, era_of
 from driftgate.contract.noise import META_PREFIX
 from driftgate.errors import EvolutionError
+from driftgate.files.documents import parse_json
 from driftgate.preserve.tools import ECHO_NAME, FOCAL_NAME, TOOLS
 from driftgate.version import __version__
 
@@ -93,7 +93,7 @@ class _Handler(BaseHTTPRequestHandler):
         return bytes(body)
 
     def _read(self, size: int, so_far: int) -> bytes:
-        if not 0 <= size <= limits.MAX_BYTES - so_far:
+        if not 0 <= size <= sizes.MAX_BYTES - so_far:
             raise ValueError("The request is too large.")
         return self.rfile.read(size)
 

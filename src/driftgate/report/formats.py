@@ -21,6 +21,10 @@ def render(verdict: "Verdict", name: str, *, colour: bool = False) -> str:
         from driftgate.report.terminal import render_text
 
         return render_text(verdict, colour=colour)
-    from driftgate.report.data import dump, mcpdrift_report, report
+    from driftgate.report.data import dump, report
 
-    return dump(report(verdict) if name == "json" else mcpdrift_report(verdict))
+    if name == "json":
+        return dump(report(verdict))
+    from driftgate.mcpdrift.report import mcpdrift_report
+
+    return dump(mcpdrift_report(verdict))

@@ -16,7 +16,7 @@ class Base(NamedTuple):
     # What the running server was built on. For a branch that is not merged, later additions are not its removals.
     baselines: Tree
     newest_commit: str
-    policy: Tree
+    newest: Tree  # the base branch as it is now, which gives the policy
     origin: Tree  # what the change's files were edited from
 
     @property

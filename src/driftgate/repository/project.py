@@ -2,20 +2,19 @@
 
 from typing import NamedTuple
 
-from driftgate.config.parse import Config, parse_config, parse_mcpdrift_config
+from driftgate.config.parse import Config, parse_config
 from driftgate.contract.model import Contract
-from driftgate.contract.readers import read_contract
 from driftgate.errors import EvolutionError
+from driftgate.mcpdrift import config as mcpdrift
 from driftgate.policy.acceptances import parse_acceptance
+from driftgate.repository.readers import read_contract
 from driftgate.repository.trees import Tree, blob_id
 from driftgate.text import say
 
 CONFIG = ".driftgate.yml"
 CONFIGS = (CONFIG, ".driftgate.yaml")
-MCPDRIFT_CONFIG = ".mcpdrift.json"
 BASELINES = ".driftgate"
 ACCEPTANCES = ".driftgate/accepted"
-_MCPDRIFT_BASELINES = ".mcpdrift"
 
 
 class File(NamedTuple):
@@ -30,7 +29,7 @@ class File(NamedTuple):
         return read_contract(self.data, self.path + where)
 
     def config(self, where: str = "") -> Config:
-        return (parse_mcpdrift_config if self.path == MCPDRIFT_CONFIG else parse_config)(self.data, self.path + where)
+        return (mcpdrift.parse_config if self.path == mcpdrift.CONFIG else parse_config)(self.data, self.path + where)
 
 
 def baseline_path(server: str) -> str:
@@ -39,7 +38,7 @@ def baseline_path(server: str) -> str:
 
 def find_config(tree: Tree) -> File | None:
     ours = [File(path, data) for path in CONFIGS if (data := tree.read(path)) is not None]
-    return ours[0] if ours else _first(tree, MCPDRIFT_CONFIG)
+    return ours[0] if ours else _first(tree, mcpdrift.CONFIG)
 
 
 def load_config(tree: Tree, tolerated: Config | None = None) -> Config:
@@ -57,11 +56,11 @@ def load_config(tree: Tree, tolerated: Config | None = None) -> Config:
 
 
 def find_baseline(tree: Tree, server: str) -> File | None:
-    return _first(tree, baseline_path(server), f"{_MCPDRIFT_BASELINES}/{server}.json")
+    return _first(tree, baseline_path(server), f"{mcpdrift.BASELINES}/{server}.json")
 
 
 def servers_with_baselines(tree: Tree) -> list[str]:
-    names = [name for folder in (BASELINES, _MCPDRIFT_BASELINES) for name in tree.files(folder)]
+    names = [name for folder in (BASELINES, mcpdrift.BASELINES) for name in tree.files(folder)]
     return sorted({name.removesuffix(".json") for name in names if name.endswith(".json")})
 
 

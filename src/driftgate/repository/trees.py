@@ -6,8 +6,8 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
-from driftgate.contract.files import read_file
 from driftgate.errors import EvolutionError
+from driftgate.files.disk import read_file
 from driftgate.text import say
 
 _MAX_LINKS = 8

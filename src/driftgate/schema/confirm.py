@@ -12,7 +12,7 @@ from driftgate.schema.values import is_larger_than
 _MAX_WITNESS_PARTS = 200_000
 
 
-class Referee:
+class WitnessCheck:
     """Confirms that one raw schema accepts a value and another rejects it."""
 
     def __init__(self, accepting: Any, rejecting: Any, *, formats: bool, in_any_dialect: bool = False) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 from driftgate.schema import engine
 from driftgate.schema.budget import Budget, OutOfBudget
-from driftgate.schema.confirm import Referee
+from driftgate.schema.confirm import WitnessCheck
 from driftgate.schema.node import Node, reachable
 from driftgate.schema.reader import read_schema
 from driftgate.schema.solver import NO_VALUE, UNKNOWN, Answer, Found, Solver
@@ -42,6 +42,6 @@ def decide_inclusion(question: tuple[Any, Any, bool], seconds: float) -> Inclusi
         answer = find_difference(Solver(Budget(seconds)), inner, outer, formats=formats)
     except (OutOfBudget, RecursionError):
         return Inclusion(None)
-    if isinstance(answer, Found) and Referee(narrower, wider, formats=formats).confirms(answer.value):
+    if isinstance(answer, Found) and WitnessCheck(narrower, wider, formats=formats).confirms(answer.value):
         return Inclusion(False, answer.value)
     return Inclusion(True if answer is NO_VALUE else None)

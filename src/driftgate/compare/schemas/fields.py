@@ -91,9 +91,9 @@ class FieldComparison:
             for guard in self._new.parts
             if "if" in guard.rules and any(name in option.fields for option in variants([guard.rules["then"]]))
         ]
-        for heir in (heir for heir in self._pair.heirs if name in heir.fields):
-            tags = {tag: one_of_values(values.values()) for tag, values in heir.tags.items() if tag != name}
-            homes.append(Node({"required": tuple(heir.required), "properties": tags}))
+        for successor in (successor for successor in self._pair.successors if name in successor.fields):
+            tags = {tag: one_of_values(values.values()) for tag, values in successor.tags.items() if tag != name}
+            homes.append(Node({"required": tuple(successor.required), "properties": tags}))
         homeless = [self._old.node, having(name), *(home.negated() for home in homes)]
         return bool(homes) and self._solver.find(homeless) is NO_VALUE
 

@@ -8,7 +8,7 @@ from driftgate.compare.changes import Evidence, Migration, SchemaChange, change
 from driftgate.compare.rules import RULES
 from driftgate.compare.schemas.places import Both, Difference, Direction
 from driftgate.compare.schemas.questions import Questions, is_out_of_reach
-from driftgate.schema.confirm import Referee
+from driftgate.schema.confirm import WitnessCheck
 from driftgate.schema.solver import NO_VALUE, Answer, Found
 from driftgate.schema.values import is_larger_than
 from driftgate.text import Sentence, listing, literal, say
@@ -35,10 +35,10 @@ class Judge:
         """`sent` holds the raw schemas, if both are ones that a validator can be asked about."""
         self._questions = questions
         self._direction = direction
-        self._referees: list[Referee] = []
+        self._checks: list[WitnessCheck] = []
         if sent:
             accepting, rejecting = sent[direction.producer], sent[1 - direction.producer]
-            self._referees = [Referee(accepting, rejecting, formats=True, in_any_dialect=on) for on in (False, True)]
+            self._checks = [WitnessCheck(accepting, rejecting, formats=True, in_any_dialect=on) for on in (False, True)]
 
     def rule_on(self, differences: list[Difference]) -> dict[Difference, Ruling]:
         rulings: dict[Difference, Ruling] = {}
@@ -52,9 +52,9 @@ class Judge:
         """A value is a witness only once a second validator agrees, on the schemas as they were sent."""
         if not isinstance(answer, Found):
             return SAFE if answer is NO_VALUE else UNDECIDED
-        if not self._referees:
+        if not self._checks:
             return Ruling("rule")
-        plain, in_any_dialect = self._referees
+        plain, in_any_dialect = self._checks
         if plain.confirms(answer.value):
             return Ruling("witness", answer.value)
         if in_any_dialect.confirms(answer.value):

@@ -108,7 +108,7 @@ class Pair:
     within: "Difference | None" = None
     # Where a variant was split or several were merged: all the old and the new variants that took part.
     family: Both[tuple[Variant, ...]] | None = None
-    heirs: tuple[Variant, ...] = ()  # new variants with no counterpart, to which a field may have moved
+    successors: tuple[Variant, ...] = ()  # new variants with no counterpart, to which a field may have moved
 
     def child(self, step: Step, old: tuple[Node, ...], new: tuple[Node, ...]) -> Place:
         place = self.place

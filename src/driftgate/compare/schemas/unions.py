@@ -45,20 +45,22 @@ def pair_up(outer: Pair, group: str, options: Both[list[Variant]], alike: Likene
     for before in (variant for variant in old if variant not in paired_up):
         yield (removal := _variant_difference(outer, group, before, options))
         # Another variant may take the same values and yet lack a field. A result may just be one kind fewer.
-        heir = closest(before, new, alike)
-        if heir and (outer.place.direction.is_input or set() < heir.fields.keys() < before.fields.keys()):
-            looser.append((before, heir, removal))
+        successor = closest(before, new, alike)
+        if successor and (outer.place.direction.is_input or set() < successor.fields.keys() < before.fields.keys()):
+            looser.append((before, successor, removal))
     yield from (_variant_difference(outer, group, after, options) for after in new if after not in paired_up)
 
-    def paired(before: Variant, after: Variant, heirs: list[Variant]) -> Pair:
+    def paired(before: Variant, after: Variant, successors: list[Variant]) -> Pair:
         tag = (tag_of(before) or tag_of(after)) if len(old) > 1 or len(new) > 1 else None
         contexts = (*outer.contexts, say("where {}", tag)) if tag else outer.contexts
-        return replace(outer, variants=Both(before, after), contexts=contexts, heirs=tuple(heirs), family=None)
+        return replace(
+            outer, variants=Both(before, after), contexts=contexts, successors=tuple(successors), family=None
+        )
 
     for before, after in pairs:
         family = Both(tuple(a for a, b in pairs if b is after), tuple(b for a, b in pairs if a is before))
         yield replace(paired(before, after, matching.added), family=family if sum(map(len, family)) > 2 else None)
-    yield from (replace(paired(before, heir, new), within=removal) for before, heir, removal in looser)
+    yield from (replace(paired(before, successor, new), within=removal) for before, successor, removal in looser)
 
 
 def _variant_difference(outer: Pair, group: str, variant: Variant, options: Both[list[Variant]]) -> Difference:

@@ -30,8 +30,8 @@ class Comparer:
         if not jobs:
             return []
         from driftgate.compare.schemas.comparison import compare_schemas
+        from driftgate.limits.worker import run_each
         from driftgate.schema import engine
-        from driftgate.worker import run_each
 
         engine.load()
         keys = [sorted_json(job) for job in jobs]

@@ -1,8 +1,8 @@
 import pytest
 
-from driftgate.contract import limits
-from driftgate.contract.documents import parse_json, parse_yaml
+from driftgate import sizes
 from driftgate.errors import EvolutionError
+from driftgate.files.documents import parse_json, parse_yaml
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
@@ -64,7 +64,7 @@ def test_faults_of_both_formats_name_the_cause(parse, data, words):
         (parse_yaml, "a: &a x\nb: [" + "*a, " * 1001 + "]", "1,000 aliases"),
         (parse_yaml, "0: &0 x\n" + "".join(f"{n + 1}: &{n + 1} [{f'*{n}, ' * 9}]\n" for n in range(9)), "expanded"),
         (parse_yaml, "0: &0 x\n" + "".join(f"{n + 1}: &{n + 1} [*{n}]\n" for n in range(200)), "180 levels"),
-        (parse_yaml, "#" * (limits.MAX_YAML_BYTES + 1), "limit of 1 MB"),
+        (parse_yaml, "#" * (sizes.MAX_YAML_BYTES + 1), "limit of 1 MB"),
     ],
     ids=lambda value: value[:20] if isinstance(value, str) else value.__name__,
 )
@@ -74,7 +74,7 @@ def test_faults_of_one_format_name_the_cause(parse, text, words):
 
 
 def test_nesting_up_to_the_limit_is_read():
-    data = b"[" * limits.MAX_NESTING + b"]" * limits.MAX_NESTING
+    data = b"[" * sizes.MAX_NESTING + b"]" * sizes.MAX_NESTING
     assert parse_json(data, "f") == parse_yaml(data, "f")
 
 

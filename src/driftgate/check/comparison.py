@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from driftgate.bounded import Comparer
 from driftgate.compare.changes import SchemaChange
 from driftgate.compare.contracts import in_order
 from driftgate.compare.hazards import find_hazards
@@ -10,17 +9,19 @@ from driftgate.compare.observations import estimate_tokens, stripped_keyword_not
 from driftgate.config.selection import DEFAULT_SERVER
 from driftgate.contract.masking import mask
 from driftgate.contract.model import Contract
+from driftgate.limits.comparer import Comparer
+from driftgate.mcpdrift.comparison import compare_lossy
 from driftgate.policy.model import Policy
 from driftgate.policy.verdict import ServerResult
 from driftgate.text import say
 
 
-class Examiner:
+class ServerComparison:
     def __init__(self, policy: Policy) -> None:
         self.policy = policy
         self._comparer = Comparer(policy.rename_threshold)
 
-    def examine(self, server: str, baseline: Contract, live: Contract) -> ServerResult:
+    def result(self, server: str, baseline: Contract, live: Contract) -> ServerResult:
         old, new = self.policy.in_scope(baseline), self.policy.in_scope(live)
         result = ServerResult(server, self._changes(server, old, new), live=live)
         if old.lossy or new.lossy:
@@ -45,4 +46,8 @@ class Examiner:
         return change.type != "patch" or change.type in self.policy.failing_types
 
     def _changes(self, server: str, old: Contract, new: Contract) -> list[SchemaChange]:
-        return in_order(self.policy.reclassified(self._comparer.compare(old, new, server)))
+        if old.lossy or new.lossy:
+            found = [change.on_server(server) for change in compare_lossy(old.tools or [], new.tools or [])]
+        else:
+            found = self._comparer.compare(old, new, server)
+        return in_order(self.policy.reclassified(found))

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from driftgate.contract import limits
-from driftgate.contract.files import check_server_name, read_file, write_atomically
+from driftgate import sizes
 from driftgate.errors import EvolutionError
+from driftgate.files.disk import check_server_name, read_file, write_atomically
 
 
 def test_unreadable_files_name_the_cause(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "MAX_BYTES", 4)
+    monkeypatch.setattr(sizes, "MAX_BYTES", 4)
     os.mkfifo(tmp_path / "fifo")
     (tmp_path / "big").write_text("12345")
     cases = {"absent": "no such file", ".": "folder", "fifo": "not a regular", "big": "limit", "a\0": "not valid"}
@@ -66,7 +66,7 @@ def test_ordinary_server_names_are_accepted(name):
 
 def test_reading_json_and_preparing_a_capture_import_nothing_heavy():
     program = (
-        "import sys, driftgate.capture.run, driftgate.contract.readers as readers\n"
+        "import sys, driftgate.capture.run, driftgate.repository.readers as readers\n"
         "readers.read_contract(b'[]', 'f'); print(*{'yaml', 'mcp', 'anyio', 'asyncio'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program]).split() == []

@@ -25,7 +25,12 @@ _GRACE_SECONDS = 0.5
 _START_SECONDS = 30
 _THREAD_CHECKS = 10
 _JOBS_FOR_TWO_CHILDREN = 8
-_CHILD = "import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); from driftgate import worker; worker.serve()"
+_CHILD = """
+import pickle, sys
+sys.path[:] = pickle.load(sys.stdin.buffer)
+from driftgate.limits import worker
+worker.serve()
+"""
 
 
 class _Order(NamedTuple):

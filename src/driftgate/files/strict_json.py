@@ -5,7 +5,7 @@ import math
 import re
 from typing import Any
 
-from driftgate.contract.limits import MAX_INTEGER_DIGITS, MAX_NESTING
+from driftgate.sizes import MAX_INTEGER_DIGITS, MAX_NESTING
 from driftgate.text import Sentence, say, shorten
 
 _TOKEN = r'("(?:[^"\\]++|\\.)*+")(\s*+:)?|([\[\]{}])|(-?Infinity|NaN|-?\d[\d.eE+-]*+)'

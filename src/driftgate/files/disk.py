@@ -6,9 +6,9 @@ import re
 import stat
 from pathlib import Path
 
-from driftgate.contract import limits
-from driftgate.contract.decoding import too_large
+from driftgate import sizes
 from driftgate.errors import EvolutionError
+from driftgate.files.decoding import too_large
 from driftgate.text import say, shorten, visible
 
 _NAME_LIMIT = 100
@@ -27,13 +27,13 @@ def read_file(path: Path) -> bytes:
         if not (stat.S_ISREG(mode) or is_piped_in):
             raise _unreadable(path, "it is not a regular file")
         with path.open("rb") as file:
-            data = file.read(limits.MAX_BYTES + 1)
+            data = file.read(sizes.MAX_BYTES + 1)
     except FileNotFoundError:
         raise _unreadable(path, "there is no such file") from None
     except (OSError, ValueError) as error:
         raise _unreadable(path, _reason(error)) from None
-    if len(data) > limits.MAX_BYTES:
-        raise too_large(str(path), limits.MAX_BYTES)
+    if len(data) > sizes.MAX_BYTES:
+        raise too_large(str(path), sizes.MAX_BYTES)
     return data
 
 

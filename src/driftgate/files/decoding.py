@@ -3,7 +3,7 @@
 import codecs
 import re
 
-from driftgate.contract import limits
+from driftgate import sizes
 from driftgate.errors import EvolutionError
 from driftgate.text import say
 
@@ -44,7 +44,7 @@ def decode(data: bytes, source: str, code: str, max_bytes: int) -> str:
 
 
 def too_large(source: str, max_bytes: int) -> EvolutionError:
-    message = say(f"{{}} is larger than the limit of {limits.megabytes(max_bytes)}.", source)
+    message = say(f"{{}} is larger than the limit of {sizes.megabytes(max_bytes)}.", source)
     return EvolutionError("LIMIT_EXCEEDED", message, path=source, suggestion=say("Check that this is the right file."))
 
 

@@ -3,14 +3,15 @@
 import json
 from typing import Any
 
-from driftgate.contract import limits, strict_json
-from driftgate.contract.decoding import decode, line_at
+from driftgate import sizes
 from driftgate.errors import EvolutionError
+from driftgate.files import strict_json
+from driftgate.files.decoding import decode, line_at
 from driftgate.text import Sentence, say, shorten
 
 
 def parse_json(data: bytes, source: str) -> Any:
-    text = decode(data, source, "JSON_PARSE_ERROR", limits.MAX_BYTES)
+    text = decode(data, source, "JSON_PARSE_ERROR", sizes.MAX_BYTES)
     suggestion = say("Correct it there, or write the file again.")
     try:
         return strict_json.loads(text)
@@ -25,9 +26,9 @@ def parse_json(data: bytes, source: str) -> Any:
 
 def parse_yaml(data: bytes, source: str) -> Any:
     """Every scalar is the string that was typed, except that an unquoted null, `~` or nothing is `None`."""
-    from driftgate.contract import plain_yaml
+    from driftgate.files import plain_yaml
 
-    return plain_yaml.load(decode(data, source, plain_yaml.ERROR_CODE, limits.MAX_YAML_BYTES), source)
+    return plain_yaml.load(decode(data, source, plain_yaml.ERROR_CODE, sizes.MAX_YAML_BYTES), source)
 
 
 def _syntax_fault(text: str, error: json.JSONDecodeError) -> Sentence:

@@ -3,12 +3,12 @@
 from typing import Any
 
 from driftgate.contract.baseline import from_baseline, is_baseline
-from driftgate.contract.documents import parse_json
-from driftgate.contract.mcpdrift import from_mcpdrift
 from driftgate.contract.model import Contract, Item
 from driftgate.contract.noise import without_noise
 from driftgate.contract.surfaces import SURFACES, TOOLS, checked_items
 from driftgate.errors import EvolutionError
+from driftgate.files.documents import parse_json
+from driftgate.mcpdrift.baseline import from_mcpdrift
 from driftgate.text import Sentence, literal, say
 
 _LIST_AGAIN = say("Record the server with {}.", "driftgate snapshot --output FILE")

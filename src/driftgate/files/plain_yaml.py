@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from driftgate.contract import limits
-from driftgate.contract.decoding import empty, line_at
+from driftgate import sizes
 from driftgate.errors import EvolutionError
+from driftgate.files.decoding import empty, line_at
 from driftgate.text import Sentence, say, shorten
 
 ERROR_CODE = "YAML_PARSE_ERROR"
@@ -111,18 +111,18 @@ class _Builder:
             problem = say("the alias {}, which no earlier anchor defines", "*" + shorten(event.anchor, 80))
             raise self._error(event, problem, _QUOTE_IT)
         self._aliases += 1
-        if self._aliases > limits.MAX_YAML_ALIASES:
-            raise self._over_limit(event, f"{limits.MAX_YAML_ALIASES:,} aliases")
+        if self._aliases > sizes.MAX_YAML_ALIASES:
+            raise self._over_limit(event, f"{sizes.MAX_YAML_ALIASES:,} aliases")
         self._grow(event, anchored.size, depth + anchored.height)
         return anchored.value
 
     def _grow(self, event: Any, size: int, depth: int) -> None:
         self._size += size
         self._deepest = max(self._deepest, depth)
-        if self._size > limits.MAX_YAML_VALUES:
-            raise self._over_limit(event, f"{limits.MAX_YAML_VALUES:,} values once aliases are expanded")
-        if depth > limits.MAX_NESTING:
-            raise self._over_limit(event, f"{limits.MAX_NESTING} levels of nesting")
+        if self._size > sizes.MAX_YAML_VALUES:
+            raise self._over_limit(event, f"{sizes.MAX_YAML_VALUES:,} values once aliases are expanded")
+        if depth > sizes.MAX_NESTING:
+            raise self._over_limit(event, f"{sizes.MAX_NESTING} levels of nesting")
 
     def _until(self, end: type) -> Iterator[Any]:
         while not isinstance(event := next(self._events), end):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from driftgate.check.examiner import Examiner
+from driftgate.check.comparison import ServerComparison
 from driftgate.check.request import Outcome, parsed
 from driftgate.contract.model import Contract
 from driftgate.contract.surfaces import SURFACES
@@ -13,7 +13,7 @@ from driftgate.repository.project import File, find_baseline
 from driftgate.repository.trees import Tree
 
 
-class Standing(NamedTuple):
+class BaselineFiles(NamedTuple):
     merged: File | None
     baseline: Outcome | None  # the merged file, read
     proposed: File | None  # what the base will hold once the change is merged
@@ -23,17 +23,21 @@ class Standing(NamedTuple):
         return _is_same(self.merged, self.proposed)
 
 
-def read_standing(base: Base, files: Tree, server: str) -> Standing:
+def read_baseline_files(base: Base, files: Tree, server: str) -> BaselineFiles:
     # A branch that is older than the first baseline still answers to it.
-    merged = find_baseline(base.baselines, server) or find_baseline(base.policy, server)
+    merged = find_baseline(base.baselines, server) or find_baseline(base.newest, server)
     proposed = find_baseline(files, server)
     if _is_same(proposed, find_baseline(base.origin, server)):
         proposed = merged
-    return Standing(merged, parsed(merged, " on the base branch"), proposed)
+    return BaselineFiles(merged, parsed(merged, " on the base branch"), proposed)
 
 
 def baseline_state(
-    standing: Standing, result: ServerResult, live: Contract, examiner: Examiner, ignored_by_change: tuple[str, ...]
+    standing: BaselineFiles,
+    result: ServerResult,
+    live: Contract,
+    comparison: ServerComparison,
+    ignored_by_change: tuple[str, ...],
 ) -> tuple[BaselineState, EvolutionError | None]:
     """The state, and the cause if the change's baseline cannot be read.
 
@@ -41,14 +45,14 @@ def baseline_state(
     """
     if standing.proposed is None:
         return ("absent" if standing.merged is None else "deleted"), None
-    if standing.is_untouched and ignored_by_change == examiner.policy.ignore_paths:
-        return ("outdated" if any(map(examiner.matters, result.changes)) else "current"), None
+    if standing.is_untouched and ignored_by_change == comparison.policy.ignore_paths:
+        return ("outdated" if any(map(comparison.matters, result.changes)) else "current"), None
     contract = parsed(standing.proposed)
     if not isinstance(contract, Contract):
         return "edited", contract
     if isinstance(standing.baseline, Contract) and _records_less(contract, standing.baseline):
         return "edited", None
-    if not examiner.differs(result.server, contract, live, ignored_by_change):
+    if not comparison.differs(result.server, contract, live, ignored_by_change):
         return "current", None
     return ("outdated" if standing.is_untouched else "edited"), None
 
