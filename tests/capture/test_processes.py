@@ -88,7 +88,7 @@ def test_eight_servers_run_at_once_and_fail_alone(tmp_path):
     habits = ["exits"] + ["plain"] * 7
     specs = [ServerSpec(str(n), ("sh", "-c", rendezvous, str(n), *faulty(habit))) for n, habit in enumerate(habits)]
     failed, *rest = capture_all(specs, Host(tmp_path, os.environ)).values()
-    assert (failed.code, [names(contract) for contract in rest]) == ("SERVER_EXITED", ["abc"] * 7)
+    assert (failed.code, [names(found.contract) for found in rest]) == ("SERVER_EXITED", ["abc"] * 7)
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,7 @@ def test_format_1_config_opens_whole():
         "rename_threshold": 0.9,
         "clients": ("anthropic", "openai"),
         "fail_on_hazards": True,
+        "allow_deprecated_removal": False,
         "template": "comment.j2",
     }
     assert parsed.unknown == []

@@ -26,7 +26,7 @@ def through_a_baseline(url, revision):
         if isinstance(outcome, EvolutionError):
             sys.exit(str(outcome))
         path = Path(folder, "default.json")
-        write_atomically(path, serialise(outcome))
+        write_atomically(path, serialise(outcome.contract))
         return read_contract(read_file(path), str(path))
 
 

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from driftgate.capture.run import capture_all
-from driftgate.capture.spec import Host, ServerSpec
+from driftgate.capture.spec import Host, Plan, ServerSpec
 from driftgate.contract.model import Contract
 from driftgate.errors import EvolutionError
 
@@ -33,7 +33,9 @@ def listed(root, listing):
 
 def attempt(root, command=None, *, environ=None, host=None, baseline=None, **settings):
     host = Host(root, {"PATH": os.environ["PATH"]} | (environ or {}), **(host or {}))
-    return capture_all([ServerSpec("s", command, **settings)], host, {"s": baseline} if baseline else {})["s"]
+    plan = Plan(Contract(protocol_version=baseline) if baseline else None)
+    outcome = capture_all([ServerSpec("s", command, **settings)], host, {"s": plan})["s"]
+    return outcome if isinstance(outcome, EvolutionError) else outcome.contract
 
 
 def captured(*arguments, **settings):

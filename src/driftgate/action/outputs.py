@@ -9,7 +9,7 @@ from pathlib import Path
 from driftgate.action.runner import Level, Runner
 from driftgate.action.settings import CONTAINER_WORKSPACE, Settings
 from driftgate.compare.rules import CHANGE_TYPES
-from driftgate.contract.baseline import serialise
+from driftgate.contract.snapshot import serialise_snapshot
 from driftgate.policy.verdict import Verdict
 from driftgate.report import summary
 from driftgate.report.entries import change_entries, describe_changes, describe_hazard, hazard_entries
@@ -43,7 +43,7 @@ def write_files(settings: Settings, verdict: Verdict, markdown: str) -> dict[str
     )
     # A name that no pull request can guess, and so cannot have planted a link at.
     folder = Path(tempfile.mkdtemp(prefix="driftgate-output-", dir=parent))
-    snapshots = {f"{r.server}.json": serialise(r.live, transient=True) for r in verdict.results if r.live}
+    snapshots = {f"{r.server}.json": serialise_snapshot(r.live) for r in verdict.results if r.live}
     files = {".gitignore": b"*\n", "report.json": render(verdict, "json").encode(), "report.md": markdown.encode()}
     (folder / "snapshots").mkdir()
     for name, data in (files | {f"snapshots/{name}": data for name, data in snapshots.items()}).items():

@@ -8,13 +8,13 @@ from pathlib import Path
 from driftgate.action.events import Target
 from driftgate.action.runner import Runner
 from driftgate.action.settings import Settings
-from driftgate.capture.run import capture_all
-from driftgate.capture.spec import Host, ServerSpec
+from driftgate.capture.spec import Host, Plan, ServerSpec
 from driftgate.check.request import Obtain, Outcome
 from driftgate.contract.model import Contract
 from driftgate.contract.surfaces import SURFACES
 from driftgate.errors import EvolutionError
-from driftgate.repository.readers import is_own_format, read_contract
+from driftgate.package.observe import observe_all
+from driftgate.repository.readers import is_own_format, read_snapshot
 from driftgate.repository.trees import DiskTree
 from driftgate.text import say
 
@@ -37,11 +37,11 @@ def server_source(settings: Settings, target: Target, runner: Runner, *, on_host
         )
         advice = say("Run it on {}, and hand its snapshot to this workflow's {} input.", "pull_request", "snapshot")
         raise EvolutionError("UNSAFE_EVENT", message, suggestion=advice)
-    return lambda specs, revisions: _started(settings, runner, on_host, specs, revisions)
+    return lambda specs, plans: _started(settings, runner, on_host, specs, plans)
 
 
 def _started(
-    settings: Settings, runner: Runner, on_host: bool, specs: Sequence[ServerSpec], revisions: Mapping[str, str]
+    settings: Settings, runner: Runner, on_host: bool, specs: Sequence[ServerSpec], plans: Mapping[str, Plan]
 ) -> Mapping[str, Outcome]:
     tokens = (settings.token, *map(settings.environ.get, ("ACTIONS_RUNTIME_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN")))
     host = Host(
@@ -57,8 +57,8 @@ def _started(
         from driftgate.action.sandbox import sandboxed
 
         with sandboxed(host, settings.workspace) as confined:
-            return capture_all(specs, confined, revisions)
-    return capture_all(specs, host, revisions)
+            return observe_all(specs, confined, plans)
+    return observe_all(specs, host, plans)
 
 
 def _supplied(path: Path, server: str, server_count: int, settings: Settings, target: Target) -> Outcome:
@@ -68,7 +68,8 @@ def _supplied(path: Path, server: str, server_count: int, settings: Settings, ta
         if data is None:
             advice = say("The step or the run that makes it probably failed: see its log.")
             raise EvolutionError("FILE_READ_ERROR", say("There is no snapshot at {}.", file.name), suggestion=advice)
-        contract = read_contract(data, file.name)
+        observation = read_snapshot(data, file.name)
+        contract = observation.contract
         # What a file leaves out is not compared, so a fork could hide a break by leaving it out.
         if contract.tools is None or contract.lossy or (target.is_privileged and not _is_whole(contract, data)):
             advice = say("Write it with {}, or use the {} output.", "driftgate snapshot --output", "snapshot-path")
@@ -76,7 +77,7 @@ def _supplied(path: Path, server: str, server_count: int, settings: Settings, ta
             raise EvolutionError("INVALID_FORMAT", message, suggestion=advice)
     except EvolutionError as error:
         return error
-    return contract
+    return observation
 
 
 def _snapshot_file(path: Path, server: str, server_count: int, *, is_named: bool) -> Path:

@@ -13,21 +13,20 @@ from driftgate.capture.descendants import adopting_orphans
 from driftgate.capture.launch import Launch, address_of, prepare, shown_url
 from driftgate.capture.process import Child, Children
 from driftgate.capture.setup_script import run_setup
-from driftgate.capture.spec import Host, ServerSpec
+from driftgate.capture.spec import Host, Plan, ServerSpec
 from driftgate.contract.model import Contract, era_of
+from driftgate.contract.observation import Observation
 from driftgate.errors import EvolutionError
 from driftgate.text import say
 
-Outcome = Contract | EvolutionError
+Outcome = Observation | EvolutionError
 
 # More than this at once would spend each other's timeouts.
 _AT_ONCE = max(8, os.cpu_count() or 1)
 _IMPORT_LOCK = threading.Lock()
 
 
-def capture_all(
-    specs: Sequence[ServerSpec], host: Host, baseline_revisions: Mapping[str, str] = {}
-) -> dict[str, Outcome]:
+def capture_all(specs: Sequence[ServerSpec], host: Host, plans: Mapping[str, Plan] = {}) -> dict[str, Outcome]:
     """A server that answers in another era than its baseline's is also asked whether it still answers that one."""
     outcomes: dict[str, Outcome] = {}
     launches = []
@@ -41,7 +40,7 @@ def capture_all(
         try:
             outcomes |= _failed_setups(launches, host, children) if host.run_setup else {}
             ready = [launch for launch in launches if launch.spec.name not in outcomes]
-            outcomes |= _side_by_side(ready, host, children, baseline_revisions)
+            outcomes |= _side_by_side(ready, host, children, plans)
         finally:
             children.stop_all()
     return {spec.name: outcomes[spec.name] for spec in specs}
@@ -70,7 +69,7 @@ def _failed_setups(launches: list[Launch], host: Host, children: Children) -> di
 
 
 def _side_by_side(
-    launches: list[Launch], host: Host, children: Children, revisions: Mapping[str, str]
+    launches: list[Launch], host: Host, children: Children, plans: Mapping[str, Plan]
 ) -> dict[str, Outcome]:
     """The main thread only waits, so an interrupt finds it free to stop every child."""
     outcomes: dict[str, Outcome] = {}
@@ -83,7 +82,9 @@ def _side_by_side(
             try:
                 with slots:
                     _announce(host, say("Starting {}" if launch.argv else "Connecting to {}", name))
-                    outcomes[name] = launch.redactor.contract(_capture(launch, children, revisions.get(name)))
+                    baseline = plans.get(name, Plan()).baseline
+                    contract = _capture(launch, children, baseline.protocol_version if baseline else None)
+                    outcomes[name] = Observation(launch.redactor.contract(contract))
             except EvolutionError as error:
                 outcomes[name] = launch.redactor.error(error)
             except BaseException as defect:

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from driftgate.contract.calls import ListedCall
+from driftgate.contract.model import Contract
+
 REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28")
 
 
@@ -26,6 +29,23 @@ class ServerSpec:
     client_capabilities: dict[str, Any] = field(default_factory=dict)
     # The whole environment apart from the runner's credentials, as mcpdrift's configs expect.
     inherit_env: bool = False
+    calls: tuple[ListedCall, ...] = ()
+    # A script that runs before each start that makes calls.
+    before_calls: str | None = None
+    # The command as users run it once the package is installed.
+    package: str | tuple[str, ...] | None = None
+    version_file: str | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What to find out about one server, beyond its listing."""
+
+    baseline: Contract | None = None  # its calls are made again
+    base_spec: ServerSpec | None = None  # the server in the base's config, which is how users start it today
+    makes_calls: bool = True
+    probes_revisions: bool = True
+    tries_package: bool = False
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from driftgate.check.comparison import ServerComparison
-from driftgate.check.request import Outcome, parsed
+from driftgate.check.request import parsed
 from driftgate.contract.model import Contract
 from driftgate.contract.surfaces import SURFACES
 from driftgate.errors import EvolutionError
@@ -15,7 +15,7 @@ from driftgate.repository.trees import Tree
 
 class BaselineFiles(NamedTuple):
     merged: File | None
-    baseline: Outcome | None  # the merged file, read
+    baseline: Contract | EvolutionError | None  # the merged file, read
     proposed: File | None  # what the base will hold once the change is merged
 
     @property

@@ -9,6 +9,7 @@ from driftgate.compare.observations import estimate_tokens, stripped_keyword_not
 from driftgate.config.selection import DEFAULT_SERVER
 from driftgate.contract.masking import mask
 from driftgate.contract.model import Contract
+from driftgate.contract.observation import Observation
 from driftgate.limits.comparer import Comparer
 from driftgate.mcpdrift.comparison import compare_lossy
 from driftgate.policy.model import Policy
@@ -21,8 +22,8 @@ class ServerComparison:
         self.policy = policy
         self._comparer = Comparer(policy.rename_threshold)
 
-    def result(self, server: str, baseline: Contract, live: Contract) -> ServerResult:
-        old, new = self.policy.in_scope(baseline), self.policy.in_scope(live)
+    def result(self, server: str, baseline: Contract, live: Observation) -> ServerResult:
+        old, new = self.policy.in_scope(baseline), self.policy.in_scope(live.compared)
         result = ServerResult(server, self._changes(server, old, new), live=live)
         if old.lossy or new.lossy:
             note = "The baseline is mcpdrift's, so only what that records was compared. {} writes a full one."

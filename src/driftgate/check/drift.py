@@ -1,7 +1,8 @@
 """Checking live servers against the baselines beside them."""
 
 from driftgate.check.comparison import ServerComparison
-from driftgate.check.request import Outcome, Request, parsed, read_template, revisions
+from driftgate.check.request import Outcome, Request, parsed, plans, read_template
+from driftgate.contract.model import Contract
 from driftgate.errors import EvolutionError
 from driftgate.policy.verdict import ServerResult, Verdict
 from driftgate.repository.project import find_baseline, load_config
@@ -15,12 +16,14 @@ def check_drift(request: Request) -> Verdict:
     notes: list[str] = []
     template = read_template(request.files, request.template or config.policy.template, notes)
     baselines = {spec.name: parsed(find_baseline(request.files, spec.name)) for spec in specs}
-    outcomes = request.obtain(specs, revisions(baselines))
+    outcomes = request.obtain(specs, plans(baselines))
     results = [_result(comparison, name, baseline, outcomes[name]) for name, baseline in baselines.items()]
     return Verdict(results, comparison.policy, notes=notes, template=template)
 
 
-def _result(comparison: ServerComparison, server: str, baseline: Outcome | None, live: Outcome) -> ServerResult:
+def _result(
+    comparison: ServerComparison, server: str, baseline: Contract | EvolutionError | None, live: Outcome
+) -> ServerResult:
     if isinstance(live, EvolutionError):
         return ServerResult(server, error=live)
     if isinstance(baseline, EvolutionError):

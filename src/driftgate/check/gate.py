@@ -5,11 +5,12 @@ from dataclasses import fields, replace
 
 from driftgate.check.baselines import BaselineFiles, baseline_state, read_baseline_files
 from driftgate.check.comparison import ServerComparison
-from driftgate.check.request import Outcome, Request, read_template, revisions
+from driftgate.check.request import Outcome, Request, plans, read_template
 from driftgate.compare.changes import SchemaChange, change
 from driftgate.compare.contracts import in_order
 from driftgate.config.parse import Config
 from driftgate.contract.model import Contract
+from driftgate.contract.observation import Observation
 from driftgate.errors import EvolutionError
 from driftgate.policy.acceptances import with_acceptances
 from driftgate.policy.model import Policy
@@ -54,7 +55,7 @@ class _Gate:
         reasons = read_acceptances(request.files, spent_in=(base.newest, base.baselines))
         template = read_template(base.newest, request.template or policy.template, self._notes)
         self._note_policy_edits()
-        outcomes = request.obtain(specs, revisions({name: found.baseline for name, found in standings.items()}))
+        outcomes = request.obtain(specs, plans({name: found.baseline for name, found in standings.items()}))
         results += [self._result(name, standing, outcomes[name]) for name, standing in standings.items()]
         results[0] = replace(results[0], changes=in_order(results[0].changes + self._config_changes))
         results = [replace(result, changes=with_acceptances(result.changes, reasons)) for result in results]
@@ -121,10 +122,12 @@ class _Gate:
             result = ServerResult(server, [_replaced("baseline-replaced", merged, baseline)], live=live)
         if self._is_refreshing or result.error:
             return result
-        state, cause = baseline_state(standing, result, live, self._comparison, self._config.policy.ignore_paths)
+        state, cause = baseline_state(
+            standing, result, live.contract, self._comparison, self._config.policy.ignore_paths
+        )
         return replace(result, baseline=state, notes=[*result.notes, *([cause.message] if cause else [])])
 
-    def _first(self, server: str, standing: BaselineFiles, live: Contract) -> ServerResult:
+    def _first(self, server: str, standing: BaselineFiles, live: Observation) -> ServerResult:
         result = ServerResult(server, missing_baseline=True, live=live)
         if server in self._config.servers:
             is_added = self._base_config.servers and server not in self._base_config.servers

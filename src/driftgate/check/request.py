@@ -4,17 +4,18 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from driftgate.capture.spec import ServerSpec
+from driftgate.capture.spec import Plan, ServerSpec
 from driftgate.config.selection import Selection
 from driftgate.contract.model import Contract
+from driftgate.contract.observation import Observation
 from driftgate.errors import EvolutionError
 from driftgate.repository.project import File
 from driftgate.repository.trees import Tree
 from driftgate.text import say
 
-Outcome = Contract | EvolutionError
-# Gives each server's live contract. It is told the protocol revision of each baseline.
-Obtain = Callable[[Sequence[ServerSpec], Mapping[str, str]], Mapping[str, Outcome]]
+Outcome = Observation | EvolutionError
+# Observes each server by its plan, or reads what another run observed.
+Obtain = Callable[[Sequence[ServerSpec], Mapping[str, Plan]], Mapping[str, Outcome]]
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Request:
     may_loosen: bool = False  # whether `fail_on` overrides a stricter config, where there is no base
 
 
-def parsed(file: File | None, where: str = "") -> Outcome | None:
+def parsed(file: File | None, where: str = "") -> Contract | EvolutionError | None:
     try:
         contract = file.contract(where) if file else None
     except EvolutionError as error:
@@ -38,12 +39,8 @@ def parsed(file: File | None, where: str = "") -> Outcome | None:
     return contract
 
 
-def revisions(baselines: Mapping[str, Outcome | None]) -> dict[str, str]:
-    return {
-        name: baseline.protocol_version
-        for name, baseline in baselines.items()
-        if isinstance(baseline, Contract) and baseline.protocol_version
-    }
+def plans(baselines: Mapping[str, Contract | EvolutionError | None]) -> dict[str, Plan]:
+    return {name: Plan(baseline) for name, baseline in baselines.items() if isinstance(baseline, Contract)}
 
 
 def read_template(tree: Tree, path: str | None, notes: list[str]) -> str | None:

@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
     lines.append(f"Wrote {path}." if path else f"Nothing to accept, compared with {base.label}.")
     for result in verdict.results:
         if result.live:
-            lines.append(record(args, result.server, result.live, verdict.policy.ignore_paths))
+            lines.append(record(args, result.server, result.live.contract, verdict.policy.ignore_paths))
         elif any(change in changes for change in result.changes if change.rule == "server-removed"):
             (root / baseline_path(result.server)).unlink(missing_ok=True)
             lines.append(f"Deleted {baseline_path(result.server)}.")

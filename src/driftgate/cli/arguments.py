@@ -36,6 +36,7 @@ def build_parser() -> argparse.ArgumentParser:
     init = command("init", "write the config, the first baseline and the workflow")
     init.add_argument("name", nargs="?", metavar="NAME", help="the server's name (default: found, or 'default')")
     init.add_argument("--forks", action="store_true", help="also write the workflow that comments on forks")
+    init.add_argument("--commands", action="store_true", help="also write the workflow that answers /driftgate")
     _server_flags(init)
 
     snapshot = command("snapshot", "record the baseline")
@@ -50,6 +51,9 @@ def build_parser() -> argparse.ArgumentParser:
     check.add_argument(
         "--base", metavar="REF", help="take the baseline and policy from this commit, as the Action does"
     )
+    check.add_argument("--no-calls", action="store_true", help="skip the listed calls")
+    check.add_argument("--no-package", action="store_true", help="skip packing and installing the package")
+    check.add_argument("--no-revisions", action="store_true", help="skip asking which protocol revisions it answers")
     _server_flags(check)
     _verdict_flags(check)
 

@@ -7,6 +7,7 @@ from driftgate.check.comparison import ServerComparison
 from driftgate.check.request import read_template
 from driftgate.cli.console import print_verdict
 from driftgate.config.selection import DEFAULT_SERVER
+from driftgate.contract.observation import Observation
 from driftgate.contract.surfaces import SURFACES
 from driftgate.errors import EvolutionError
 from driftgate.files.disk import read_file
@@ -25,7 +26,7 @@ def run(args: argparse.Namespace) -> int:
         message = say("{} and {} record no list in common, so there is nothing to compare.", args.old, args.new)
         raise EvolutionError("INVALID_FORMAT", message, suggestion=say("Give two listings of the same kind."))
     server = next((path.stem for path in (args.new, args.old) if path.parent.name == BASELINES), DEFAULT_SERVER)
-    result = ServerComparison(policy).result(server, old, new)
+    result = ServerComparison(policy).result(server, old, Observation(new))
     if args.format == "changelog":
         # The reasons are for the reader. Outside a pull request they pass nothing.
         reasons = read_acceptances(files)

@@ -10,13 +10,15 @@ from driftgate.cli.servers import live_servers, project_root, selection
 from driftgate.cli.snapshot import record
 from driftgate.config.parse import Config
 from driftgate.contract.model import Contract
+from driftgate.contract.observation import Observation
 from driftgate.errors import EvolutionError
 from driftgate.files.disk import write_atomically
 from driftgate.repository.git import Git
 from driftgate.repository.project import CONFIG, baseline_path, load_config, servers_with_baselines
 from driftgate.repository.trees import DiskTree
 from driftgate.scaffold.detect import guess_servers, install_command, runs_in_image
-from driftgate.scaffold.files import ACTION, Workflow, config_text, workflow_files
+from driftgate.scaffold.files import config_text
+from driftgate.scaffold.workflows import ACTION, Workflow, workflow_files
 from driftgate.text import say, visible
 
 _NEXT_STEPS = """
@@ -47,7 +49,7 @@ def run(args: argparse.Namespace) -> int:
         install=None if config.source and any(spec.setup for spec in specs) else install_command(root, specs[0]),
         on_host=not all(runs_in_image(root, spec) for spec in specs),
     )
-    for path, text in workflow_files(workflow, forks=args.forks).items():
+    for path, text in workflow_files(workflow, forks=args.forks, commands=args.commands).items():
         _write_new(top, path, text)
     print(_NEXT_STEPS.format(owner=ACTION.partition("/")[0], context=visible(workflow.context)))
     if not args.forks:
@@ -63,7 +65,7 @@ def _complete(args: argparse.Namespace, root: Path, config: Config) -> list[Serv
     for name, outcome in live_servers(args)(lacking, {}).items():
         if isinstance(outcome, EvolutionError):
             raise outcome
-        _write_baseline(args, root, name, outcome)
+        _write_baseline(args, root, name, outcome.contract)
     return specs
 
 
@@ -86,8 +88,8 @@ def _find_server(args: argparse.Namespace, root: Path) -> tuple[ServerSpec, Cont
         # Node's packages go into the project. Python's would go into the user's environment, which is theirs to change.
         is_local = install and install.startswith("np") and not (root / "node_modules").exists()
         outcome = live_servers(args, install if is_local else None)([spec], {})[spec.name]
-        if isinstance(outcome, Contract):
-            return spec, outcome
+        if isinstance(outcome, Observation):
+            return spec, outcome.contract
         failures.append((outcome, install))
     advice = say("You can name its command: {}.", 'driftgate init --command "python server.py"')
     if not failures:

@@ -5,13 +5,13 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from driftgate.capture.run import capture_all
-from driftgate.capture.spec import Host, ServerSpec
+from driftgate.capture.spec import Host, Plan, ServerSpec
 from driftgate.check.request import Obtain, Outcome, Request
 from driftgate.cli.console import progress
 from driftgate.config.selection import Selection, parse_pairs
 from driftgate.config.values import Value
 from driftgate.errors import EvolutionError
+from driftgate.package.observe import observe_all
 from driftgate.repository.trees import DiskTree
 from driftgate.text import say
 
@@ -35,10 +35,10 @@ def selection(args: argparse.Namespace) -> Selection:
 
 
 def live_servers(args: argparse.Namespace, setup: str | None = None) -> Obtain:
-    def obtain(specs: Sequence[ServerSpec], revisions: Mapping[str, str]) -> Mapping[str, Outcome]:
+    def obtain(specs: Sequence[ServerSpec], plans: Mapping[str, Plan]) -> Mapping[str, Outcome]:
         with progress() as show:
             host = Host(project_root(args), os.environ, run_setup=not args.no_setup, setup=setup, progress=show)
-            return capture_all(specs, host, revisions)
+            return observe_all(specs, host, plans)
 
     return obtain
 

@@ -14,6 +14,7 @@ from driftgate.cli.servers import live_servers, project_root, selection
 from driftgate.contract.baseline import serialise
 from driftgate.contract.masking import differing_paths, mask
 from driftgate.contract.model import Contract
+from driftgate.contract.observation import Observation
 from driftgate.errors import EvolutionError
 from driftgate.files.disk import write_atomically
 from driftgate.policy.verdict import ServerResult, Verdict
@@ -37,7 +38,7 @@ def run(args: argparse.Namespace) -> int:
             "USAGE", say("{} is one file, and there are several servers.", args.output), suggestion=advice
         )
     outcomes = live_servers(args)(specs, {})
-    live = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, Contract)}
+    live = {name: outcome.contract for name, outcome in outcomes.items() if isinstance(outcome, Observation)}
     if args.verify and len(live) == len(outcomes) and (code := _verify(args, specs, live, config.policy.ignore_paths)):
         return code
     lines = [record(args, name, contract, config.policy.ignore_paths) for name, contract in live.items()]
@@ -80,7 +81,7 @@ def _verify(
 ) -> int:
     """0 if a second start lists the same, and otherwise the exit code."""
     outcomes = live_servers(argparse.Namespace(**vars(args) | {"no_setup": True}))(specs, {})
-    second = {name: outcome for name, outcome in outcomes.items() if isinstance(outcome, Contract)}
+    second = {name: outcome.contract for name, outcome in outcomes.items() if isinstance(outcome, Observation)}
     if len(second) < len(outcomes):
         return _failed(args, outcomes)
     paths = [

@@ -2,12 +2,13 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from driftgate.compare.location import Location
 from driftgate.compare.rules import RULES, ChangeType, Severity
 
-Evidence = Literal["witness", "proof", "rule", "undecided"]
+Evidence = Literal["run", "witness", "proof", "rule", "undecided"]
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,28 @@ class Migration:
     def to_dict(self) -> dict[str, Any]:
         example = {} if self.code_example is None else {"codeExample": self.code_example}
         return {"suggestion": str(self.suggestion), "automated": self.automated, **example}
+
+
+@dataclass(frozen=True)
+class CallEvidence:
+    """A call that was really made, with what came of it on each server, in words."""
+
+    tool: str
+    arguments: dict[str, Any]
+    before: str
+    after: str
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"tool": self.tool, "arguments": self.arguments, "before": str(self.before), "after": str(self.after)}
+
+
+@dataclass(frozen=True)
+class SourceLine:
+    file: str  # from the top of the repository
+    line: int
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"file": self.file, "line": self.line}
 
 
 @dataclass(frozen=True)
@@ -40,6 +63,14 @@ class SchemaChange:
     confidence: float | None = None  # of a rename
     wording: tuple[str, str] | None = None  # the old and new text of a reworded description
     reason: str | None = None  # why the break was accepted
+    location: Location = field(default=Location("server"), compare=False)  # the parts of `path`
+    call: CallEvidence | None = None  # where `evidence` is "run"
+    renamed_to: str | None = None  # the new name of a renamed tool or field
+    was_deprecated: bool = False  # of a removal: the old contract had announced it
+    mentions: tuple[SourceLine | Location, ...] = ()  # where the name of a removed or renamed tool still stands
+    source: SourceLine | None = None  # the changed line that causes a break, where that is known
+    # Set if the base's server had this change already and its baseline lacked it: a sentence that says whose it is.
+    inherited: str | None = None
 
     def on_server(self, server: str) -> "SchemaChange":
         """The same change with an id of its own, so that accepting it on one server accepts it on no other."""
@@ -65,6 +96,11 @@ class SchemaChange:
             "confidence": self.confidence,
             "wording": self.wording and {"old": self.wording[0], "new": self.wording[1]},
             "migration": self.migration and self.migration.to_dict(),
+            "call": self.call and self.call.to_dict(),
+            "wasDeprecated": self.was_deprecated or None,
+            "mentions": [_mention_as_dict(mention) for mention in self.mentions] or None,
+            "source": self.source and self.source.to_dict(),
+            "inherited": self.inherited and str(self.inherited),
         }
         return fields | {key: value for key, value in optional.items() if value is not None}
 
@@ -80,6 +116,7 @@ class Hazard:
     description: str
     suggestion: str
     sources: tuple[str, ...]
+    location: Location = field(default=Location("tools"), compare=False)  # the parts of `path`
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -94,15 +131,29 @@ class Hazard:
 
 
 def change(
-    rule_id: str, path: str, description: str, *, tool: str | None = None, values: Any = None, **details: Any
+    rule_id: str,
+    location: Location | str,
+    description: str,
+    *,
+    tool: str | None = None,
+    values: Any = None,
+    **details: Any,
 ) -> SchemaChange:
     """A change classified by the catalogue. `values` is what changed from what to what, and keys the id."""
     rule = RULES[rule_id]
     if rule.type == "breaking" and details.get("migration") is None:
         details["migration"] = Migration(rule.advice())
+    if isinstance(location, Location):
+        details["location"] = location
+        tool = location.tool
+    path = str(location)
     change_id = digest(rule_id, path, values)
     return SchemaChange(change_id, rule_id, rule.type, rule.category, rule.severity, tool, path, description, **details)
 
 
 def digest(*values: Any) -> str:
     return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:8]
+
+
+def _mention_as_dict(mention: SourceLine | Location) -> dict[str, Any]:
+    return mention.to_dict() if isinstance(mention, SourceLine) else {"path": str(mention)}

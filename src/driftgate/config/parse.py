@@ -7,6 +7,7 @@ from typing import Any
 from driftgate.capture.spec import REVISIONS, ServerSpec
 from driftgate.compare.hazards import CLIENTS
 from driftgate.compare.rules import CHANGE_TYPES, RULES
+from driftgate.config.calls import read_calls
 from driftgate.config.values import Value
 from driftgate.errors import EvolutionError
 from driftgate.files.disk import check_server_name
@@ -58,6 +59,7 @@ def parse_config(data: bytes, source: str) -> Config:
         "rename-threshold": lambda value: value.number(0, 1),
         "clients": lambda value: tuple(known(value, value.texts(), "client", CLIENTS)),
         "fail-on-hazards": Value.boolean,
+        "allow-deprecated-removal": Value.boolean,
         "template": Value.text,
     }
     document = Value(parse_yaml(data, source), "", source)
@@ -85,6 +87,14 @@ def _format(value: Value) -> None:
         raise value.error(problem, say("If a newer driftgate wrote the file, upgrade this one."))
 
 
+def _command(value: Value) -> str | tuple[str, ...]:
+    return value.texts() if isinstance(value.raw, list) else value.text()
+
+
+def _script(value: Value) -> str:
+    return "\n".join(value.texts())
+
+
 def _strings(value: Value) -> dict[str, str]:
     return {name: "" if member.raw is None else member.text() for name, member in value.members().items()}
 
@@ -103,13 +113,17 @@ def _capabilities(value: Value) -> dict[str, Any]:
 
 
 SERVER_KEYS: Readers = {
-    "command": lambda value: value.texts() if isinstance(value.raw, list) else value.text(),
+    "command": _command,
     "url": Value.text,
-    "setup": lambda value: "\n".join(value.texts()),
+    "setup": _script,
     "cwd": Value.text,
     "env": _strings,
     "headers": _strings,
     "timeout": Value.seconds,
     "protocol": lambda value: value.choice(REVISIONS),
     "client-capabilities": _capabilities,
+    "calls": read_calls,
+    "before-calls": _script,
+    "package": _command,
+    "version-file": Value.text,
 }

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from driftgate.errors import EvolutionError
+from driftgate.files.documents import Unquoted
 from driftgate.text import Sentence, listing, literal, say
 
 MAX_SECONDS = 24 * 60 * 60
@@ -28,7 +29,11 @@ class Value(NamedTuple):
     def text(self) -> str:
         if isinstance(self.raw, dict | list) or self.raw is None:
             raise self.unexpected("text")
-        return self.raw if isinstance(self.raw, str) else literal(self.raw)
+        return str(self.raw) if isinstance(self.raw, str) else literal(self.raw)
+
+    @property
+    def is_unquoted(self) -> bool:
+        return isinstance(self.raw, Unquoted)
 
     def boolean(self) -> bool:
         if str(self.raw).lower() not in _BOOLEANS:
@@ -54,6 +59,11 @@ class Value(NamedTuple):
     def texts(self) -> tuple[str, ...]:
         items = self.raw if isinstance(self.raw, list) else [self.raw]
         return tuple(self._replace(raw=item).text() for item in items)
+
+    def items(self) -> list["Value"]:
+        if not isinstance(self.raw, list):
+            raise self.unexpected("a list")
+        return [Value(raw, f"{self.key}[{index}]", self.source) for index, raw in enumerate(self.raw)]
 
     def members(self) -> dict[str, "Value"]:
         if not isinstance(self.raw, dict):

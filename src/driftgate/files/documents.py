@@ -10,6 +10,10 @@ from driftgate.files.decoding import decode, line_at
 from driftgate.text import Sentence, say, shorten
 
 
+class Unquoted(str):
+    """A scalar that was written without quotes, and so may be meant as a number or a boolean."""
+
+
 def parse_json(data: bytes, source: str) -> Any:
     text = decode(data, source, "JSON_PARSE_ERROR", sizes.MAX_BYTES)
     suggestion = say("Correct it there, or write the file again.")

@@ -8,6 +8,7 @@ import yaml
 from driftgate import sizes
 from driftgate.errors import EvolutionError
 from driftgate.files.decoding import empty, line_at
+from driftgate.files.documents import Unquoted
 from driftgate.text import Sentence, say, shorten
 
 ERROR_CODE = "YAML_PARSE_ERROR"
@@ -74,7 +75,7 @@ class _Builder:
         self._grow(event, 1, depth)
         value: Any
         if isinstance(event, yaml.ScalarEvent):
-            value = None if _is_plain(event) and event.value in _NULLS else event.value
+            value = _scalar(event)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self._value(item, depth + 1) for item in self._until(yaml.SequenceEndEvent)]
         else:
@@ -134,6 +135,12 @@ class _Builder:
     def _error(self, event: Any, problem: Sentence, suggestion: Sentence, code: str = ERROR_CODE) -> EvolutionError:
         message = say(f"{{}} has, at line {event.start_mark.line + 1}, {{}}.", self._source, problem)
         return EvolutionError(code, message, path=self._source, suggestion=suggestion)
+
+
+def _scalar(event: Any) -> str | None:
+    if not _is_plain(event):
+        return str(event.value)
+    return None if event.value in _NULLS else Unquoted(event.value)
 
 
 def _is_plain(event: Any) -> bool:

@@ -24,6 +24,7 @@ class Policy:
     rename_threshold: float = DEFAULT_THRESHOLD
     clients: tuple[str, ...] = DEFAULT_CLIENTS
     fail_on_hazards: bool = False
+    allow_deprecated_removal: bool = False
     template: str | None = None
 
     @property

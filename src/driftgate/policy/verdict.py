@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from driftgate.compare.changes import Hazard, SchemaChange
 from driftgate.compare.rules import CHANGE_TYPES, ChangeType
-from driftgate.contract.model import Contract
+from driftgate.contract.observation import Observation
 from driftgate.errors import EvolutionError
 from driftgate.policy.model import Policy
 
@@ -16,6 +16,12 @@ _BUMPS = {"breaking": "major", "non-breaking": "minor", "patch": "patch"}
 
 # How the baseline that would be merged relates to the live server, where that needs saying.
 BaselineState = Literal["current", "absent", "outdated", "edited", "deleted"]
+
+
+class CallCoverage(NamedTuple):
+    made: int
+    tools: int  # how many tools those calls were to
+    of: int  # how many the server has
 
 
 @dataclass(frozen=True)
@@ -28,7 +34,8 @@ class ServerResult:
     baseline: BaselineState = "current"
     notes: list[str] = field(default_factory=list)
     tokens: tuple[int, int] | None = None  # the estimated size of the tool list, before and after
-    live: Contract | None = None
+    live: Observation | None = None
+    calls: CallCoverage | None = None
 
 
 class Invocation(NamedTuple):
@@ -49,6 +56,7 @@ class Verdict:
     origin: str | None = None  # where the live contracts came from, if the reader should know
     invocation: Invocation = field(default_factory=Invocation)
     template: str | None = None  # the text of the repository's own comment template
+    answerable_commit: str | None = None  # the head, where a comment on the pull request can accept or refresh it
 
     @cached_property
     def changes(self) -> list[SchemaChange]:

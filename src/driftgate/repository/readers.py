@@ -5,6 +5,7 @@ from typing import Any
 from driftgate.contract.baseline import from_baseline, is_baseline
 from driftgate.contract.model import Contract, Item
 from driftgate.contract.noise import without_noise
+from driftgate.contract.observation import Observation
 from driftgate.contract.surfaces import SURFACES, TOOLS, checked_items
 from driftgate.errors import EvolutionError
 from driftgate.files.documents import parse_json
@@ -16,6 +17,10 @@ _LIST_AGAIN = say("Record the server with {}.", "driftgate snapshot --output FIL
 
 def read_contract(data: bytes, source: str) -> Contract:
     return contract_from_json(parse_json(data, source), source)
+
+
+def read_snapshot(data: bytes, source: str) -> Observation:
+    return Observation(read_contract(data, source))
 
 
 def contract_from_json(value: Any, source: str) -> Contract:

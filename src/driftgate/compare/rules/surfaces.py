@@ -1,4 +1,4 @@
-"""Rules about hints, prompts, resources, capabilities, the protocol and the repository."""
+"""Rules about hints, prompts, resources and metadata."""
 
 from typing import Any
 
@@ -17,13 +17,8 @@ def _template(uri: str) -> Listing:
     return {"resourceTemplates": [{"uriTemplate": uri, "name": "issue"}]}
 
 
-def _greeting(revision: str = "2025-11-25", **details: Any) -> Listing:
-    return {"initialize": {"protocolVersion": revision, "capabilities": {}, **details}, "tools": []}
-
-
 _ISSUE = {"name": "issue"}
 _NEEDED_ISSUE = {"name": "issue", "required": True}
-_LOGGING = _greeting(capabilities={"logging": {}})
 
 # fmt: off
 RULES = [
@@ -60,26 +55,6 @@ RULES = [
          "A resource template matches other URIs.", "URIs built from the old template no longer resolve.",
          (_template("tracker://issues/{id}"), _template("tracker://tickets/{id}")),
          "Keep the old template beside the new one."),
-    Rule("capability-withdrawn", "breaking", "capability_changed", "high",
-         "A capability was withdrawn, within one protocol era.", "Clients that use it fail or go without.",
-         (_LOGGING, _greeting()),
-         "Keep declaring and serving the capability."),
-    Rule("protocol-era-dropped", "breaking", "protocol_changed", "high",
-         "The server no longer answers the baseline's era: the handshake, or stateless requests.",
-         "Clients of that era cannot connect.",
-         (_greeting(), _greeting("2026-07-28")),
-         "Serve both eras until clients have moved."),
-    Rule("server-removed", "breaking", "server_removed", "high",
-         "A server with a baseline left the config.", "Its whole contract is gone, or goes unchecked.", None,
-         "Put the server back in the config, or accept its removal."),
-    Rule("baseline-replaced", "breaking", "baseline_replaced", "high",
-         "A baseline that cannot be read on the base branch was replaced.",
-         "There is nothing to compare with, so nothing can be shown safe.", None,
-         "Review the new baseline, and accept it."),
-    Rule("config-replaced", "breaking", "config_replaced", "high",
-         "A config that cannot be read on the base branch was replaced.",
-         "The policy that should judge the pull request is unknown.", None,
-         "Review the new config, and accept it."),
     Rule("hint-changed", "non-breaking", "annotation_changed", "low",
          "A hint changed without raising the tool's risk.", "Calls and approvals work as before.",
          (tool(), tool(annotations={"readOnlyHint": True}))),
@@ -98,18 +73,6 @@ RULES = [
     Rule("resource-added", "non-breaking", "resource_added", "low",
          "A resource or resource template was added.", "No existing read is affected.",
          ({"resources": []}, _resource())),
-    Rule("capability-added", "non-breaking", "capability_changed", "low",
-         "A capability was added.", "No existing client is affected.",
-         (_greeting(), _LOGGING)),
-    Rule("protocol-changed", "non-breaking", "protocol_changed", "low",
-         "The server answers another revision, or gained an era.", "Clients of the baseline's era still connect.",
-         (_greeting("2025-06-18"), _greeting())),
-    Rule("server-added", "non-breaking", "server_added", "low",
-         "A server joined the config.", "It has no callers yet.", None),
-    Rule("instructions-changed", "patch", "description_changed", "low",
-         "The server's instructions changed.",
-         "Calls are unaffected, but instructions are a prompt, so the report shows the words that changed.",
-         (_greeting(instructions="Search first."), _greeting(instructions="Always search first."))),
     Rule("metadata-changed", "patch", "metadata_changed", "low",
          "Metadata changed: _meta, an unknown field, a template's variable name, or a default spelled out.",
          "None of these has an effect that the protocol defines.",
