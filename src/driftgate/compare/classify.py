@@ -1,9 +1,10 @@
 """Classifying a change that the caller detected, by the same catalogue."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from driftgate.compare.changes import SchemaChange, change
+from driftgate.compare.changes import SchemaChange, change, digest
+from driftgate.compare.location import Location
 from driftgate.compare.rules import RULES
 from driftgate.compare.schemas.comparison import MAX_SAFE_INTEGER
 from driftgate.compare.schemas.places import INPUT, OUTPUT
@@ -30,9 +31,25 @@ def classify(detected: DetectedChange, is_included: bool | None) -> SchemaChange
     rule = _rule(detected, is_included)
     values = [repr(detected.old_value), repr(detected.new_value)]
     evidence = "undecided" if rule == "schema-undecided" else "rule"
-    return change(
-        rule, str(detected.path), detected.description, tool=detected.tool_name, values=values, evidence=evidence
-    )
+    path = str(detected.path)
+    classified = change(rule, _location(detected), detected.description, values=values, evidence=evidence)
+    # The caller's own spelling of the path is kept, and keys the id.
+    return replace(classified, id=digest(rule, path, values), path=path)
+
+
+def _location(detected: DetectedChange) -> Location:
+    """Read the caller's dotted path. The side comes right after the tool's name, which may itself hold dots."""
+    path = str(detected.path)
+    parts = path.removeprefix(f"{detected.tool_name}.").split(".")
+    if path == detected.tool_name:
+        parts = []
+    for index, part in enumerate(parts):
+        if part == "properties":
+            break  # what follows is the name of a field, whatever it looks like
+        for direction in (INPUT, OUTPUT):
+            if part == direction.keyword:
+                return Location("tools", detected.tool_name, direction.keyword, tuple(parts[index + 1 :]))
+    return Location("tools", detected.tool_name, None, tuple(parts))
 
 
 def as_schemas(detected: DetectedChange) -> tuple[Any, Any] | None:
@@ -54,7 +71,7 @@ def _as_schema(keyword: str, value: Any) -> Any:
 
 
 def _is_output(detected: DetectedChange) -> bool:
-    return ".outputSchema" in str(detected.path)
+    return _location(detected).side == "outputSchema"
 
 
 def _rule(detected: DetectedChange, is_included: bool | None) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 from driftgate.compare.changes import SchemaChange, change
 from driftgate.compare.jobs import SchemaJob, undecided
+from driftgate.compare.location import Location
 from driftgate.compare.renames import FieldRename
 from driftgate.compare.schemas.defects import each, find_defects, find_remote_references, root_defect, surplus
 from driftgate.compare.schemas.fields import find_renames
@@ -30,8 +31,8 @@ def compare_schemas(job: SchemaJob, seconds: float) -> list[SchemaChange]:
         return _fatal_defects(job, direction)
     was, now = (root_defect(schema, is_input=direction.is_input) for schema in (job.old, job.new))
     if now and not was:
-        return [_defect_change("schema-invalid", direction, job.keyword, now)]
-    changes = [_defect_change("schema-repaired", direction, job.keyword, was)] if was and not now else []
+        return [_defect_change("schema-invalid", direction, direction.root, now)]
+    changes = [_defect_change("schema-repaired", direction, direction.root, was)] if was and not now else []
     try:
         changes += _Comparison(job, direction, Budget(seconds)).changes()
     except (OutOfBudget, RecursionError):
@@ -42,9 +43,11 @@ def compare_schemas(job: SchemaJob, seconds: float) -> list[SchemaChange]:
 def _fatal_defects(job: SchemaJob, direction: Direction) -> list[SchemaChange]:
     """A new schema has no callers. One that clients cannot load still makes them refuse the whole list."""
     if text := root_defect(job.new, is_input=direction.is_input):
-        return [_defect_change("schema-invalid", direction, job.keyword, text)]
-    defects = each(find_defects(read_side(job.new, direction), job.keyword))
-    return [_defect_change("schema-invalid", direction, d.path, d.text) for d in defects if "opaque" in d.node.rules]
+        return [_defect_change("schema-invalid", direction, direction.root, text)]
+    defects = each(find_defects(read_side(job.new, direction), direction.root))
+    return [
+        _defect_change("schema-invalid", direction, d.location, d.text) for d in defects if "opaque" in d.node.rules
+    ]
 
 
 def read_side(schema: Any, direction: Direction, *, beyond_safe: bool = False) -> Node:
@@ -78,24 +81,24 @@ class _Comparison:
         self._roots = Both(*(read_side(schema, direction, beyond_safe=beyond_safe) for schema in self._sent))
 
     def changes(self) -> list[SchemaChange]:
-        direction, path = self._direction, self._job.keyword
+        direction, path = self._direction, self._direction.root
         old, new = (find_defects(root, path) for root in self._roots)
         broken, mended = surplus(new, old), surplus(old, new)
-        changes = [_defect_change("schema-invalid", direction, defect.path, defect.text) for defect in broken]
+        changes = [_defect_change("schema-invalid", direction, defect.location, defect.text) for defect in broken]
         if not broken:
-            changes += [_defect_change("schema-repaired", direction, defect.path, defect.text) for defect in mended]
+            changes += [_defect_change("schema-repaired", direction, defect.location, defect.text) for defect in mended]
         unreadable = {defect.node for defect in (*broken, *mended) if "opaque" in defect.node.rules}
         root = Place(Both((self._roots.old,), (self._roots.new,)), path, "", direction)
         walk = Walk(root, self._solver, self._budget, self._job.rename_threshold, unreadable)
         # A malformed keyword is left out, which would read as a constraint dropped.
-        invalid = {defect.path for defect in broken if defect.node not in unreadable}
+        invalid = {defect.location for defect in broken if defect.node not in unreadable}
         judged = self._judge(walk, has_new_defects=bool(broken))
-        changes += [found for found in judged if found.type == "breaking" or found.path not in invalid]
+        changes += [found for found in judged if found.type == "breaking" or found.location not in invalid]
         if not any(found.evidence == "undecided" for found in changes):
             changes += self._new_remote_references()
         if not any(found.type != "patch" for found in changes):
             changes += self._unexplained_gain(is_all=not walk.notes)
-        return changes + list({note.id: note for note in walk.notes}.values())
+        return changes + list({(note.id, note.location): note for note in walk.notes}.values())
 
     def _judge(self, walk: Walk, *, has_new_defects: bool) -> list[SchemaChange]:
         direction = self._direction
@@ -120,18 +123,18 @@ class _Comparison:
             return judge.report(rulings)
         words = "The input schema changed what it accepts." if direction.is_input else "The possible results changed."
         rule, values = direction.rules["constraint"][0], list(map(fingerprint, self._roots))
-        return [*judge.report(rulings), ruled_change(rule, self._job.keyword, say(words), overall, values=values)]
+        return [*judge.report(rulings), ruled_change(rule, self._direction.root, say(words), overall, values=values)]
 
     def _new_remote_references(self) -> Iterator[SchemaChange]:
         """Even where no old call reaches one, a client may refuse a schema that it cannot resolve."""
-        old, new = (find_remote_references(root, self._job.keyword) for root in self._roots)
+        old, new = (find_remote_references(root, self._direction.root) for root in self._roots)
         for label in sorted(new.keys() - old.keys()):
             description = say("The schema now depends on what cannot be read: {}.", label)
-            yield ruled_change("schema-undecided", new[label][0].path, description, UNDECIDED, values=label)
+            yield ruled_change("schema-undecided", new[label][0].location, description, UNDECIDED, values=label)
 
     def _unexplained_gain(self, *, is_all: bool) -> Iterator[SchemaChange]:
         """With nothing else to report, the schemas either accept the same values or differ in a safe way."""
-        direction, path = self._direction, self._job.keyword
+        direction, path = self._direction, self._direction.root
         producer, consumer = self._roots[direction.producer], self._roots[1 - direction.producer]
         if not self._solver.equivalent(consumer, producer):
             description = say(f"The schema of {direction.whole} changed in a way that no caller can fail on.")
@@ -142,6 +145,6 @@ class _Comparison:
             yield change("schema-rewritten", path, description, evidence="proof")
 
 
-def _defect_change(rule: str, direction: Direction, path: str, defect: str) -> SchemaChange:
+def _defect_change(rule: str, direction: Direction, path: Location, defect: str) -> SchemaChange:
     state = "is now invalid" if rule == "schema-invalid" else "was invalid and is repaired"
     return change(rule, path, say(f"The schema of {direction.whole} {state}: {{}}.", defect), values=defect)

@@ -21,9 +21,9 @@ def item_places(pair: Pair) -> Iterator[Place]:
     old, new = pair.variants
     slots = max(map(len, old.values("prefixItems") + new.values("prefixItems")), default=0)
     for index in range(slots):
-        step = Step(f"prefixItems.{index}", f"[{index}]", index, partial(_with_item_at, index))
+        step = Step(("prefixItems", str(index)), f"[{index}]", index, partial(_with_item_at, index))
         yield pair.child(step, old.item(index), new.item(index))
-    step = Step("items", f"[{slots}:]" if slots else "[]", None, partial(_with_item_from, slots))
+    step = Step(("items",), f"[{slots}:]" if slots else "[]", None, partial(_with_item_from, slots))
     yield pair.child(step, old.item(slots), new.item(slots))
 
 
@@ -31,10 +31,10 @@ def member_places(pair: Pair) -> Iterator[Place]:
     old, new = pair.variants
     patterns = Both(*map(_patterns, pair.variants))
     for pattern in (pattern for pattern in patterns.old if pattern in patterns.new):
-        step = Step(f"patternProperties.{pattern}", f"./{pattern}/", None, partial(_with_member_matching, pattern))
+        step = Step(("patternProperties", pattern), f"./{pattern}/", None, partial(_with_member_matching, pattern))
         yield pair.child(step, patterns.old[pattern], patterns.new[pattern])
     if not old.is_closed and not new.is_closed:
-        step = Step("additionalProperties", ".*", None, partial(_with_other_member, pair))
+        step = Step(("additionalProperties",), ".*", None, partial(_with_other_member, pair))
         yield pair.child(step, tuple(old.values("additionalProperties")), tuple(new.values("additionalProperties")))
 
 
@@ -43,14 +43,14 @@ def places_within(difference: Difference, solver: Solver) -> Iterator[Place]:
     pair = replace(difference.pair, within=difference.pair.within or difference)
     old, new = pair.variants
     if difference.values[0] == REQUIRED_ITEMS and len(old.values("contains")) == len(new.values("contains")) == 1:
-        step = Step("contains", "[]", None, partial(_with_item_from, 0))
+        step = Step(("contains",), "[]", None, partial(_with_item_from, 0))
         yield pair.child(step, tuple(old.values("contains")), tuple(new.values("contains")))
     if difference.values[0] == _NAME_PATTERNS:
         undeclared = one_of_values(_declared(pair)).negated()
         gone, come = (sorted(_patterns(a).keys() - _patterns(b).keys()) for a, b in ((old, new), (new, old)))
         for pattern in gone + (come if old.values("additionalProperties") and not old.is_closed else []):
             if isinstance(name := solver.find([of_kinds(["string"]), Node({"pattern": pattern}), undeclared]), Found):
-                step = Step(f"patternProperties.{pattern}", f"./{pattern}/", None, partial(having, name.value))
+                step = Step(("patternProperties", pattern), f"./{pattern}/", None, partial(having, name.value))
                 yield pair.child(step, old.member(name.value), new.member(name.value))
 
 
@@ -78,7 +78,7 @@ def openness_differences(pair: Pair, alike: Likeness) -> Iterator[Difference]:
         for name in sorted(mentioned_names(old) - _declared(pair).keys()):
             description = say("Closing {} rules out its field {}.", pair.place.subject, name)
             constraints = Both(anything(), lacking([name]))
-            yield Difference(pair, "constraint", ["shut out"], constraints, description, f".properties.{name}")
+            yield Difference(pair, "constraint", ["shut out"], constraints, description, ("properties", name))
 
 
 def _patterns(variant: Variant) -> dict[str, tuple[Node, ...]]:

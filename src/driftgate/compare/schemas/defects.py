@@ -5,7 +5,8 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any, NamedTuple
 
-from driftgate.contract.model import SCHEMA_KEYS, Tool
+from driftgate.compare.location import Location
+from driftgate.contract.model import Tool
 from driftgate.schema.budget import OutOfBudget
 from driftgate.schema.node import NAMED, ORDERED, SINGLE, Node, children
 from driftgate.schema.reader import REMOTE_LABEL, read_schema
@@ -14,7 +15,7 @@ from driftgate.text import literal
 
 class Defect(NamedTuple):
     text: str
-    path: str
+    location: Location
     node: Node
 
 
@@ -32,19 +33,20 @@ def surplus(ours: Defects, theirs: Defects) -> list[Defect]:
         for text, defects in ours.items()
         if len(defects) > len(others := theirs.get(text, []))
         for defect in defects
-        if all(defect.path != other.path for other in others)
+        if all(defect.location != other.location for other in others)
     ]
 
 
 def schema_defects(tool: Tool) -> Iterator[tuple[str, str]]:
     """The path and the text of each defect in a tool's schemas."""
-    for keyword in SCHEMA_KEYS:
+    for keyword in ("inputSchema", "outputSchema"):
+        root = Location("tools", None, keyword)
         schema, is_input = tool.get(keyword), keyword == "inputSchema"
         if (is_input or schema is not None) and (text := root_defect(schema, is_input=is_input)):
             yield keyword, text
         with suppress(OutOfBudget, RecursionError):
-            defects = find_defects(read_schema(schema, formats=False), keyword) if isinstance(schema, dict) else {}
-            yield from ((defect.path, defect.text) for defect in each(defects))
+            defects = find_defects(read_schema(schema, formats=False), root) if isinstance(schema, dict) else {}
+            yield from ((str(defect.location), defect.text) for defect in each(defects))
 
 
 def root_defect(schema: Any, *, is_input: bool) -> str | None:
@@ -53,22 +55,22 @@ def root_defect(schema: Any, *, is_input: bool) -> str | None:
     return 'the root is not of type "object"' if is_input and schema.get("type") != "object" else None
 
 
-def find_defects(root: Node, path: str) -> Defects:
-    return _locate(root, path, lambda node: node.defects)
+def find_defects(root: Node, location: Location) -> Defects:
+    return _locate(root, location, lambda node: node.defects)
 
 
-def find_remote_references(root: Node, path: str) -> Defects:
+def find_remote_references(root: Node, location: Location) -> Defects:
     def labels(node: Node) -> list[str]:
         label = node.rules.get("opaque", (None, ""))[1]
         return [label] if label.startswith(REMOTE_LABEL) and not node.defects else []
 
-    return _locate(root, path, labels)
+    return _locate(root, location, labels)
 
 
-def _locate(root: Node, path: str, texts_of: Callable[[Node], Iterable[str]]) -> Defects:
+def _locate(root: Node, location: Location, texts_of: Callable[[Node], Iterable[str]]) -> Defects:
     """Each text on a node that a value can reach, with its shallowest path."""
     found: Defects = {}
-    paths = {root: path}
+    paths = {root: location}
     pending = [root]
     for node in pending:
         for text in texts_of(node):
@@ -76,7 +78,7 @@ def _locate(root: Node, path: str, texts_of: Callable[[Node], Iterable[str]]) ->
         for keyword, key, child in children(node):
             if child not in paths:
                 is_part = keyword in SINGLE - {"not", "if", "then"}
-                step = f".{keyword}.{key}" if keyword in NAMED | ORDERED else f".{keyword}" if is_part else ""
-                paths[child] = paths[node] + step
+                step = (keyword, str(key)) if keyword in NAMED | ORDERED else (keyword,) if is_part else ()
+                paths[child] = paths[node].below(*step)
                 pending.append(child)
     return found

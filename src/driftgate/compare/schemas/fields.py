@@ -100,7 +100,7 @@ class FieldComparison:
     def _difference(
         self, aspect: str, name: str, values: Any, constraints: Both[Node], description: Sentence, **details: Any
     ) -> Difference:
-        return Difference(self._pair, aspect, values, constraints, description, f".properties.{name}", **details)
+        return Difference(self._pair, aspect, values, constraints, description, ("properties", name), **details)
 
     def _label(self, name: str) -> str:
         return self._pair.label_of(_step(name))
@@ -131,6 +131,7 @@ class FieldComparison:
             confidence=rename.confidence,
             repair=lambda members: {new if name == old else name: value for name, value in members.items()},
             is_automated=True,
+            renamed_to=new,
         )
 
     def _addition(self, name: str) -> Difference:
@@ -188,7 +189,7 @@ def _is_tag_of(family: list[Variant], name: str) -> bool:
 
 
 def _step(name: str) -> Step:
-    return Step(f"properties.{name}", f".{name}", name, partial(having, name))
+    return Step(("properties", name), f".{name}", name, partial(having, name))
 
 
 def _required(variant: Variant, name: str) -> Node:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from driftgate.compare.changes import Evidence, Migration, SchemaChange, change
+from driftgate.compare.location import Location
 from driftgate.compare.rules import RULES
 from driftgate.compare.schemas.places import Both, Difference, Direction
 from driftgate.compare.schemas.questions import Questions, is_out_of_reach
@@ -78,9 +79,9 @@ class Judge:
 
     def report(self, rulings: dict[Difference, Ruling]) -> list[SchemaChange]:
         """One change for each cause, however many variants and conditions the walk met it in."""
-        causes: dict[tuple[str, str], list[Difference]] = {}
+        causes: dict[tuple[Location, str], list[Difference]] = {}
         for difference in rulings:
-            causes.setdefault((_path(difference), json.dumps(difference.values)), []).append(difference)
+            causes.setdefault((difference.location, json.dumps(difference.values)), []).append(difference)
         changes = []
         for sightings in causes.values():
             if breaks := [difference for difference in sightings if rulings[difference].is_break]:
@@ -89,7 +90,7 @@ class Judge:
             elif safe := [difference for difference in sightings if self._is_worth_telling(difference)]:
                 description = _in_context(safe[0].safe_description or safe[0].description, safe)
                 rule = self._direction.rules[safe[0].aspect][1]
-                changes.append(change(rule, _path(safe[0]), description, values=_identity(safe), evidence="proof"))
+                changes.append(change(rule, safe[0].location, description, values=_identity(safe), evidence="proof"))
         return changes
 
     def _is_worth_telling(self, difference: Difference) -> bool:
@@ -105,8 +106,8 @@ class Judge:
             advice = first.advice or RULES[rule].advice()
             migration = Migration(advice, first.is_automated, self._repaired_call(first, ruling))
         description = _in_context(first.description, sightings)
-        details = {"migration": migration, "confidence": first.confidence}
-        return ruled_change(rule, _path(first), description, ruling, values=_identity(sightings), **details)
+        details = {"migration": migration, "confidence": first.confidence, "renamed_to": first.renamed_to}
+        return ruled_change(rule, first.location, description, ruling, values=_identity(sightings), **details)
 
     def _repaired_call(self, difference: Difference, ruling: Ruling) -> str | None:
         if difference.repair is None or is_out_of_reach(difference):
@@ -119,19 +120,15 @@ class Judge:
         return None if is_larger_than(repaired, _MAX_EXAMPLE_PARTS) else json.dumps(repaired, ensure_ascii=False)
 
 
-def ruled_change(rule: str, path: str, description: Sentence, ruling: Ruling, **details: Any) -> SchemaChange:
+def ruled_change(rule: str, location: Location, description: Sentence, ruling: Ruling, **details: Any) -> SchemaChange:
     return change(
         "schema-undecided" if ruling.evidence == "undecided" else rule,
-        path,
+        location,
         say("{} {}", description, ruling.remark) if ruling.remark else description,
         evidence=ruling.evidence,
         witness=ruling.witness,
         **details,
     )
-
-
-def _path(difference: Difference) -> str:
-    return difference.pair.place.path + difference.path
 
 
 def _contexts(sightings: list[Difference]) -> list[Sentence]:

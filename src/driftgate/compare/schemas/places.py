@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
+from driftgate.compare.location import Location, Side
 from driftgate.schema.node import Node, anything
 from driftgate.schema.variants import Variant
 from driftgate.text import Sentence, say
@@ -22,7 +23,7 @@ class Both(NamedTuple, Generic[T]):
 class Direction(NamedTuple):
     """Old callers produce the inputs that the new schema consumes. For outputs it is the other way round."""
 
-    keyword: str
+    keyword: Side
     producer: Literal[0, 1]  # an index into `Both`
     whole: str
     rules: dict[str, tuple[str, str]]  # for each aspect, the rule when it breaks and the rule when it is safe
@@ -30,6 +31,11 @@ class Direction(NamedTuple):
     @property
     def is_input(self) -> bool:
         return self.producer == 0
+
+    @property
+    def root(self) -> Location:
+        """The top of the schema. The caller fills in the tool."""
+        return Location("tools", None, self.keyword)
 
 
 INPUT = Direction(
@@ -67,7 +73,7 @@ OUTPUT = Direction(
 class Step(NamedTuple):
     """The way from a container down to one of its parts."""
 
-    path: str
+    keys: tuple[str, ...]  # what it adds to a location
     label: str
     key: str | int | None  # `None` for any item or member
     embed: Callable[[Node], Node]  # from a schema for the part, the containers that have such a part
@@ -77,7 +83,7 @@ class Step(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Place:
     schemas: Both[tuple[Node, ...]]
-    path: str
+    location: Location
     label: str  # empty at the root
     direction: Direction
     parent: "Pair | None" = None
@@ -112,7 +118,7 @@ class Pair:
 
     def child(self, step: Step, old: tuple[Node, ...], new: tuple[Node, ...]) -> Place:
         place = self.place
-        return Place(Both(old, new), f"{place.path}.{step.path}", self.label_of(step), place.direction, self, step)
+        return Place(Both(old, new), place.location.below(*step.keys), self.label_of(step), place.direction, self, step)
 
     def label_of(self, step: Step) -> str:
         start = self.place.label or ("" if self.place.direction.is_input else "result")
@@ -128,7 +134,7 @@ class Difference:
     values: Any  # what changed from what to what, free of order and wording
     constraints: Both[Node]
     description: Sentence
-    path: str = ""  # below the pair's place
+    below: tuple[str, ...] = ()  # the keys below the pair's place
     showing: Node = field(default_factory=anything)  # what a witness must have to be about this difference
     advice: Sentence | None = None
     certainty: Certainty = "judged"
@@ -136,3 +142,8 @@ class Difference:
     confidence: float | None = None
     repair: Callable[[dict[str, Any]], dict[str, Any]] | None = None  # turns an old object into a new one
     is_automated: bool = False
+    renamed_to: str | None = None
+
+    @property
+    def location(self) -> Location:
+        return self.pair.place.location.below(*self.below)

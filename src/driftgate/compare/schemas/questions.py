@@ -89,15 +89,15 @@ class Questions:
             return local
         # A value whose other fields are still valid fails for this difference alone.
         for is_tidy in (True, False) if adjusted else (False,):
-            focus = all_of([*at(pair), *violation, *(self._tidy(pair, difference.path) if is_tidy else ())])
+            focus = all_of([*at(pair), *violation, *(self._tidy(pair, difference.below) if is_tidy else ())])
             for outer, step in pair.place.ancestors():
-                siblings = self._tidy(outer, f".{step.path}") if is_tidy else []
+                siblings = self._tidy(outer, step.keys) if is_tidy else []
                 focus = all_of([*at(outer), step.embed(focus), *siblings])
             if isinstance(answer := self._solver.find([focus]), Found):
                 break
         return answer
 
-    def _tidy(self, pair: Pair, focus_path: str) -> list[Node]:
+    def _tidy(self, pair: Pair, focus: tuple[str, ...]) -> list[Node]:
         """Asks the required fields beside the focus to be valid on both sides, where they can be."""
         if pair not in self._reconcilable:
             ours, theirs = pair.variants[self._direction.producer], pair.variants[1 - self._direction.producer]
@@ -108,7 +108,7 @@ class Questions:
                 and not self._solver.alike(all_of(ours.member(name)), all_of(theirs.member(name)))
                 and isinstance(self._solver.find([*ours.member(name), *theirs.member(name)]), Found)
             }
-        siblings = {name: s for name, s in self._reconcilable[pair].items() if focus_path != f".properties.{name}"}
+        siblings = {name: s for name, s in self._reconcilable[pair].items() if focus != ("properties", name)}
         return [Node({"properties": siblings})] if siblings else []
 
 

@@ -122,7 +122,7 @@ class Walk:
         if place.step and place.step.is_renamed:
             # Generators derive the title from the name.
             old, new = without(old, "title"), without(new, "title")
-        self.notes += note_changes(old, new, place.path, place.subject)
+        self.notes += note_changes(old, new, place.location, place.subject)
 
     def _compare_pair(self, pair: Pair) -> None:
         self._budget.tick()
