@@ -26,6 +26,7 @@ class FakeGitHub:
         self.pulls = {}
         self.may_write = self.may_read = True
         self.login = BOT
+        self.tree_limit = 100_000
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.api = self
         self.url = f"http://127.0.0.1:{self._server.server_port}{prefix}"
@@ -75,7 +76,7 @@ class FakeGitHub:
                 [p for p in self.pulls.values() if p["head"]["label"] == query["head"]], query
             ),
             r"GET contents/(.*)": lambda path: self._folder(path, query["ref"]),
-            r"GET git/trees/(\w+)": self._tree,
+            r"GET git/trees/(\w+)": lambda sha: self._tree(sha, query),
             r"GET git/blobs/(\w+)": self._blob,
             r"GET (?:git/)?commits/(\w+)": self._commit,
             r"GET compare/(\w+)\.\.\.(\w+)": self._compare,
@@ -111,19 +112,31 @@ class FakeGitHub:
         link = {"Link": f'<{self.url}/next?page={page + 1}>; rel="next"'} if page * size < len(items) else {}
         return 200, items[(page - 1) * size : page * size], link
 
-    def _entries(self, tree):
-        return [
-            re.split(r"[ \t]", line, maxsplit=3) for line in self.repo.git("ls-tree", tree, check=False).splitlines()
-        ]
+    def _entries(self, tree, *flags):
+        lines = self.repo.git("ls-tree", "-z", *flags, tree, check=False).split("\0")
+        fields = (re.split(r"[ \t]", line, maxsplit=3) for line in lines if line)
+        return [{"mode": mode, "type": kind, "sha": sha, "path": path} for mode, kind, sha, path in fields]
 
     def _folder(self, path, ref):
-        kinds = {"040000": "dir", "120000": "symlink"}
-        entries = self._entries(f"{ref}:{path}")[:1000]
-        items = [{"name": name, "sha": sha, "type": kinds.get(mode, "file")} for mode, _, sha, name in entries]
+        folder, _, name = path.rpartition("/")
+        for entry in self._entries(f"{ref}:{folder}"):
+            if entry["path"] == name and entry["type"] == "commit":
+                return 200, self._item(folder, ref, entry) | {"type": "submodule"}
+        items = [self._item(path, ref, entry) for entry in self._entries(f"{ref}:{path}")[:1000]]
         return (200, items) if items else NOT_FOUND
 
-    def _tree(self, sha):
-        return 200, {"tree": [{"path": name, "sha": sha, "mode": mode} for mode, _, sha, name in self._entries(sha)]}
+    def _item(self, folder, ref, entry):
+        """In a listing, GitHub calls a submodule a file. Only the missing `download_url` tells them apart."""
+        path = f"{folder}/{entry['path']}".lstrip("/")
+        kind = {"040000": "dir", "120000": "symlink"}.get(entry["mode"], "file")
+        download = f"{self.url}/raw/{ref}/{path}" if entry["type"] == "blob" else None
+        return {"name": entry["path"], "path": path, "sha": entry["sha"], "type": kind, "download_url": download}
+
+    def _tree(self, sha, query):
+        if not self.repo.git("rev-parse", "--quiet", "--verify", f"{sha}^{{tree}}", check=False):
+            return NOT_FOUND
+        entries = self._entries(sha, *(["-r", "-t"] if "recursive" in query else []))
+        return 200, {"sha": sha, "tree": entries[: self.tree_limit], "truncated": len(entries) > self.tree_limit}
 
     def _blob(self, sha):
         return 200, {
