@@ -102,7 +102,7 @@ def _inclusion(a: Any, b: Any, *, formats: bool) -> Inclusion:
     return (schemas and _bounded(decide_inclusion, (*schemas, formats))) or Inclusion(None)
 
 
-def _bounded(work: Callable[[Any, float], T], job: Any) -> T | None:
+def _bounded(work: Callable[[Any, Any], T], job: Any) -> T | None:
     engine.load()
     return run_each(work, [job], SECONDS_PER_CHECK, monotonic() + SECONDS_PER_CHECK)[0]
 

@@ -2,7 +2,8 @@
 
 from driftgate.compare.contracts import compare_contracts
 from driftgate.compare.schemas.comparison import compare_schemas
+from driftgate.schema.budget import Budget
 
 
 def compare(old, new):
-    return compare_contracts(old, new, lambda jobs: [compare_schemas(job, 20) for job in jobs], 0.8)
+    return compare_contracts(old, new, lambda jobs: [compare_schemas(job, Budget()) for job in jobs], 0.8)

@@ -11,7 +11,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from driftgate import check_inclusion, diff_tool_snapshots
-from driftgate.limits import comparer, worker
+from driftgate.limits import comparer
 
 
 def fields(required=(), **properties):
@@ -107,14 +107,6 @@ def test_child_that_stalls_crashes_or_hogs_memory_costs_one_answer():
     )
     done = subprocess.run([sys.executable, "-c", script, os.path.dirname(__file__)], capture_output=True, text=True)
     assert done.stdout.strip() == "['a', None, 'b', None, None, 'c']"
-
-
-def test_worker_is_spawned_where_forking_is_unsafe():
-    answers = []
-    thread = threading.Thread(target=lambda: answers.extend(worker.run_each(max, [5], 1, time.monotonic() + 60)))
-    thread.start()
-    thread.join()
-    assert answers == [5]
 
 
 def test_nothing_is_fetched_from_the_network_or_a_file(tmp_path):

@@ -1,9 +1,10 @@
-"""Schema comparisons as units of work, so that the caller chooses where they run and for how long."""
+"""Schema comparisons as units of work, so that the caller chooses where they run."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from driftgate.compare.changes import SchemaChange, change
+from driftgate.compare.location import Location, Side
 from driftgate.text import say
 
 
@@ -14,12 +15,19 @@ class SchemaJob(NamedTuple):
     rename_threshold: float
     is_new: bool = False  # there is no old schema, so the new one is only checked for defects
 
+    @property
+    def side(self) -> Side:
+        if self.keyword == "inputSchema":
+            return "inputSchema"
+        return "outputSchema"
+
 
 JobRunner = Callable[[Sequence[SchemaJob]], list[list[SchemaChange]]]
 
 
-def undecided(job: SchemaJob) -> SchemaChange:
-    """The answer for a job that ran out of time or memory."""
-    side = job.keyword.removesuffix("Schema")
-    description = say(f"The {side} schema changed, and could not be shown safe within the time and memory allowed.")
-    return change("schema-undecided", job.keyword, description, values=[job.old, job.new], evidence="undecided")
+def undecided(job: SchemaJob, cause: str = "the comparison used up its budget of steps") -> SchemaChange:
+    """The answer for a job that did not finish. Its id depends on the two schemas alone, whatever the cause."""
+    direction = job.keyword.removesuffix("Schema")
+    description = say(f"The {direction} schema changed, and could not be shown safe: {cause}.")
+    location = Location("tools", None, job.side)
+    return change("schema-undecided", location, description, values=[job.old, job.new], evidence="undecided")

@@ -16,6 +16,8 @@ from queue import Empty, SimpleQueue
 from time import monotonic, sleep
 from typing import IO, Any, NamedTuple, TypeVar
 
+from driftgate.schema.budget import Budget
+
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
@@ -34,7 +36,7 @@ worker.serve()
 
 
 class _Order(NamedTuple):
-    work: Callable[[Any, float], Any]
+    work: Callable[[Any, Any], Any]
     jobs: Sequence[Any]
     seconds_each: float
     deadline: float
@@ -45,7 +47,7 @@ class _Order(NamedTuple):
 
 
 def run_each(
-    work: Callable[[Job, float], Result], jobs: Sequence[Job], seconds_each: float, deadline: float
+    work: Callable[[Job, Any], Result], jobs: Sequence[Job], seconds_each: float, deadline: float
 ) -> list[Result | None]:
     """Call `work(job, seconds)` for each job. `None` stands for one that overran, crashed or never got its turn."""
     lanes = 2 if len(jobs) >= _JOBS_FOR_TWO_CHILDREN and (os.cpu_count() or 1) > 1 else 1
@@ -80,9 +82,9 @@ def _work(order: _Order, output: IO[bytes]) -> None:
     sys.setrecursionlimit(_RECURSION_LIMIT)
     _send(output, "ready")
     for job in order.jobs:
-        if (seconds := order.seconds_now()) <= 0:
+        if order.seconds_now() <= 0:
             return
-        _send(output, (order.work(job, seconds),))
+        _send(output, (order.work(job, Budget()),))
 
 
 def _send(output: IO[bytes], message: Any) -> None:

@@ -1,6 +1,10 @@
-"""The time that a question may take."""
+"""How much work one schema may take.
 
-from time import monotonic
+Work is counted in steps and never in seconds, so the same schemas run out at the same point on any machine.
+"""
+
+# Far more than any real schema needs. Spending them all takes a few seconds.
+STEPS_PER_SCHEMA = 1_000_000
 
 
 class OutOfBudget(Exception):
@@ -8,9 +12,17 @@ class OutOfBudget(Exception):
 
 
 class Budget:
-    def __init__(self, seconds: float) -> None:
-        self._deadline = monotonic() + seconds
+    """The steps of one comparison. Each pair of schemas gets its own, so that no tool's verdict depends on another."""
 
-    def tick(self) -> None:
-        if monotonic() > self._deadline:
+    def __init__(self, _seconds: object = None, *, steps: int = STEPS_PER_SCHEMA) -> None:
+        self._allowed = steps
+        self.used = 0
+
+    @property
+    def is_spent(self) -> bool:
+        return self.used > self._allowed
+
+    def tick(self, steps: int = 1) -> None:
+        self.used += steps
+        if self.used > self._allowed:
             raise OutOfBudget

@@ -32,14 +32,16 @@ def find_difference(solver: Solver, narrower: Node, wider: Node, *, formats: boo
     return NO_VALUE if covered else UNKNOWN
 
 
-def decide_inclusion(question: tuple[Any, Any, bool], seconds: float) -> Inclusion:
+def decide_inclusion(question: tuple[Any, Any, bool], budget: Budget) -> Inclusion:
     """The question is two raw schemas, narrower first, and whether formats are constraints."""
     narrower, wider, formats = question
     try:
         inner, outer = read_schema(narrower, formats=formats), read_schema(wider, formats=formats)
         if any(node.defects and not node.rules.get("opaque") for root in (inner, outer) for node in reachable(root)):
             return Inclusion(None)
-        answer = find_difference(Solver(Budget(seconds)), inner, outer, formats=formats)
+        answer = find_difference(
+            Solver(budget if isinstance(budget, Budget) else Budget()), inner, outer, formats=formats
+        )
     except (OutOfBudget, RecursionError):
         return Inclusion(None)
     if isinstance(answer, Found) and WitnessCheck(narrower, wider, formats=formats).confirms(answer.value):
