@@ -4,63 +4,128 @@ from collections.abc import Iterator
 from typing import Any
 
 from driftgate.compare.changes import SchemaChange, change
+from driftgate.compare.location import Location
 from driftgate.compare.wording import note_changes
 from driftgate.contract.items import object_at, without
-from driftgate.contract.model import Tool
-from driftgate.text import literal, say
+from driftgate.contract.model import Item, Tool
+from driftgate.text import Sentence, literal, say
 
 _DEFAULTS = {"readOnlyHint": False, "destructiveHint": True, "idempotentHint": False, "openWorldHint": True}
-_RISKS = ("read-only", "non-destructive", "destructive")
+_RISKS = ("read-only", "non-destructive", "destructive")  # from the least to the greatest
 
 
 def hint_changes(old: Tool, new: Tool) -> Iterator[SchemaChange]:
-    name = old["name"]
-    path = f"{name}.annotations"
-    spelled = [object_at(tool, "annotations") for tool in (old, new)]
-    before, after = map(_effective, spelled)
-    changes = []
-    if (was := _risk(before)) != (now := _risk(after)):
-        rule = "hint-risk-raised" if _RISKS.index(now) > _RISKS.index(was) else "hint-changed"
-        hint = "readOnlyHint" if "read-only" in (was, now) else "destructiveHint"
-        description = say(f"The tool was {was} and is now {now}.")
-        changes.append(change(rule, f"{path}.{hint}", description, tool=name, values=[was, now]))
-    for hint in ("idempotentHint", "openWorldHint"):
-        if hint in before and hint in after and before[hint] != after[hint]:
-            description = say("{} is now {}.", hint, literal(after[hint]))
-            changes.append(change("hint-changed", f"{path}.{hint}", description, tool=name, values=after[hint]))
-    hints = [literal([side.get(hint) for hint in _DEFAULTS]) for side in spelled]
-    if not changes and hints[0] != hints[1]:
-        changes.append(change("metadata-changed", path, say("Hints were respelled, to the same effect."), tool=name))
+    location = Location("tools", old["name"], steps=("annotations",))
+    before = object_at(old, "annotations")
+    after = object_at(new, "annotations")
+
+    changes = [*_risk_changes(before, after, location), *_other_hint_changes(before, after, location)]
     yield from changes
-    rest = [without(side, *_DEFAULTS) for side in spelled]
-    yield from note_changes(rest[0], rest[1], path, say("the tool's annotations"), name)
+    if not changes and _spelling(before) != _spelling(after):
+        yield change("metadata-changed", location, say("Hints were respelled, to the same effect."))
+
+    old_notes = without(before, *_DEFAULTS)
+    new_notes = without(after, *_DEFAULTS)
+    yield from note_changes(old_notes, new_notes, location, say("the tool's annotations"))
+
+
+def _risk_changes(before: Item, after: Item, location: Location) -> Iterator[SchemaChange]:
+    was = _risk(before)
+    now = _risk(after)
+    if was == now:
+        return
+    rule = "hint-changed"
+    if _RISKS.index(now) > _RISKS.index(was):
+        rule = "hint-risk-raised"
+    hint = "destructiveHint"
+    if "read-only" in (was, now):
+        hint = "readOnlyHint"
+    yield change(rule, location.below(hint), _describe_risk(before, after), values=[was, now])
+
+
+def _describe_risk(before: Item, after: Item) -> Sentence:
+    """A tool that gives no hint counts as destructive. That is the protocol's caution, and not the server's word."""
+    was = _risk(before)
+    now = _risk(after)
+    if not _states_risk(before):
+        return say(f"The tool is now marked {now}. It had no such hint before.")
+    if not _states_risk(after):
+        return say(f"The tool is no longer marked {was}, so clients must assume that it is destructive.")
+    return say(f"The tool was {was} and is now {now}.")
+
+
+def _other_hint_changes(before: Item, after: Item, location: Location) -> Iterator[SchemaChange]:
+    hints = ["idempotentHint", "openWorldHint"]
+    if _value(before, "readOnlyHint") or _value(after, "readOnlyHint"):
+        hints.remove("idempotentHint")  # it means nothing on a read-only tool
+    for hint in hints:
+        now = _value(after, hint)
+        if _value(before, hint) == now:
+            continue
+        if _is_stated(after, hint):
+            description = say("{} is now {}.", hint, literal(now))
+        else:
+            description = say("{} is no longer given, so it defaults to {}.", hint, literal(now))
+        yield change("hint-changed", location.below(hint), description, values=now)
+
+
+def _risk(annotations: Item) -> str:
+    if _value(annotations, "readOnlyHint"):
+        return "read-only"
+    if _value(annotations, "destructiveHint"):
+        return "destructive"
+    return "non-destructive"
+
+
+def _states_risk(annotations: Item) -> bool:
+    return _value(annotations, "readOnlyHint") or _is_stated(annotations, "destructiveHint")
+
+
+def _is_stated(annotations: Item, hint: str) -> bool:
+    return isinstance(annotations.get(hint), bool)
+
+
+def _value(annotations: Item, hint: str) -> bool:
+    if _is_stated(annotations, hint):
+        return bool(annotations[hint])
+    return _DEFAULTS[hint]
+
+
+def _spelling(annotations: Item) -> str:
+    return literal([annotations.get(hint) for hint in _DEFAULTS])
 
 
 def task_changes(old: Tool, new: Tool, has_tasks: bool) -> Iterator[SchemaChange]:
-    name = old["name"]
-    path = f"{name}.execution"
-    spelled = [object_at(tool, "execution") for tool in (old, new)]
-    before, after = (side.get("taskSupport") or "forbidden" for side in spelled)
-    if before != after:
-        breaks = after == "required" or (has_tasks and after == "forbidden" and before == "optional")
-        description = say("Task support changed from {} to {}.", literal(before), literal(after))
-        rule = "task-support-restricted" if breaks else "task-support-changed"
-        yield change(rule, f"{path}.taskSupport", description, tool=name, values=[before, after])
-    elif spelled[0].get("taskSupport") != spelled[1].get("taskSupport"):
-        yield change("metadata-changed", path, say("Task support was respelled, to the same effect."), tool=name)
-    rest = [without(side, "taskSupport") for side in spelled]
-    yield from note_changes(rest[0], rest[1], path, say("the tool's execution settings"), name)
+    """`has_tasks` is false when the new protocol revision has no `execution` field."""
+    location = Location("tools", old["name"], steps=("execution",))
+    before = object_at(old, "execution")
+    after = object_at(new, "execution")
+    was = _task_support(before)
+    now = _task_support(after)
+
+    if was != now:
+        is_withdrawn = has_tasks and was == "optional" and now == "forbidden"
+        rule = "task-support-changed"
+        if now == "required" or is_withdrawn:
+            rule = "task-support-restricted"
+        yield change(rule, location.below("taskSupport"), _describe_task_support(before, after), values=[was, now])
+    elif before.get("taskSupport") != after.get("taskSupport"):
+        yield change("metadata-changed", location, say("Task support was respelled, to the same effect."))
+
+    old_notes = without(before, "taskSupport")
+    new_notes = without(after, "taskSupport")
+    yield from note_changes(old_notes, new_notes, location, say("the tool's execution settings"))
 
 
-def _effective(annotations: dict[str, Any]) -> dict[str, bool]:
-    hints = {
-        hint: value if isinstance(value := annotations.get(hint), bool) else default
-        for hint, default in _DEFAULTS.items()
-    }
-    if hints["readOnlyHint"]:
-        del hints["destructiveHint"], hints["idempotentHint"]
-    return hints
+def _task_support(execution: Item) -> Any:
+    return execution.get("taskSupport") or "forbidden"
 
 
-def _risk(hints: dict[str, bool]) -> str:
-    return _RISKS[0 if hints["readOnlyHint"] else 1 + hints["destructiveHint"]]
+def _describe_task_support(before: Item, after: Item) -> Sentence:
+    was = literal(_task_support(before))
+    now = literal(_task_support(after))
+    if not before.get("taskSupport"):
+        return say("Task support is now {}. It was not given before.", now)
+    if not after.get("taskSupport"):
+        return say("Task support was {} and is no longer given, so it defaults to {}.", was, now)
+    return say("Task support changed from {} to {}.", was, now)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from driftgate.compare.changes import Migration, SchemaChange, change, digest
 from driftgate.compare.hints import hint_changes, task_changes
 from driftgate.compare.jobs import JobRunner, SchemaJob
+from driftgate.compare.location import Location
 from driftgate.compare.renames import FieldRename, pair_tools
 from driftgate.compare.wording import note_changes
 from driftgate.contract.equality import Position, sorted_json, value_differences
@@ -28,8 +29,8 @@ def compare_tools(
     pairs = [(removed.pop(rename.from_), added.pop(rename.to)) for rename in renames]
     changes = [
         *map(_renamed, renames),
-        *(change("tool-removed", name, say("The tool was removed."), tool=name) for name in removed),
-        *(change("tool-added", name, say("The tool was added."), tool=name) for name in added),
+        *(change("tool-removed", Location("tools", name), say("The tool was removed.")) for name in removed),
+        *(change("tool-added", Location("tools", name), say("The tool was added.")) for name in added),
     ]
     for name, tools in after.items():
         changes += _duplicates(name, len(before.get(name, ())), len(tools))
@@ -39,9 +40,18 @@ def compare_tools(
         changes += _definition_changes(was, now, has_tasks)
         jobs += [(was["name"], job) for job in _schema_jobs(was, now, rename_threshold)]
     jobs += [(name, job) for name, tool in added.items() for job in _schema_jobs(None, tool, rename_threshold)]
-    for (name, _), found in zip(jobs, run_jobs([job for _, job in jobs]), strict=True):
-        changes += (replace(c, id=digest(name, c.id), tool_name=name, path=f"{name}.{c.path}") for c in found)
+    for (name, job), found in zip(jobs, run_jobs([job for _, job in jobs]), strict=True):
+        changes += (_in_tool(name, job, each) for each in found)
     return list({found.id: found for found in changes}.values())
+
+
+def _in_tool(name: str, job: SchemaJob, found: SchemaChange) -> SchemaChange:
+    """A schema's findings name no tool, so that tools with the same schemas can share one comparison."""
+    location = found.location
+    if location.side is None:
+        location = Location("tools", None, job.keyword, tuple(found.path.split(".")[1:]))  # type: ignore[arg-type]
+    location = replace(location, item=name)
+    return replace(found, id=digest(name, found.id), tool_name=name, path=str(location), location=location)
 
 
 def _changed_definitions(old: list[Tool], new: list[Tool]) -> list[tuple[Tool, Tool]]:
@@ -57,9 +67,9 @@ def _renamed(rename: FieldRename) -> SchemaChange:
     advice = say("Keep {} as an alias for a while, or have callers use {}.", old, new)
     return change(
         "tool-renamed",
-        old,
+        Location("tools", old),
         say(f"The tool was renamed to {{}} ({rename.confidence:.0%} confidence).", new),
-        tool=old,
+        renamed_to=new,
         values=new,
         confidence=rename.confidence,
         migration=Migration(advice, True, json.dumps({"name": new}, ensure_ascii=False)),
@@ -69,21 +79,23 @@ def _renamed(rename: FieldRename) -> SchemaChange:
 def _duplicates(name: str, before: int, after: int) -> Iterator[SchemaChange]:
     if after > max(before, 1):
         advice = Migration(say("Give each tool a name of its own."))
-        yield change("schema-invalid", name, say(f"{after} tools now share this name."), tool=name, migration=advice)
+        yield change(
+            "schema-invalid", Location("tools", name), say(f"{after} tools now share this name."), migration=advice
+        )
     elif before > after == 1:
-        yield change("schema-repaired", name, say("The name is no longer shared by several tools."), tool=name)
+        yield change("schema-repaired", Location("tools", name), say("The name is no longer shared by several tools."))
 
 
 def _definition_changes(old: Tool, new: Tool, has_tasks: bool) -> Iterator[SchemaChange]:
     name = old["name"]
     notes = [without(tool, *_COMPARED_APART) for tool in (old, new)]
-    yield from note_changes(notes[0], notes[1], name, say("the tool"), name)
+    yield from note_changes(notes[0], notes[1], Location("tools", name), say("the tool"))
     yield from hint_changes(old, new)
     yield from task_changes(old, new, has_tasks)
     had, has = (tool.get("outputSchema") is not None for tool in (old, new))
     if had != has:
         rule, verb = ("output-schema-added", "added") if has else ("output-schema-removed", "removed")
-        yield change(rule, f"{name}.outputSchema", say(f"The output schema was {verb}."), tool=name)
+        yield change(rule, Location("tools", name, "outputSchema"), say(f"The output schema was {verb}."))
 
 
 def _schema_jobs(old: Tool | None, new: Tool, rename_threshold: float) -> Iterator[SchemaJob]:

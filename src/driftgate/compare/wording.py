@@ -1,45 +1,92 @@
-"""Changes to what validates nothing: descriptions, titles, defaults and metadata."""
+"""Changes to what validates nothing: descriptions, titles, defaults and metadata. Together we call these notes."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from driftgate.compare.changes import SchemaChange, change
+from driftgate.compare.location import Location
 from driftgate.schema.values import equal
 from driftgate.text import Sentence, literal, say
 
-_WORDING = frozenset({"description", "title", "name", "examples", "example", "icons", "$comment", "format"})
-_ABSENT: Any = object()
+_WORDING = ("description", "title", "name", "examples", "example", "icons", "$comment", "format")
+_RULE_FOR_KEY = {
+    "default": "default-changed",
+    "instructions": "instructions-changed",
+    **dict.fromkeys(_WORDING, "description-changed"),
+}
+_PROSE = ("description", "instructions")
+_ABSENT: Any = object()  # not None, because null is a value that a note can have
 
 
 def note_changes(
-    old: Mapping[str, Any], new: Mapping[str, Any], path: str, subject: str, tool: str | None = None
+    old: Mapping[str, Any], new: Mapping[str, Any], location: Location | str, subject: str, tool: str | None = None
 ) -> Iterator[SchemaChange]:
-    for key in dict.fromkeys((*old, *new)):
-        before, after = old.get(key, _ABSENT), new.get(key, _ABSENT)
+    """One finding for each key that differs. `subject` names the owner of the notes, such as "the tool"."""
+    for key in {**old, **new}:
+        before = old.get(key, _ABSENT)
+        after = new.get(key, _ABSENT)
         if not equal(before, after):
-            yield _note_change(key, before, after, path, subject, tool)
+            yield _note_change(key, before, after, location, subject, tool)
 
 
-def _note_change(key: str, before: Any, after: Any, path: str, subject: str, tool: str | None) -> SchemaChange:
-    values = [key, *([] if value is _ABSENT else [value] for value in (before, after))]
-    if key == "deprecated" and (before is True) != (after is True):
-        description = say("{} is now deprecated." if after is True else "{} is no longer deprecated.", subject)
-        return change("deprecated", path, capitalised(description), tool=tool, values=values)
-    rule = {"default": "default-changed", "instructions": "instructions-changed"}.get(key) or (
-        "description-changed" if key in _WORDING else "metadata-changed"
-    )
-    what = say("The {} of {}", key if rule == "metadata-changed" else say(key), subject)
-    texts = [value if isinstance(value, str) else "" for value in (before, after)]
-    is_prose = key in ("description", "instructions") and all(
-        isinstance(value, str) or value is _ABSENT or value is None for value in (before, after)
-    )
-    if not is_prose:
-        return change(rule, path, describe_edit(what, _shown(before), _shown(after)), tool=tool, values=values)
-    how = "changed" if all(texts) else "was added" if texts[1] else "was dropped"
-    if texts[0].split() == texts[1].split():
-        how = "changed in white space only"
-    how = how.replace("was", "were") if key == "instructions" else how
-    return change(rule, path, say(f"{{}} {how}.", what), tool=tool, values=values, wording=tuple(texts))
+def _note_change(
+    key: str, before: Any, after: Any, location: Location | str, subject: str, tool: str | None
+) -> SchemaChange:
+    values = [key, _for_id(before), _for_id(after)]
+    if key == "deprecated" and after is True:
+        return change(
+            "deprecated", location, capitalised(say("{} is now deprecated.", subject)), tool=tool, values=values
+        )
+    if key == "deprecated" and before is True:
+        description = capitalised(say("{} is no longer deprecated.", subject))
+        return change("deprecated", location, description, tool=tool, values=values)
+
+    if key in _RULE_FOR_KEY:
+        rule = _RULE_FOR_KEY[key]
+        what = say(f"The {key} of {{}}", subject)
+    else:
+        rule = "metadata-changed"
+        what = say("The {} of {}", key, subject)
+
+    old_text = _as_prose(before)
+    new_text = _as_prose(after)
+    if key not in _PROSE or old_text is None or new_text is None:
+        return change(rule, location, describe_edit(what, _shown(before), _shown(after)), tool=tool, values=values)
+    how = _how_prose_changed(old_text, new_text)
+    if key == "instructions":
+        how = how.replace("was", "were")
+    return change(rule, location, say(f"{{}} {how}.", what), tool=tool, values=values, wording=(old_text, new_text))
+
+
+def _as_prose(value: Any) -> str | None:
+    """The text of a note, which is empty where there is no note. `None` for a value that is no text."""
+    if isinstance(value, str):
+        return value
+    if value is _ABSENT or value is None:
+        return ""
+    return None
+
+
+def _how_prose_changed(old: str, new: str) -> str:
+    if old.split() == new.split():
+        return "changed in white space only"
+    if not old:
+        return "was added"
+    if not new:
+        return "was dropped"
+    return "changed"
+
+
+def _for_id(value: Any) -> list[Any]:
+    if value is _ABSENT:
+        return []
+    return [value]
+
+
+def _shown(value: Any) -> str | None:
+    if value is _ABSENT:
+        return None
+    return literal(value)
 
 
 def describe_edit(what: Sentence, before: str | None, after: str | None, verb: str = "changed") -> Sentence:
@@ -50,10 +97,9 @@ def describe_edit(what: Sentence, before: str | None, after: str | None, verb: s
     return say(f"{{}} {verb} from {{}} to {{}}.", what, before, after)
 
 
-def _shown(value: Any) -> str | None:
-    return None if value is _ABSENT else literal(value)
-
-
 def capitalised(sentence: Sentence) -> Sentence:
+    """With a capital first letter, unless the sentence opens with a name, whose spelling must stay."""
     (text, is_untrusted), *rest = sentence.parts
-    return sentence if is_untrusted else Sentence(((text[0].upper() + text[1:], False), *rest))
+    if is_untrusted:
+        return sentence
+    return Sentence(((text[0].upper() + text[1:], False), *rest))
