@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from driftgate.compare.changes import SchemaChange
-from driftgate.compare.contracts import in_order
 from driftgate.compare.hazards import find_hazards
 from driftgate.compare.observations import estimate_tokens, stripped_keyword_notes
 from driftgate.config.selection import DEFAULT_SERVER
@@ -12,6 +11,7 @@ from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation
 from driftgate.limits.comparer import Comparer
 from driftgate.mcpdrift.comparison import compare_lossy
+from driftgate.policy.apply import judged
 from driftgate.policy.model import Policy
 from driftgate.policy.verdict import ServerResult
 from driftgate.text import say
@@ -51,4 +51,4 @@ class ServerComparison:
             found = [change.on_server(server) for change in compare_lossy(old.tools or [], new.tools or [])]
         else:
             found = self._comparer.compare(old, new, server)
-        return in_order(self.policy.reclassified(found))
+        return judged(found, self.policy, {})

@@ -12,7 +12,8 @@ from driftgate.config.parse import Config
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation
 from driftgate.errors import EvolutionError
-from driftgate.policy.acceptances import with_acceptances
+from driftgate.policy.acceptances import reasons_by_id
+from driftgate.policy.apply import apply_policy
 from driftgate.policy.model import Policy
 from driftgate.policy.verdict import ServerResult, Verdict
 from driftgate.repository.base import Base
@@ -52,13 +53,13 @@ class _Gate:
             raise request.selection.nothing_selected(self._config)
         # Every file is read before any of the change's code runs.
         standings = {spec.name: read_baseline_files(base, request.files, spec.name) for spec in specs}
-        reasons = read_acceptances(request.files, spent_in=(base.newest, base.baselines))
+        reasons = reasons_by_id(read_acceptances(request.files, spent_in=(base.newest, base.baselines)))
         template = read_template(base.newest, request.template or policy.template, self._notes)
         self._note_policy_edits()
         outcomes = request.obtain(specs, plans({name: found.baseline for name, found in standings.items()}))
         results += [self._result(name, standing, outcomes[name]) for name, standing in standings.items()]
         results[0] = replace(results[0], changes=in_order(results[0].changes + self._config_changes))
-        results = [replace(result, changes=with_acceptances(result.changes, reasons)) for result in results]
+        results = [apply_policy(result, policy, reasons) for result in results]
         warnings = [say("{} It is on the base branch, so it is ignored.", e.message) for e in self._base_config.unknown]
         return Verdict(results, policy, base=base.label, notes=self._notes, warnings=[*warnings], template=template)
 
@@ -104,7 +105,7 @@ class _Gate:
 
     def _removed(self, server: str) -> ServerResult:
         removal = change("server-removed", server, say("The server {} is no longer in the config.", server))
-        return ServerResult(server, self._comparison.policy.reclassified([removal]))
+        return ServerResult(server, [removal])
 
     def _result(self, server: str, standing: BaselineFiles, live: Outcome) -> ServerResult:
         merged, baseline, _ = standing
@@ -132,7 +133,7 @@ class _Gate:
         if server in self._config.servers:
             is_added = self._base_config.servers and server not in self._base_config.servers
             addition = change("server-added", server, say("The server {} was added.", server))
-            return replace(result, changes=self._comparison.policy.reclassified([addition] if is_added else []))
+            return replace(result, changes=[addition] if is_added else [])
         if not (others := servers_with_baselines(self._base.newest)):
             return result
         message = say("The base has a baseline for {}, and none for {}.", listing(others), server)

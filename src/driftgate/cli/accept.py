@@ -1,49 +1,70 @@
 """`driftgate accept`"""
 
 import argparse
-import sys
 
+from driftgate.check.accepting import Files, accepting_files, changes_to_accept
 from driftgate.check.gate import check_against
-from driftgate.check.record import changes_to_accept, record_acceptance
+from driftgate.check.record import write_files
 from driftgate.cli.console import print_verdict
 from driftgate.cli.servers import project_root, request
-from driftgate.cli.snapshot import record
+from driftgate.cli.snapshot import warn_about
+from driftgate.compare.changes import SchemaChange
 from driftgate.errors import EvolutionError
+from driftgate.policy.verdict import Verdict
 from driftgate.report.data import dump
 from driftgate.report.summary import counted
 from driftgate.repository.base import local_base
-from driftgate.repository.project import baseline_path
+from driftgate.repository.project import ACCEPTANCES
 from driftgate.text import say, visible
 
 
 def run(args: argparse.Namespace) -> int:
-    if not args.reason.strip():
+    reason = args.reason.strip()
+    if not reason:
         raise EvolutionError("USAGE", say("The reason is empty."), suggestion=say("Say why the break is intended."))
     root = project_root(args)
     base = local_base(root, args.base)
     verdict = check_against(request(args), base, is_refreshing=True)
     if verdict.errors:
         return print_verdict(verdict, args)
+
     changes = changes_to_accept(verdict, args.ids)
-    path = record_acceptance(root, changes, args.reason.strip(), base.commit) if changes else None
-    lines = [f"Accepted {change.id} {visible(f'{change.path}: {change.description}')}" for change in changes]
-    lines.append(f"Wrote {path}." if path else f"Nothing to accept, compared with {base.label}.")
+    files = accepting_files(verdict, changes, reason, base.commit)
+    write_files(root, files)
     for result in verdict.results:
         if result.live:
-            lines.append(record(args, result.server, result.live.contract, verdict.policy.ignore_paths))
-        elif any(change in changes for change in result.changes if change.rule == "server-removed"):
-            (root / baseline_path(result.server)).unlink(missing_ok=True)
-            lines.append(f"Deleted {baseline_path(result.server)}.")
-    if remaining := [change.id for change in verdict.failing if change not in changes]:
-        lines.append(f"The check still fails on {counted(len(remaining), 'change')}: {' '.join(remaining)}.")
-    elif verdict.fails_on_hazards:
-        lines.append(
-            "The check still fails on client hazards, which cannot be accepted. Fix them, or change the policy."
-        )
-    elif path:
-        lines.append("Commit these files with your change.")
+            warn_about(result.server, result.live)
+
+    remaining = [change.id for change in verdict.failing if change not in changes]
     if args.format == "json":
-        sys.stdout.write(dump({"accepted": [change.id for change in changes], "file": path, "remaining": remaining}))
+        accepted = [change.id for change in changes]
+        print(dump({"accepted": accepted, "file": _acceptance_in(files), "remaining": remaining}), end="")
     else:
-        print(*lines, sep="\n")
+        _print_what_was_done(verdict, changes, files)
+        _print_what_is_left(verdict, remaining, files)
     return 0
+
+
+def _acceptance_in(files: Files) -> str | None:
+    for path in files:
+        if path.startswith(f"{ACCEPTANCES}/"):
+            return path
+    return None
+
+
+def _print_what_was_done(verdict: Verdict, changes: list[SchemaChange], files: Files) -> None:
+    for change in changes:
+        print(f"Accepted {change.id} {visible(change.path)}: {visible(change.description)}")
+    if not changes:
+        print(f"Nothing to accept, compared with {verdict.base}.")
+    for path, data in files.items():
+        print(f"Deleted {path}." if data is None else f"Wrote {path}.")
+
+
+def _print_what_is_left(verdict: Verdict, remaining: list[str], files: Files) -> None:
+    if remaining:
+        print(f"The check still fails on {counted(len(remaining), 'change')}: {' '.join(remaining)}.")
+    elif verdict.fails_on_hazards:
+        print("The check still fails on client hazards, which cannot be accepted. Fix them, or change the policy.")
+    elif files:
+        print("Commit these files with your change.")

@@ -11,6 +11,7 @@ from driftgate.contract.observation import Observation
 from driftgate.contract.surfaces import SURFACES
 from driftgate.errors import EvolutionError
 from driftgate.files.disk import read_file
+from driftgate.policy.acceptances import reasons_by_id
 from driftgate.policy.verdict import Verdict
 from driftgate.repository.project import BASELINES, load_config, read_acceptances
 from driftgate.repository.readers import read_contract
@@ -29,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
     result = ServerComparison(policy).result(server, old, Observation(new))
     if args.format == "changelog":
         # The reasons are for the reader. Outside a pull request they pass nothing.
-        reasons = read_acceptances(files)
+        reasons = reasons_by_id(read_acceptances(files))
         result = replace(result, changes=[replace(c, reason=reasons.get(c.id)) for c in result.changes])
     notes: list[str] = []
     template = read_template(files, policy.template, notes)

@@ -95,3 +95,8 @@ def _verify(
         )
         print("\nignore-paths:", *(f"  - {visible(literal(path, 1000))}" for path in paths), sep="\n")
     return 1 if paths else 0
+
+
+def warn_about(server: str, live: Observation) -> None:
+    for warning in live.warnings:
+        warn(f"{server}: {warning}")

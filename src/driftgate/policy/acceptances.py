@@ -2,9 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass
 
 from driftgate.compare.changes import SchemaChange, digest
 from driftgate.errors import EvolutionError
@@ -13,44 +11,72 @@ from driftgate.text import Sentence, literal, say, shorten, visible
 
 FORMAT = 1
 _ID = re.compile(r"[0-9a-f]{8}")
+_SLUG_CHARACTERS = 40
+_COMMENT_CHARACTERS = 200
 
 
-def parse_acceptance(data: bytes, source: str) -> dict[str, str]:
-    """Each accepted id, with its reason."""
+@dataclass(frozen=True)
+class Acceptance:
+    ids: tuple[str, ...]
+    reason: str
+    base: str | None = None  # the commit that the changes were found against
 
-    def invalid(problem: Sentence) -> EvolutionError:
-        advice = say("Delete it and run {} again.", "driftgate accept")
-        return EvolutionError("INVALID_ACCEPTANCE", say("{} {}.", source, problem), path=source, suggestion=advice)
 
+def parse_acceptance(data: bytes, source: str) -> Acceptance:
     document = parse_yaml(data, source)
     if not isinstance(document, dict):
-        raise invalid(say("is not a mapping with {} and {}", "reason", "changes"))
+        raise _invalid(source, say("is not a mapping with {} and {}", "reason", "changes"))
     if document.get("format", str(FORMAT)) != str(FORMAT):
         message = say(f"{{}} has format {{}}, and this driftgate reads format {FORMAT}.", source, document["format"])
         raise EvolutionError("UNSUPPORTED_FORMAT", message, path=source, suggestion=say("Upgrade driftgate."))
-    reason, ids = document.get("reason"), document.get("changes")
+
+    reason = document.get("reason")
     if not isinstance(reason, str) or not reason.strip():
-        raise invalid(say("gives no {}", "reason"))
+        raise _invalid(source, say("gives no {}", "reason"))
+
+    ids = document.get("changes")
     if not isinstance(ids, list) or not ids:
-        raise invalid(say("has no list of ids under {}", "changes"))
+        raise _invalid(source, say("has no list of ids under {}", "changes"))
     for entry in ids:
         if not isinstance(entry, str) or not _ID.fullmatch(entry):
-            raise invalid(say("names {}, which is not a change id. There are no wildcards", literal(entry)))
-    return dict.fromkeys(ids, reason.strip())
+            raise _invalid(source, say("names {}, which is not a change id. There are no wildcards", literal(entry)))
+
+    base = document.get("base")
+    return Acceptance(tuple(ids), reason.strip(), base if isinstance(base, str) else None)
 
 
-def write_acceptance(changes: list[SchemaChange], reason: str, base: str) -> tuple[str, bytes]:
-    """A file's name and content. The base is in both, so that a break which recurs later gets a file of its own."""
-    lines = [f"format: {FORMAT}", f"reason: {_quoted(reason)}", f"base: {_quoted(base)}", "changes:"]
-    lines += [f'  - "{c.id}"  # {visible(shorten(f"{c.path}: {c.description}", 200))}' for c in changes]
-    slug = "-".join(re.findall(r"[a-z0-9]+", reason.lower()))[:40].strip("-") or "accepted"
-    return f"{slug}-{digest(base, sorted(c.id for c in changes))}.yml", "\n".join([*lines, ""]).encode()
+def reasons_by_id(acceptances: list[Acceptance]) -> dict[str, str]:
+    reasons = {}
+    for acceptance in acceptances:
+        for change_id in acceptance.ids:
+            reasons[change_id] = acceptance.reason
+    return reasons
 
 
-def with_acceptances(changes: Iterable[SchemaChange], reasons: Mapping[str, str]) -> list[SchemaChange]:
-    return [replace(c, accepted=True, reason=reasons[c.id]) if c.id in reasons else c for c in changes]
+def acceptance_name(changes: list[SchemaChange], reason: str, base: str) -> str:
+    """The base is part of it, so that a break which recurs later gets a file of its own."""
+    words = re.findall(r"[a-z0-9]+", reason.lower())
+    slug = "-".join(words)[:_SLUG_CHARACTERS].strip("-") or "accepted"
+    ids = sorted(change.id for change in changes)
+    return f"{slug}-{digest(base, ids)}.yml"
 
 
-def _quoted(text: Any) -> str:
+def acceptance_text(changes: list[SchemaChange], reason: str, base: str, asked_by: str | None) -> str:
+    lines = [f"format: {FORMAT}", f"reason: {_quoted(reason)}", f"base: {_quoted(base)}"]
+    if asked_by:
+        lines.append(f"by: {_quoted(asked_by)}")
+    lines.append("changes:")
+    for change in changes:
+        comment = shorten(f"{change.path}: {change.description}", _COMMENT_CHARACTERS)
+        lines.append(f'  - "{change.id}"  # {visible(comment)}')
+    return "\n".join(lines) + "\n"
+
+
+def _quoted(text: str) -> str:
     """A JSON string is a YAML one, once the characters that YAML refuses are escaped."""
     return visible(json.dumps(text, ensure_ascii=False))
+
+
+def _invalid(source: str, problem: Sentence) -> EvolutionError:
+    advice = say("Delete it and run {} again.", "driftgate accept")
+    return EvolutionError("INVALID_ACCEPTANCE", say("{} {}.", source, problem), path=source, suggestion=advice)

@@ -1,11 +1,11 @@
 """What a repository asks of a check."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
-from driftgate.compare.changes import SchemaChange
 from driftgate.compare.hazards import DEFAULT_CLIENTS
+from driftgate.compare.location import Location
 from driftgate.compare.renames import DEFAULT_THRESHOLD
 from driftgate.compare.rules import CHANGE_TYPES, ChangeType
 from driftgate.contract.masking import mask
@@ -32,15 +32,22 @@ class Policy:
         return CHANGE_TYPES[: FAIL_ON.index(self.fail_on or "breaking")]
 
     def failing_on(self, requested: str | None, *, may_loosen: bool) -> "Policy":
-        levels = [level for level in (requested, None if requested and may_loosen else self.fail_on) if level]
-        return replace(self, fail_on=max(levels, key=FAIL_ON.index, default=None))
+        """The policy with the level that a flag or an input asks for."""
+        if requested is None:
+            return self
+        if may_loosen or self.fail_on is None:
+            return replace(self, fail_on=requested)
+        return replace(self, fail_on=max(requested, self.fail_on, key=FAIL_ON.index))
+
+    def ignores(self, location: Location) -> bool:
+        return location.tool is not None and self._ignores_tool(location.tool)
 
     def in_scope(self, contract: Contract) -> Contract:
-        """The contract without what the policy ignores."""
+        """The contract without what is ignored, which then can neither be paired as a rename nor spoil a proof."""
         if self.ignore and contract.tools:
-            kept = [tool for tool in contract.tools if not any(fnmatchcase(tool["name"], p) for p in self.ignore)]
+            kept = [tool for tool in contract.tools if not self._ignores_tool(tool["name"])]
             contract = replace(contract, tools=kept)
-        return mask(contract, self.ignore_paths) if self.ignore_paths else contract
+        return mask(contract, self.ignore_paths)
 
-    def reclassified(self, changes: Iterable[SchemaChange]) -> list[SchemaChange]:
-        return [replace(c, type=self.rules[c.rule]) if c.rule in self.rules else c for c in changes]
+    def _ignores_tool(self, name: str) -> bool:
+        return any(fnmatchcase(name, pattern) for pattern in self.ignore)

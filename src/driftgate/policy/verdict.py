@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from driftgate.compare.changes import Hazard, SchemaChange
 from driftgate.compare.rules import CHANGE_TYPES, ChangeType
+from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation
 from driftgate.errors import EvolutionError
 from driftgate.policy.model import Policy
@@ -36,6 +37,7 @@ class ServerResult:
     tokens: tuple[int, int] | None = None  # the estimated size of the tool list, before and after
     live: Observation | None = None
     calls: CallCoverage | None = None
+    on_file: Contract | None = None  # the baseline as the change has it, if it is ours and can be read
 
 
 class Invocation(NamedTuple):

@@ -6,7 +6,7 @@ from driftgate.config.parse import Config, parse_config
 from driftgate.contract.model import Contract
 from driftgate.errors import EvolutionError
 from driftgate.mcpdrift import config as mcpdrift
-from driftgate.policy.acceptances import parse_acceptance
+from driftgate.policy.acceptances import Acceptance, parse_acceptance
 from driftgate.repository.readers import read_contract
 from driftgate.repository.trees import Tree, blob_id
 from driftgate.text import say
@@ -64,17 +64,28 @@ def servers_with_baselines(tree: Tree) -> list[str]:
     return sorted({name.removesuffix(".json") for name in names if name.endswith(".json")})
 
 
-def read_acceptances(tree: Tree, spent_in: tuple[Tree, ...] = ()) -> dict[str, str]:
-    """Each accepted id with its reason. A file that is already merged accepts nothing, by its name or its content."""
+def read_acceptances(tree: Tree, spent_in: tuple[Tree, ...] = ()) -> list[Acceptance]:
+    """A file that is already merged accepts nothing, whether it is known by its name or by its content."""
     names = [name for name in tree.files(ACCEPTANCES) if name.endswith((".yml", ".yaml"))]
-    spent = {mark for base in spent_in if names for entry in base.files(ACCEPTANCES).items() for mark in entry}
-    reasons: dict[str, str] = {}
+    if not names:
+        return []
+
+    spent_names: set[str] = set()
+    spent_contents: set[str] = set()
+    for base in spent_in:
+        merged = base.files(ACCEPTANCES)
+        spent_names.update(merged.keys())
+        spent_contents.update(merged.values())
+
+    acceptances = []
     for name in names:
+        if name in spent_names:
+            continue
         path = f"{ACCEPTANCES}/{name}"
-        data = None if name in spent else tree.read(path)
-        if data is not None and spent.isdisjoint({blob_id(data), blob_id(_unix(data))}):
-            reasons |= parse_acceptance(data, path)
-    return reasons
+        data = tree.read(path) or b""
+        if blob_id(data) not in spent_contents and blob_id(_unix(data)) not in spent_contents:
+            acceptances.append(parse_acceptance(data, path))
+    return acceptances
 
 
 def _first(tree: Tree, *paths: str) -> File | None:

@@ -1,0 +1,64 @@
+"""From a verdict to the files that accept its breaks and refresh its baselines. The CLI and the bot both write them."""
+
+from driftgate.compare.changes import SchemaChange
+from driftgate.config.values import nearest
+from driftgate.contract.baseline import same_contract, serialise
+from driftgate.contract.masking import mask
+from driftgate.contract.model import Contract
+from driftgate.errors import EvolutionError
+from driftgate.policy.acceptances import acceptance_name, acceptance_text
+from driftgate.policy.verdict import Verdict
+from driftgate.repository.project import ACCEPTANCES, baseline_path
+from driftgate.text import say
+
+# Each path within the project, with its new content. `None` deletes the file, if there is one.
+Files = dict[str, bytes | None]
+
+
+def changes_to_accept(verdict: Verdict, ids: list[str]) -> list[SchemaChange]:
+    """The named changes, or with no ids every one that is breaking or fails the policy. None is accepted twice."""
+    _refuse_unknown_ids(verdict, ids)
+    open_changes = [change for change in verdict.changes if not change.accepted]
+    if ids:
+        return [change for change in open_changes if change.id in ids]
+    types = {"breaking", *verdict.policy.failing_types}
+    return [change for change in open_changes if change.type in types]
+
+
+def accepting_files(
+    verdict: Verdict, changes: list[SchemaChange], reason: str, base_commit: str, asked_by: str | None = None
+) -> Files:
+    """The acceptance, if there is anything to accept, and the fresh baselines."""
+    files: Files = {}
+    if changes:
+        path = f"{ACCEPTANCES}/{acceptance_name(changes, reason, base_commit)}"
+        files[path] = acceptance_text(changes, reason, base_commit, asked_by).encode()
+    for result in verdict.results:
+        removals = [change for change in result.changes if change.rule == "server-removed"]
+        if any(removal in changes for removal in removals):
+            files[baseline_path(result.server)] = None
+    return files | fresh_baselines(verdict)
+
+
+def fresh_baselines(verdict: Verdict) -> Files:
+    """The baselines that no longer match their servers."""
+    files: Files = {}
+    for result in verdict.results:
+        if result.live is None:
+            continue
+        if needs_writing(result.on_file, result.live.contract, verdict.policy.ignore_paths):
+            files[baseline_path(result.server)] = serialise(result.live.contract)
+    return files
+
+
+def needs_writing(on_file: Contract | None, live: Contract, ignore_paths: tuple[str, ...]) -> bool:
+    """A baseline is left alone if only an order or an ignored value differs, to spare a diff."""
+    return on_file is None or not same_contract(mask(on_file, ignore_paths), mask(live, ignore_paths))
+
+
+def _refuse_unknown_ids(verdict: Verdict, ids: list[str]) -> None:
+    known = [change.id for change in verdict.changes]
+    for change_id in ids:
+        if change_id not in known:
+            advice = nearest(change_id, known) if known else say("Nothing differs from the base.")
+            raise EvolutionError("UNKNOWN_CHANGE", say("No change has the id {}.", change_id), suggestion=advice)
