@@ -5,6 +5,7 @@ from driftgate.compare.greeting import compare_greetings
 from driftgate.compare.jobs import JobRunner
 from driftgate.compare.prompts import compare_prompts
 from driftgate.compare.resources import compare_resources, compare_templates
+from driftgate.compare.retirement import with_retirements
 from driftgate.compare.rules import CHANGE_TYPES
 from driftgate.compare.tools import compare_tools
 from driftgate.contract.model import Contract
@@ -25,7 +26,7 @@ def compare_contracts(old: Contract, new: Contract, run_jobs: JobRunner, rename_
     ):
         if before is not None and after is not None:
             changes += compare(before, after)
-    return in_order(changes)
+    return in_order(with_retirements(changes, old, new))
 
 
 def in_order(changes: list[SchemaChange]) -> list[SchemaChange]:

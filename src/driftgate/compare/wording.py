@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from driftgate.compare.changes import SchemaChange, change
+from driftgate.compare.deprecation import is_deprecated, is_tool_deprecated, only_adds_announcement
 from driftgate.compare.location import Location
 from driftgate.schema.values import equal
 from driftgate.text import Sentence, literal, say
@@ -22,11 +23,32 @@ def note_changes(
     old: Mapping[str, Any], new: Mapping[str, Any], location: Location | str, subject: str, tool: str | None = None
 ) -> Iterator[SchemaChange]:
     """One finding for each key that differs. `subject` names the owner of the notes, such as "the tool"."""
+    is_announced = isinstance(location, Location) and _announces_in_prose(old, new, location)
+    if is_announced:
+        yield change("deprecated", location, capitalised(say("{} is now deprecated.", subject)))
     for key in {**old, **new}:
         before = old.get(key, _ABSENT)
         after = new.get(key, _ABSENT)
-        if not equal(before, after):
-            yield _note_change(key, before, after, location, subject, tool)
+        if equal(before, after) or (is_announced and _is_just_the_announcement(key, before, after)):
+            continue
+        yield _note_change(key, before, after, location, subject, tool)
+
+
+def _announces_in_prose(old: Mapping[str, Any], new: Mapping[str, Any], location: Location) -> bool:
+    if new.get("deprecated") is True:
+        return False  # the keyword is a note like any other
+    if location.side is not None or location.surface == "prompts":
+        return is_deprecated(new) and not is_deprecated(old)
+    if location.tool is not None and not location.steps:
+        return is_tool_deprecated(new) and not is_tool_deprecated(old)
+    return False
+
+
+def _is_just_the_announcement(key: str, before: Any, after: Any) -> bool:
+    old_text = _as_prose(before)
+    if key not in ("description", "title") or old_text is None or not isinstance(after, str):
+        return False
+    return only_adds_announcement(old_text, after)
 
 
 def _note_change(

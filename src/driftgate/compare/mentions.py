@@ -1,0 +1,88 @@
+"""Where a contract still names a tool that it no longer has. Agents read those texts, and call the tool."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from driftgate.compare.location import Location, Side
+from driftgate.compare.spelling import used_parts
+from driftgate.contract.items import object_at
+from driftgate.contract.model import Contract, Item
+
+_WORD = re.compile(r"[\w-]+")
+# What a sentence could hold by chance: "search", "Echo", "sign-in" or "list files". Few words are longer than this.
+_EVERYDAY = re.compile(r"[A-Za-z][a-z]{0,14}(?: [A-Za-z][a-z]*|-(?:in|on|out|off|up))*|[A-Z]{1,15}|[\W\d_]*")
+_SIDES: tuple[Side, ...] = ("inputSchema", "outputSchema")
+
+
+class _Text(NamedTuple):
+    location: Location
+    words: str
+
+
+def name_pattern(name: str) -> re.Pattern[str] | None:
+    """Finds the name as a whole word. `None` for an everyday word, most of whose matches would mean no tool."""
+    if _EVERYDAY.fullmatch(name) or (name.isalpha() and not name.isascii()):
+        return None
+    pattern = rf"(?<![\w-]){re.escape(name)}(?![\w-])"
+    for separator in "./":
+        if separator in name:  # then `issues.get` is not a whole word of `issues.get.all`
+            pattern = rf"(?<!\w[{separator}]){pattern}(?![{separator}]\w)"
+    return re.compile(pattern)
+
+
+def find_mentions(names: list[str], contract: Contract) -> dict[str, tuple[Location, ...]]:
+    """For each name that the contract's descriptions or instructions still hold, the places that do."""
+    patterns = {name: pattern for name in names if (pattern := name_pattern(name))}
+    if not patterns:
+        return {}
+    texts_by_word = _index(contract)
+    mentions = {}
+    for name, pattern in patterns.items():
+        longest_word = max(_WORD.findall(name), key=len)
+        places = {text.location for text in texts_by_word.get(longest_word, []) if pattern.search(text.words)}
+        mentions[name] = tuple(sorted(places, key=str))
+    return mentions
+
+
+def _index(contract: Contract) -> dict[str, list[_Text]]:
+    """So that a thousand removed names need not each be sought in every description."""
+    texts_by_word: dict[str, list[_Text]] = {}
+    for text in _texts(contract):
+        for word in set(_WORD.findall(text.words)):
+            texts_by_word.setdefault(word, []).append(text)
+    return texts_by_word
+
+
+def _texts(contract: Contract) -> Iterator[_Text]:
+    yield from _text_at(contract.greeting, "instructions", Location("server"))
+    for tool in contract.tools or []:
+        yield from _tool_texts(tool)
+    for prompt in contract.prompts or []:
+        yield from _prompt_texts(prompt)
+    for resource in contract.resources or []:
+        yield from _text_at(resource, "description", Location("resources", resource["uri"]))
+    for template in contract.resource_templates or []:
+        yield from _text_at(template, "description", Location("resourceTemplates", template["uriTemplate"]))
+
+
+def _tool_texts(tool: Item) -> Iterator[_Text]:
+    yield from _text_at(tool, "description", Location("tools", tool["name"]))
+    for side in _SIDES:
+        for part in used_parts(tool.get(side)):
+            yield from _text_at(part.schema, "description", Location("tools", tool["name"], side, part.steps))
+
+
+def _prompt_texts(prompt: Item) -> Iterator[_Text]:
+    location = Location("prompts", prompt["name"])
+    yield from _text_at(prompt, "description", location)
+    if isinstance(prompt.get("arguments"), list):
+        for argument in prompt["arguments"]:
+            name = str(object_at(argument).get("name"))
+            yield from _text_at(argument, "description", location.below("arguments", name))
+
+
+def _text_at(owner: Any, key: str, location: Location) -> Iterator[_Text]:
+    words = object_at(owner).get(key)
+    if isinstance(words, str):
+        yield _Text(location.below(key), words)

@@ -1,0 +1,74 @@
+"""Walking a schema as it is spelled, which is how clients and models read it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from driftgate.schema.dialects import SCHEMA_MAPS, SUBSCHEMAS
+from driftgate.schema.references import Dangling, Located, References, Remote
+
+Steps = tuple[str, ...]
+
+_DEFINITIONS = ("$defs", "definitions")
+_REFERENCES = ("$ref", "$dynamicRef")
+
+
+class Part(NamedTuple):
+    """An object schema, with the keys that lead to it from the root."""
+
+    steps: Steps
+    schema: dict[str, Any]
+
+
+def every_part(schema: Any) -> list[Part]:
+    """The schema and every object schema inside it, shallowest first. References are not followed."""
+    if not isinstance(schema, dict):
+        return []
+    parts = [Part((), schema)]
+    for parent in parts:
+        for child in _children(parent.schema):
+            parts.append(Part(parent.steps + child.steps, child.schema))
+    return parts
+
+
+def used_parts(schema: Any) -> list[Part]:
+    """Every part, apart from the definitions that nothing refers to."""
+    parts = every_part(schema)
+    if not any("$defs" in part.schema or "definitions" in part.schema for part in parts):
+        return parts
+    used = _used_identities(schema)
+    return [part for part in parts if id(part.schema) in used]
+
+
+def _used_identities(schema: dict[str, Any]) -> set[int]:
+    references = References(schema)
+    used: set[int] = set()
+    pending = [references.root]
+    for place in pending:
+        if not isinstance(place.schema, dict) or id(place.schema) in used:
+            continue
+        used.add(id(place.schema))
+        pending += _targets(place, references)
+        for child in _children(place.schema):
+            if child.steps[0] not in _DEFINITIONS:
+                pending.append(references.enter(place, child.schema))
+    return used
+
+
+def _targets(place: Located, references: References) -> Iterator[Located]:
+    for keyword in _REFERENCES:
+        if isinstance(place.schema.get(keyword), str):
+            with suppress(Dangling, Remote):
+                yield references.resolve(place.base, place.schema[keyword])
+
+
+def _children(schema: dict[str, Any]) -> list[Part]:
+    children = []
+    for keyword, value in schema.items():
+        if keyword in SCHEMA_MAPS and isinstance(value, dict):
+            children += [Part((keyword, name), child) for name, child in value.items()]
+        elif keyword in SUBSCHEMAS and isinstance(value, list):
+            children += [Part((keyword, str(index)), child) for index, child in enumerate(value)]
+        elif keyword in SUBSCHEMAS:
+            children.append(Part((keyword,), value))
+    return [child for child in children if isinstance(child.schema, dict)]
