@@ -7,10 +7,11 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from action.fake_git import NOT_FOUND, FakeGit
+
 NAME = "acme/tracker"
 TOKEN = "ghs_dummyToken0123456789"
 BOT = "github-actions[bot]"
-NOT_FOUND = 404, {"message": "Not Found"}
 FORBIDDEN = 403, {"message": "Resource not accessible by integration"}
 
 
@@ -24,7 +25,11 @@ class FakeGitHub:
         self.prefix = prefix
         self.statuses, self.comments, self.requests, self.faults = [], [], [], []
         self.pulls = {}
-        self.may_write = self.may_read = True
+        self.others = {}  # more repositories by name, to be read only
+        self.access = {}  # by login. A stranger can read
+        self.runs, self.artifacts, self.archives = {}, [], []
+        self.may_write = self.may_read = self.may_commit = True
+        self._interruptions = []
         self.login = BOT
         self.tree_limit = 100_000
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -44,15 +49,31 @@ class FakeGitHub:
         """Answer matching requests with a status, or with `None` drop the connection."""
         self.faults += [(request, status, headers or {}, after_acting)] * times
 
-    def answer(self, verb, target, body, authorization):
+    def before(self, request, happening):
+        """Let something happen just before the next matching request is answered."""
+        self._interruptions.append((request, happening))
+
+    def add_artifact(self, run, name, archive):
+        facts = {"name": name, "expired": False, "size_in_bytes": len(archive), "workflow_run": {"id": run}}
+        self.artifacts.append({"id": len(self.artifacts), **facts})
+        self.archives.append(archive)
+
+    def answer(self, verb, target, body, headers):
         url = urlsplit(target)
         path, query = unquote(url.path).removeprefix(self.prefix), dict(parse_qsl(url.query))
         request = f"{verb} {path.removeprefix(f'/repos/{NAME}/')}"
         self.requests.append(request)
         if not url.path.startswith(self.prefix):
             return NOT_FOUND
-        if authorization.split()[-1:] != [TOKEN]:
+        if path.startswith("/storage/"):  # another host's, which must not be given the token
+            return FORBIDDEN if "Authorization" in headers else (200, self.archives[int(path.rpartition("/")[2])])
+        if headers.get("Authorization", "").split()[-1:] != [TOKEN]:
             return 401, {"message": "Bad credentials"}
+        if headers.get("X-GitHub-Api-Version") != "2022-11-28":
+            return 400, {"message": "This fake speaks one version of the API"}
+        for interruption in [found for found in self._interruptions if re.match(found[0], request)][:1]:
+            self._interruptions.remove(interruption)
+            interruption[1]()
         fault = next((fault for fault in self.faults if re.match(fault[0], request)), None)
         if fault is None:
             return self._route(request, query, body)
@@ -71,18 +92,23 @@ class FakeGitHub:
             r"GET issues/\d+/comments": lambda: self._page(self.comments, query),
             r"POST issues/\d+/comments": self._create_comment,
             r"PATCH issues/comments/(\d+)": self._edit_comment,
-            r"GET pulls/(\d+)": lambda number: (200, self.pulls[int(number)]),
+            r"GET pulls/(\d+)": self._pull,
             r"GET pulls": lambda: self._page(
                 [p for p in self.pulls.values() if p["head"]["label"] == query["head"]], query
             ),
-            r"GET contents/(.*)": lambda path: self._folder(path, query["ref"]),
-            r"GET git/trees/(\w+)": lambda sha: self._tree(sha, query),
-            r"GET git/blobs/(\w+)": self._blob,
-            r"GET (?:git/)?commits/(\w+)": self._commit,
-            r"GET compare/(\w+)\.\.\.(\w+)": self._compare,
+            r"GET commits/(\w+)/statuses": lambda sha: self._statuses_of(sha, query),
+            r"GET collaborators/(.+)/permission": lambda login: (200, {"permission": self.access.get(login, "read")}),
+            r"GET actions/runs/(\d+)": self._run,
+            r"GET actions/runs/(\d+)/artifacts": lambda run: self._artifacts_of(run, query),
+            r"GET actions/workflows/(\d+)/runs": lambda workflow: self._runs_of(workflow, query),
+            r"GET actions/artifacts/(\d+)/zip": self._redirect_to_archive,
             r"GET /user": lambda: FORBIDDEN if self.login.endswith("[bot]") else (200, {"login": self.login}),
-            r"POST .*/graphql": lambda _: (200, {"data": {"viewer": {"login": self.login}}}),
+            r"POST .*/graphql": self._graphql,
+            **FakeGit(self.repo, query, self.tree_limit).routes,
         }
+        for name, repo in self.others.items():
+            if request.startswith(f"GET /repos/{name}/"):
+                request, routes = request.replace(f"/repos/{name}/", ""), FakeGit(repo, query, self.tree_limit).routes
         for pattern, handler in routes.items():
             if match := re.fullmatch(pattern, request):
                 return handler(*match.groups(), *([] if body is None else [body]))
@@ -91,7 +117,8 @@ class FakeGitHub:
     def _set_status(self, sha, body):
         if len(body["description"]) > 140 or any(ord(char) > 0xFFFF for char in body["description"]):
             return invalid("description is too long, or has 4-byte characters")
-        if body["state"] not in ("pending", "success", "failure", "error") or self._commit(sha) == NOT_FOUND:
+        is_commit = self.repo.git("cat-file", "-t", sha, check=False) == "commit"
+        if body["state"] not in ("pending", "success", "failure", "error") or not is_commit:
             return invalid("no such state or commit")
         self.statuses.append(body | {"sha": sha})
         return 201, body
@@ -112,56 +139,61 @@ class FakeGitHub:
         link = {"Link": f'<{self.url}/next?page={page + 1}>; rel="next"'} if page * size < len(items) else {}
         return 200, items[(page - 1) * size : page * size], link
 
-    def _entries(self, tree, *flags):
-        lines = self.repo.git("ls-tree", "-z", *flags, tree, check=False).split("\0")
-        fields = (re.split(r"[ \t]", line, maxsplit=3) for line in lines if line)
-        return [{"mode": mode, "type": kind, "sha": sha, "path": path} for mode, kind, sha, path in fields]
+    def _pull(self, number):
+        return (200, self.pulls[int(number)]) if int(number) in self.pulls else NOT_FOUND
 
-    def _folder(self, path, ref):
-        folder, _, name = path.rpartition("/")
-        for entry in self._entries(f"{ref}:{folder}"):
-            if entry["path"] == name and entry["type"] == "commit":
-                return 200, self._item(folder, ref, entry) | {"type": "submodule"}
-        items = [self._item(path, ref, entry) for entry in self._entries(f"{ref}:{path}")[:1000]]
-        return (200, items) if items else NOT_FOUND
+    def _statuses_of(self, sha, query):
+        return self._page([status for status in reversed(self.statuses) if status["sha"].startswith(sha)], query)
 
-    def _item(self, folder, ref, entry):
-        """In a listing, GitHub calls a submodule a file. Only the missing `download_url` tells them apart."""
-        path = f"{folder}/{entry['path']}".lstrip("/")
-        kind = {"040000": "dir", "120000": "symlink"}.get(entry["mode"], "file")
-        download = f"{self.url}/raw/{ref}/{path}" if entry["type"] == "blob" else None
-        return {"name": entry["path"], "path": path, "sha": entry["sha"], "type": kind, "download_url": download}
+    def _run(self, number):
+        return (200, self.runs[int(number)]) if int(number) in self.runs else NOT_FOUND
 
-    def _tree(self, sha, query):
-        if not self.repo.git("rev-parse", "--quiet", "--verify", f"{sha}^{{tree}}", check=False):
-            return NOT_FOUND
-        entries = self._entries(sha, *(["-r", "-t"] if "recursive" in query else []))
-        return 200, {"sha": sha, "tree": entries[: self.tree_limit], "truncated": len(entries) > self.tree_limit}
+    def _runs_of(self, workflow, query):
+        wanted = {"workflow_id": int(workflow), "head_sha": query["head_sha"], "event": query["event"]}
+        return 200, {"workflow_runs": [run for run in self.runs.values() if wanted.items() <= run.items()][::-1]}
 
-    def _blob(self, sha):
-        return 200, {
-            "encoding": "base64",
-            "content": base64.encodebytes(self.repo.run("cat-file", "blob", sha)).decode(),
-        }
+    def _artifacts_of(self, run, query):
+        found = [a for a in self.artifacts if a["workflow_run"]["id"] == int(run) and a["name"] == query["name"]]
+        return 200, {"artifacts": found}
 
-    def _commit(self, sha):
-        line = self.repo.git("rev-list", "--parents", "-1", sha, check=False).split()
-        return (200, {"sha": sha, "parents": [{"sha": parent} for parent in line[1:]]}) if line else NOT_FOUND
+    def _redirect_to_archive(self, number):
+        if self.artifacts[int(number)]["expired"]:
+            return 410, {"message": "Artifact has expired"}
+        return 302, b"", {"Location": f"{self.url}/storage/{number}"}
 
-    def _compare(self, base, head):
-        return 200, {"merge_base_commit": {"sha": self.repo.git("merge-base", base, head)}}
+    def _graphql(self, body):
+        if "createCommitOnBranch" not in body["query"]:
+            return 200, {"data": {"viewer": {"login": self.login}}}
+        wanted = body["variables"]["input"]
+        branch = wanted["branch"]["branchName"]
+        if not self.may_commit or wanted["branch"]["repositoryNameWithOwner"] != NAME:
+            return 200, {"errors": [{"type": "FORBIDDEN", "message": "Resource not accessible by integration"}]}
+        if self.repo.git("rev-parse", branch) != wanted["expectedHeadOid"]:
+            return 200, {"errors": [{"type": "STALE_DATA", "message": "Expected branch to point to another commit"}]}
+        self.repo.switch(branch)
+        files = {file["path"]: base64.b64decode(file["contents"]) for file in wanted["fileChanges"]["additions"]}
+        for file in wanted["fileChanges"]["deletions"]:
+            if not (self.repo.path / file["path"]).exists():
+                return 200, {"errors": [{"type": "NOT_FOUND", "message": "A path for deletion does not exist"}]}
+            files[file["path"]] = None
+        self.repo.write(files)
+        self.repo.git("add", "-A")
+        self.repo.git("commit", "-q", "-m", wanted["message"]["headline"], "-m", wanted["message"]["body"])
+        commit = self.repo.git("rev-parse", "HEAD")
+        for pull in self.pulls.values():
+            if pull["head"]["ref"] == branch:
+                pull["head"]["sha"] = commit
+        return 200, {"data": {"createCommitOnBranch": {"commit": {"oid": commit}}}}
 
 
 class _Handler(BaseHTTPRequestHandler):
     def handle_request(self):
         data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         body = json.loads(data) if data else None
-        status, payload, *headers = self.server.api.answer(
-            self.command, self.path, body, self.headers.get("Authorization", "")
-        )
+        status, payload, *headers = self.server.api.answer(self.command, self.path, body, self.headers)
         if status is None:
             return
-        text = json.dumps(payload).encode()
+        text = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
         self.send_response(status)
         for name, value in {"Content-Type": "application/json", "Content-Length": len(text), **dict(*headers)}.items():
             self.send_header(name, str(value))
