@@ -12,7 +12,7 @@ import pytest
 from servers.running import SERVERS, captured, failure, faulty, names
 
 from driftgate.capture import setup_script
-from driftgate.capture.run import capture_all
+from driftgate.capture.run import capture_all, open_run
 from driftgate.capture.spec import Host, ServerSpec
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -129,11 +129,34 @@ def test_equal_setups_run_once_and_progress_is_reported(tmp_path):
     assert sorted(lines) == ["Setting up a1", "Setting up b", "Starting a1", "Starting a2", "Starting b"]
 
 
-@pytest.mark.parametrize("line", ["false", "false && true", "false &&\n  true", "false && \\\n  true"])
+@pytest.mark.parametrize("line", ["false", "true && false", "false | cat", "false\r"])
 def test_setup_stops_at_the_first_failing_line(tmp_path, line):
     error = failure(tmp_path, faulty("plain"), setup=f"echo building\n{line}\ntouch later\n")
     assert (error.message, error.log) == ("The setup exited with status 1.", "building")
     assert not (tmp_path / "later").exists()
+
+
+def test_setup_runs_as_a_workflow_step_would(tmp_path):
+    captured(tmp_path, faulty("plain"), setup="[ -f absent ] && make\r\ntouch later\r\n")
+    assert (tmp_path / "later").exists()
+
+
+def test_the_shared_setup_gets_only_what_every_server_was_given(tmp_path):
+    shared = {"API_KEY": "shared-s3cret-value"}
+    specs = [ServerSpec(name, faulty("plain"), env={"OWN": name} | shared) for name in "ab"]
+    host = Host(tmp_path, os.environ, setup='echo "own=${OWN:-} key=$API_KEY"; false', setup_env=shared)
+    assert [error.log for error in capture_all(specs, host).values()] == ["own= key=[redacted]"] * 2
+
+
+def test_a_run_lends_folders_and_runs_commands(tmp_path):
+    spec = ServerSpec("s", faulty("plain"), env={"API_KEY": "some-s3cret-value"})
+    with open_run(Host(tmp_path, os.environ)) as run:
+        folder = run.temporary_folder()
+        done = run.command(["sh", "-c", "touch made; echo $API_KEY; exit 3"], spec, 60, cwd=folder)
+        assert (done.status, done.output, done.log) == (3, "some-s3cret-value\n", "[redacted]")
+        assert (folder / "made").exists()
+        assert run.command(["sleep", "120"], spec, 0.01).status is None
+    assert not folder.exists()
 
 
 def test_setup_may_use_the_whole_shell_language(tmp_path):

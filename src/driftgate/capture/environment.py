@@ -1,10 +1,14 @@
 """Which of our environment variables a server gets, and which `${VAR}` may name."""
 
 import re
+from collections.abc import Mapping
+from pathlib import Path
 
 from driftgate.capture.spec import Host
 from driftgate.errors import EvolutionError
 from driftgate.text import Sentence, say
+
+SCRATCH = "DRIFTGATE_SCRATCH"
 
 _ALLOWED_NAMES = """
     PATH HOME USER LOGNAME SHELL TERM TZ LANG LANGUAGE LC_.+ TMPDIR TMP TEMP CI XDG_.+_(HOME|DIR|DIRS)
@@ -31,22 +35,23 @@ _RUNNERS_OWN = re.compile(
 _REFERENCE = re.compile(r"\$\$\{|\$\{\{|\$\{([A-Za-z_][A-Za-z0-9_-]*)(?::-([^}]*))?\}")
 
 
-def inherited(host: Host, everything: bool) -> dict[str, str]:
-    variables = {
-        name: value
-        for name, value in host.environ.items()
-        if (everything or _ALLOWED.fullmatch(name)) and not _RUNNERS_OWN.fullmatch(name)
-    }
-    return {name: value for name, value in (variables | dict(host.env_overrides)).items() if not _withheld(host, value)}
-
-
 class Expander:
     """Expands `${VAR}` and `${VAR:-default}`, and remembers the values so that they can be redacted."""
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: Host, scratch: Path | None) -> None:
         self._host = host
+        self._scratch = scratch
         self._variables = {**host.environ, **host.env_overrides}
         self.used: list[tuple[str, str]] = []
+
+    def environment(self, configured: Mapping[str, str], *, inherits_all: bool) -> dict[str, str]:
+        """A child's whole environment: what it inherits from ours, and over that, what is configured."""
+        variables = _inherited(self._host, inherits_all)
+        if self._scratch is not None:
+            variables[SCRATCH] = str(self._scratch)
+        for name, value in configured.items():
+            variables[name] = self.expand(value, say("{}", f"env.{name}"))
+        return variables
 
     def expand(self, text: str, place: Sentence) -> str:
         expanded = _REFERENCE.sub(lambda reference: self._value(reference, place), text)
@@ -64,6 +69,8 @@ class Expander:
                 say("There is a workflow expression in {}, and only a workflow file can hold one.", place),
                 suggestion=say("Write {}, and set that variable in the step's {}.", "${NAME}", "env"),
             )
+        if name == SCRATCH and self._scratch is not None:
+            return str(self._scratch)
         value = self._variables.get(name)
         if _RUNNERS_OWN.fullmatch(name) or _withheld(self._host, value or ""):
             raise _refusal(say("{} in {} is the runner's own, and a server never gets it.", f"${{{name}}}", place))
@@ -78,6 +85,15 @@ class Expander:
         if not _ALLOWED.fullmatch(name):
             self.used.append((name, value))
         return value
+
+
+def _inherited(host: Host, inherits_all: bool) -> dict[str, str]:
+    variables = {}
+    for name, value in host.environ.items():
+        if (inherits_all or _ALLOWED.fullmatch(name)) and not _RUNNERS_OWN.fullmatch(name):
+            variables[name] = value
+    variables.update(host.env_overrides)
+    return {name: value for name, value in variables.items() if not _withheld(host, value)}
 
 
 def _withheld(host: Host, value: str) -> bool:

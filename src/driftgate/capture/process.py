@@ -19,6 +19,8 @@ from driftgate.text import Sentence, say
 
 _CHUNK_BYTES = 64 * 1024
 _LOG_BYTES = 64 * 1024
+# A tool's output may be read as data, such as its list of installed packages.
+_OUTPUT_BYTES = 4 * 1024 * 1024
 # Long enough for a wrapper such as `docker run` to pass the signal on. Most servers are gone at once.
 _TERM_SECONDS = 0.1
 _DRAIN_SECONDS = 0.5
@@ -45,6 +47,7 @@ class Child:
         )
         self.exited = threading.Event()
         self._log = bytearray()
+        self._log_limit = _LOG_BYTES if speaks_stdio else _OUTPUT_BYTES
         self._stopping = threading.Lock()
         self._is_stopped = False
         self._input: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
@@ -68,7 +71,7 @@ class Child:
 
     def add_to_log(self, data: bytes) -> bool:
         self._log += data
-        del self._log[:-_LOG_BYTES]
+        del self._log[: -self._log_limit]
         return True
 
     def final_log(self) -> str:

@@ -53,16 +53,17 @@ def secrets_in(
     return {value.strip(): is_credential for value, is_credential in sorted(found, key=lambda entry: entry[1])}
 
 
-def machine_paths(root: Path, homes: Iterable[str | None]) -> dict[str, str]:
-    """Each spelling of the project's and the user's folders, and what stands for it."""
-    folders = [(Path(home), "<home>") for home in homes if home] + [(root, "<root>")]
-    return {
-        spelling: label
-        for folder, label in folders
-        for path in (folder.absolute(), folder.resolve())
-        if path.parent != path
-        for spelling in (str(path), path.as_posix(), quote(path.as_posix(), safe="/:", errors="surrogateescape"))
-    }
+def machine_paths(folders: Mapping[Path, str]) -> dict[str, str]:
+    """Each spelling of these folders, and the label that stands for it."""
+    labels = {}
+    for folder, label in folders.items():
+        for path in (folder.absolute(), folder.resolve()):
+            if path.parent == path:
+                continue
+            in_a_url = quote(path.as_posix(), safe="/:", errors="surrogateescape")
+            for spelling in (str(path), path.as_posix(), in_a_url):
+                labels[spelling] = label
+    return labels
 
 
 class Redactor:

@@ -1,173 +1,128 @@
-"""Captures a set of servers: their setups in turn, and then the servers side by side."""
+"""One run: it sets the servers up, observes them side by side, and leaves no process or folder behind."""
 
 import contextlib
-import gc
 import os
-import socket
-import sys
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
+from driftgate.capture import observer
+from driftgate.capture.commands import Finished, run_command
 from driftgate.capture.descendants import adopting_orphans
-from driftgate.capture.launch import Launch, address_of, prepare, shown_url
-from driftgate.capture.process import Child, Children
-from driftgate.capture.setup_script import run_setup
+from driftgate.capture.folders import Folders
+from driftgate.capture.launch import Launch, address_of, prepare
+from driftgate.capture.process import Children
+from driftgate.capture.server import Server
+from driftgate.capture.setup_script import run_setups
 from driftgate.capture.spec import Host, Plan, ServerSpec
-from driftgate.contract.model import Contract, era_of
+from driftgate.capture.threads import side_by_side
+from driftgate.contract.calls import ListedCall
 from driftgate.contract.observation import Observation
 from driftgate.errors import EvolutionError
 from driftgate.text import say
 
 Outcome = Observation | EvolutionError
 
-# More than this at once would spend each other's timeouts.
+# More servers than this at once would spend each other's timeouts.
 _AT_ONCE = max(8, os.cpu_count() or 1)
-_IMPORT_LOCK = threading.Lock()
 
 
 def capture_all(specs: Sequence[ServerSpec], host: Host, plans: Mapping[str, Plan] = {}) -> dict[str, Outcome]:
-    """A server that answers in another era than its baseline's is also asked whether it still answers that one."""
-    outcomes: dict[str, Outcome] = {}
-    launches = []
-    for spec in specs:
-        try:
-            launches.append(prepare(spec, host))
-        except EvolutionError as error:
-            outcomes[spec.name] = error
-    children = Children(host)
-    with adopting_orphans(host.user):
-        try:
-            outcomes |= _failed_setups(launches, host, children) if host.run_setup else {}
-            ready = [launch for launch in launches if launch.spec.name not in outcomes]
-            outcomes |= _side_by_side(ready, host, children, plans)
-        finally:
-            children.stop_all()
+    """What each server showed, or why it could not be observed."""
+    with open_run(host) as run:
+        failures = run.set_up(specs)
+        ready = [spec for spec in specs if spec.name not in failures]
+        outcomes = {**failures, **run.observe_each(ready, plans)}
     return {spec.name: outcomes[spec.name] for spec in specs}
 
 
-def _failed_setups(launches: list[Launch], host: Host, children: Children) -> dict[str, Outcome]:
-    finished: dict[object, EvolutionError | None] = {}
-
-    def failure_of(script: str | None, launch: Launch, identity: object) -> EvolutionError | None:
-        if script and identity not in finished:
-            _announce(host, say("Setting up {}", launch.spec.name))
-            try:
-                run_setup(script, launch, host, children)
-                finished[identity] = None
-            except EvolutionError as error:
-                finished[identity] = launch.redactor.error(error)
-        return finished.get(identity)
-
-    failed: dict[str, Outcome] = {}
-    for launch in launches:
-        script = launch.spec.setup
-        shared_failure = failure_of(host.setup, replace(launch, cwd=host.root), "shared")
-        if failure := shared_failure or failure_of(script, launch, (script, launch.cwd, frozenset(launch.env.items()))):
-            failed[launch.spec.name] = failure
-    return failed
-
-
-def _side_by_side(
-    launches: list[Launch], host: Host, children: Children, plans: Mapping[str, Plan]
-) -> dict[str, Outcome]:
-    """The main thread only waits, so an interrupt finds it free to stop every child."""
-    outcomes: dict[str, Outcome] = {}
-    defects: list[BaseException] = []
-    slots = threading.Semaphore(_AT_ONCE)
-
-    def capture_in_turn(queue: list[Launch]) -> None:
-        for launch in queue:
-            name = launch.spec.name
-            try:
-                with slots:
-                    _announce(host, say("Starting {}" if launch.argv else "Connecting to {}", name))
-                    baseline = plans.get(name, Plan()).baseline
-                    contract = _capture(launch, children, baseline.protocol_version if baseline else None)
-                    outcomes[name] = Observation(launch.redactor.contract(contract))
-            except EvolutionError as error:
-                outcomes[name] = launch.redactor.error(error)
-            except BaseException as defect:
-                defects.append(defect)
-
-    # Servers that listen on one port take turns, or one would be captured in place of another.
-    queues: dict[object, list[Launch]] = {}
-    for launch in launches:
-        address = address_of(launch.url) if launch.url and launch.argv else None
-        queues.setdefault(address[1] if address else launch.spec.name, []).append(launch)
-    threads = [threading.Thread(target=capture_in_turn, args=(queue,), daemon=True) for queue in queues.values()]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        # With no timeout, Windows would not deliver Ctrl-C.
-        while thread.is_alive():
-            thread.join(0.2)
-    if defects:
-        raise defects[0]
-    return outcomes
-
-
-def _capture(launch: Launch, children: Children, baseline_revision: str | None) -> Contract:
-    with _running(launch, children) as child:
-        _import_sdk()
-        from driftgate.capture import dialogue
-
-        contract = dialogue.list_server(launch, child)
-        if baseline_revision is None or era_of(baseline_revision) == era_of(contract.protocol_version or ""):
-            return contract
-        if launch.url is not None:
-            return replace(contract, also_answers=dialogue.revision_answered(launch, child, baseline_revision))
-    # A stdio server may keep to the era of its first request, so the probe needs a new process.
-    with _running(launch, children) as child:
-        return replace(contract, also_answers=dialogue.revision_answered(launch, child, baseline_revision))
-
-
 @contextlib.contextmanager
-def _running(launch: Launch, children: Children) -> Iterator[Child | None]:
-    if not launch.argv:
-        yield None
-        return
-    if launch.url is not None:
-        _refuse_if_taken(launch.url)
-    child = children.start(launch.argv, launch, speaks_stdio=launch.url is None)
-    try:
-        yield child
-    except EvolutionError as error:
-        error.log = child.final_log()
-        raise
-    finally:
-        child.stop()
-
-
-def _refuse_if_taken(url: str) -> None:
-    address = address_of(url)
-    assert address is not None
-    try:
-        socket.create_connection(address, timeout=1).close()
-    except OSError:
-        return
-    raise EvolutionError(
-        "ADDRESS_IN_USE",
-        say("Something already answers on {}, and it would be checked in place of this server.", shown_url(url)),
-        suggestion=say("Stop it, choose another port, or leave out {} to check what is running.", "command"),
-    )
-
-
-def _import_sdk() -> None:
-    """This takes about a second, which the server spends starting. Collecting garbage meanwhile would add to it."""
-    with _IMPORT_LOCK:
-        if "driftgate.capture.dialogue" in sys.modules:
-            return
-        was_enabled = gc.isenabled()
-        gc.disable()
+def open_run(host: Host) -> Iterator["Run"]:
+    """Leaving the block, on an interrupt too, stops every process of the run and then removes its folders."""
+    children = Children(host)
+    with contextlib.closing(Folders(host)) as folders, adopting_orphans(host.user):
         try:
-            import driftgate.capture.dialogue  # noqa: F401
+            yield Run(host, children, folders)
         finally:
-            gc.freeze()
-            if was_enabled:
-                gc.enable()
+            children.stop_all()
 
 
-def _announce(host: Host, line: str) -> None:
-    if host.progress is not None:
-        host.progress(line)
+class Run:
+    """The steps of a run. After `set_up`, any thread may take any of them."""
+
+    def __init__(self, host: Host, children: Children, folders: Folders) -> None:
+        self.host = host
+        self._children = children
+        self._folders = folders
+        self._slots = threading.Semaphore(_AT_ONCE)
+        self._port_locks: dict[int, threading.Lock] = {}
+        # What `${DRIFTGATE_SCRATCH}` means to everything but a server, which gets a new folder at each start.
+        self._scratch = folders.new()
+
+    def set_up(self, specs: Sequence[ServerSpec]) -> dict[str, EvolutionError]:
+        """Check each server's settings and run the setups in turn. Returns the servers that cannot be started."""
+        failures = {}
+        launches = []
+        for spec in specs:
+            try:
+                launches.append(self.launch(spec))
+            except EvolutionError as error:
+                failures[spec.name] = error
+        if self.host.run_setup:
+            failures |= run_setups(launches, self.host, self._children, self._scratch)
+        return failures
+
+    def observe_each(self, specs: Sequence[ServerSpec], plans: Mapping[str, Plan]) -> dict[str, Outcome]:
+        jobs = [partial(self.observe, spec, plans.get(spec.name, Plan())) for spec in specs]
+        names = [spec.name for spec in specs]
+        return dict(zip(names, side_by_side(jobs), strict=True))
+
+    def observe(self, spec: ServerSpec, plan: Plan) -> Outcome:
+        """Start the server as often as the plan needs."""
+        try:
+            with self._turn_of(spec) as server:
+                self.host.announce(say("Starting {}" if spec.command else "Connecting to {}", spec.name))
+                return observer.observe(server, plan)
+        except EvolutionError as error:
+            return error
+
+    def replay(self, spec: ServerSpec, calls: Sequence[ListedCall] = ()) -> Outcome:
+        """Start the server once, list it and make these calls. The contract is for comparing, not for a baseline."""
+        try:
+            with self._turn_of(spec) as server:
+                return observer.replay(server, calls)
+        except EvolutionError as error:
+            return error
+
+    def command(self, argv: Sequence[str], spec: ServerSpec, seconds: float, cwd: Path | None = None) -> Finished:
+        """Run a program as the server's user, with its `env`, and by default in its `cwd`.
+
+        Raises `EvolutionError` only if the program cannot be started.
+        """
+        launch = self.launch(spec)
+        if cwd is not None:
+            launch = replace(launch, cwd=cwd)
+        return run_command(argv, launch, self._children, seconds)
+
+    def launch(self, spec: ServerSpec) -> Launch:
+        """The server's arguments, folder and whole environment, with every variable expanded."""
+        return prepare(spec, self.host, self._scratch)
+
+    def temporary_folder(self) -> Path:
+        """An empty folder outside the project, which the server's user may write. It goes when the run ends."""
+        return self._folders.new()
+
+    @contextlib.contextmanager
+    def _turn_of(self, spec: ServerSpec) -> Iterator[Server]:
+        with self._port_lock(self.launch(spec)), self._slots:
+            yield Server(spec, self.host, self._children, self._folders)
+
+    def _port_lock(self, launch: Launch) -> contextlib.AbstractContextManager[object]:
+        """Servers that listen on one port take turns, or one would be captured in place of another."""
+        if not launch.argv or launch.url is None:
+            return contextlib.nullcontext()
+        address = address_of(launch.url)
+        assert address is not None
+        return self._port_locks.setdefault(address.port, threading.Lock())

@@ -55,6 +55,8 @@ class Host:
     run_setup: bool = True
     # Runs once in the root, before any server's own setup.
     setup: str | None = None
+    # The variables that were given for all servers at once. They are all that the shared setup gets.
+    setup_env: Mapping[str, str] = field(default_factory=dict, repr=False)
     # The uid and gid of every child.
     user: int | None = None
     # Laid over the allow-listed environment, and under the configured one.
@@ -64,3 +66,7 @@ class Host:
     missing_command_hint: str | None = None
     # Called with a line of text, from any thread.
     progress: Callable[[str], None] | None = None
+
+    def announce(self, line: str) -> None:
+        if self.progress is not None:
+            self.progress(line)

@@ -1,0 +1,86 @@
+"""One server of a run, which can be started again and again."""
+
+import contextlib
+import gc
+import socket
+import sys
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from driftgate.capture.folders import Folders
+from driftgate.capture.launch import Launch, address_of, prepare, shown_url
+from driftgate.capture.process import Child, Children
+from driftgate.capture.setup_script import run_script
+from driftgate.capture.spec import Host, ServerSpec
+from driftgate.errors import EvolutionError
+from driftgate.text import say
+
+_IMPORT_LOCK = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Started:
+    launch: Launch
+    child: Child | None  # `None` for a server that somebody else runs
+
+
+@dataclass(frozen=True)
+class Server:
+    spec: ServerSpec
+    host: Host
+    children: Children
+    folders: Folders
+
+    @contextlib.contextmanager
+    def started(self, *, for_calls: bool = False) -> Iterator[Started]:
+        """A fresh process and scratch folder. An error that leaves the block gains its log, and is redacted."""
+        launch = prepare(self.spec, self.host, self.folders.new())
+        child = None
+        with contextlib.ExitStack() as cleanup:
+            try:
+                if for_calls and self.spec.before_calls:
+                    script = run_script("before-calls", self.spec.before_calls, launch, self.host, self.children)
+                    cleanup.callback(script.stop)
+                if launch.argv:
+                    child = self._start(launch)
+                    cleanup.callback(child.stop)
+                yield Started(launch, child)
+            except EvolutionError as error:
+                if child is not None:
+                    error.log = child.final_log()
+                raise launch.redactor.error(error) from None
+
+    def _start(self, launch: Launch) -> Child:
+        if launch.url is not None:
+            _refuse_if_taken(launch.url)
+        return self.children.start(launch.argv, launch, speaks_stdio=launch.url is None)
+
+
+def import_sdk() -> None:
+    """This takes about a second, which the server spends starting. Collecting garbage meanwhile would add to it."""
+    with _IMPORT_LOCK:
+        if "driftgate.capture.dialogue" in sys.modules:
+            return
+        was_enabled = gc.isenabled()
+        gc.disable()
+        try:
+            import driftgate.capture.dialogue  # noqa: F401
+        finally:
+            gc.freeze()
+            if was_enabled:
+                gc.enable()
+
+
+def _refuse_if_taken(url: str) -> None:
+    address = address_of(url)
+    assert address is not None
+    try:
+        socket.create_connection(address, timeout=1).close()
+    except OSError:
+        return
+    raise EvolutionError(
+        "ADDRESS_IN_USE",
+        say("Something already answers on {}, and it would be checked in place of this server.", shown_url(url)),
+        suggestion=say("Stop it, choose another port, or leave out {} to check what is running.", "command"),
+    )
