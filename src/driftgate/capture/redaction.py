@@ -83,8 +83,12 @@ class Redactor:
         self._in_log = _replacer(opaque | distinct | phrases, credentials, {})
 
     def contract(self, contract: Contract) -> Contract:
-        values = {field.name: getattr(contract, field.name) for field in fields(contract)}
-        return replace(contract, **{name: self._value(value, "") for name, value in values.items()})
+        """The listing without secrets. Calls stay as the maintainer wrote them, or they could not be made again."""
+        redacted = {}
+        for field in fields(contract):
+            if field.name != "calls":
+                redacted[field.name] = self._value(getattr(contract, field.name), "")
+        return replace(contract, **redacted)
 
     def log(self, text: str) -> str:
         """The end of the text. Cutting comes after redacting, so that no part of a secret is left at a cut."""

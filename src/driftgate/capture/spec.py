@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from driftgate.contract.calls import ListedCall
-from driftgate.contract.model import Contract
+from driftgate.contract.model import REVISIONS, Contract
 
-REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28")
+__all__ = ["REVISIONS", "Host", "Plan", "ServerSpec"]
 
 
 @dataclass(frozen=True)

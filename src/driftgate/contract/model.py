@@ -3,17 +3,24 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from driftgate.contract.calls import CallRecord
+
 Item = dict[str, Any]
 Tool = Item
 Era = Literal["handshake", "stateless"]
+# When a question is put: before the listing on its connection, after it, or on a start of its own.
+Route = Literal["first", "last", "apart"]
 
 SCHEMA_KEYS = ("inputSchema", "outputSchema")
+REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28")
 FIRST_STATELESS_REVISION = "2026-07-28"
 
 
 def era_of(revision: str) -> Era:
     """Revisions are dates, so they sort as text."""
-    return "stateless" if revision >= FIRST_STATELESS_REVISION else "handshake"
+    if revision >= FIRST_STATELESS_REVISION:
+        return "stateless"
+    return "handshake"
 
 
 @dataclass(frozen=True)
@@ -37,3 +44,12 @@ class Contract:
     also_answers: str | None = None
     # Read from mcpdrift's baseline: only descriptions, and the type and requiredness of top-level fields.
     lossy: bool = field(default=False, compare=False)
+    calls: tuple[CallRecord, ...] | None = None
+    # Whether the server answers each protocol revision. One that could not be learned is left out.
+    revisions: dict[str, bool] | None = None
+    # The quickest way that was found to ask about a revision, where that is not "last". It decides no verdict.
+    revision_routes: dict[str, Route] = field(default_factory=dict)
+    # Whether each `ui://` resource that a tool names could be read.
+    views: dict[str, bool] | None = None
+    # The first words of each line that a stdio server printed to stdout until it was listed.
+    stdout: tuple[str, ...] | None = None
