@@ -14,7 +14,7 @@ from driftgate.capture.descendants import adopting_orphans
 from driftgate.capture.folders import Folders
 from driftgate.capture.launch import Launch, address_of, prepare
 from driftgate.capture.process import Children
-from driftgate.capture.server import Server
+from driftgate.capture.server import Adjust, Server
 from driftgate.capture.setup_script import run_setups
 from driftgate.capture.spec import Host, Plan, ServerSpec
 from driftgate.capture.threads import side_by_side
@@ -88,22 +88,31 @@ class Run:
         except EvolutionError as error:
             return error
 
-    def replay(self, spec: ServerSpec, calls: Sequence[ListedCall] = ()) -> Outcome:
+    def replay(self, spec: ServerSpec, calls: Sequence[ListedCall] = (), adjust: Adjust | None = None) -> Outcome:
         """Start the server once, list it and make these calls. The contract is for comparing, not for a baseline."""
         try:
             with self._turn_of(spec) as server:
-                return observer.replay(server, calls)
+                return observer.replay(replace(server, adjust=adjust), calls)
         except EvolutionError as error:
             return error
 
-    def command(self, argv: Sequence[str], spec: ServerSpec, seconds: float, cwd: Path | None = None) -> Finished:
-        """Run a program as the server's user, with its `env`, and by default in its `cwd`.
+    def command(
+        self,
+        argv: Sequence[str],
+        spec: ServerSpec,
+        seconds: float,
+        cwd: Path | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> Finished:
+        """Run a program as the server's user, by default in the server's folder and whole environment.
 
         Raises `EvolutionError` only if the program cannot be started.
         """
         launch = self.launch(spec)
         if cwd is not None:
             launch = replace(launch, cwd=cwd)
+        if env is not None:
+            launch = replace(launch, env=dict(env))
         return run_command(argv, launch, self._children, seconds)
 
     def launch(self, spec: ServerSpec) -> Launch:

@@ -5,7 +5,7 @@ import gc
 import socket
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from driftgate.capture.folders import Folders
@@ -15,6 +15,9 @@ from driftgate.capture.setup_script import run_script
 from driftgate.capture.spec import Host, ServerSpec
 from driftgate.errors import EvolutionError
 from driftgate.text import say
+
+# Changes how the server is started, once `before-calls` has run as configured.
+Adjust = Callable[[Launch], Launch]
 
 _IMPORT_LOCK = threading.Lock()
 
@@ -31,6 +34,7 @@ class Server:
     host: Host
     children: Children
     folders: Folders
+    adjust: Adjust | None = None
 
     @contextlib.contextmanager
     def started(self, *, for_calls: bool = False) -> Iterator[Started]:
@@ -42,6 +46,8 @@ class Server:
                 if for_calls and self.spec.before_calls:
                     script = run_script("before-calls", self.spec.before_calls, launch, self.host, self.children)
                     cleanup.callback(script.stop)
+                if self.adjust is not None:
+                    launch = self.adjust(launch)
                 if launch.argv:
                     child = self._start(launch)
                     cleanup.callback(child.stop)

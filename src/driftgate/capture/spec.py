@@ -46,6 +46,8 @@ class Plan:
     makes_calls: bool = True
     probes_revisions: bool = True
     tries_package: bool = False
+    # Leaves out the tools and values that the policy ignores.
+    in_scope: Callable[[Contract], Contract] = lambda contract: contract
 
 
 @dataclass(frozen=True)
