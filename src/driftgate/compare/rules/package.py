@@ -1,8 +1,23 @@
-"""Rules about the package that users install."""
+"""Rules about the package that users install. Only a run can show them, so they have no example."""
 
 from driftgate.compare.rules.model import Rule
 
 # fmt: off
 RULES: list[Rule] = [
+    Rule("package-broken", "breaking", "package_broken", "high",
+         "The package fails where the source works, even on the source's versions of its dependencies.",
+         "Users run the package, and not the checkout.", None,
+         "Pack every file that the server needs, declare what it imports, and check its entry point."),
+    Rule("dependency-broke-package", "breaking", "package_broken", "high",
+         "The package fails only on a dependency's newest release.",
+         "No lock file protects users. For a change that leaves the dependencies alone, it is a warning.", None,
+         "Support the new release, or exclude it in the declared dependencies."),
+    Rule("launch-changed", "breaking", "launch_changed", "high",
+         "The base's command and variables no longer give a working server.",
+         "They are in users' client configs.", None,
+         "Keep the old command and flags working, and give a new variable a default."),
+    Rule("package-removed", "breaking", "package_removed", "high",
+         "A server's package left the config.", "It is no longer published, or goes unchecked.", None,
+         "Put it back in the config, or accept its removal."),
 ]
 # fmt: on

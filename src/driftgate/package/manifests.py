@@ -1,0 +1,52 @@
+"""Reading `pyproject.toml` and `package.json`, in which anything may be missing or of the wrong type."""
+
+import json
+import tomllib
+from typing import Any
+
+from packaging.requirements import InvalidRequirement, Requirement
+
+from driftgate.contract.items import object_at
+from driftgate.contract.model import Item
+from driftgate.errors import EvolutionError
+from driftgate.files.documents import parse_yaml
+
+PYPROJECT = "pyproject.toml"
+PACKAGE_JSON = "package.json"
+PNPM_WORKSPACE = "pnpm-workspace.yaml"
+# What is installed along with a Node package.
+NODE_DEPENDENCIES = ("dependencies", "optionalDependencies", "peerDependencies")
+
+
+def parse_manifest(name: str, data: bytes | None) -> Item:
+    """Empty if it is missing or cannot be read. The packer then says what is wrong with it."""
+    if data is None:
+        return {}
+    try:
+        if name.endswith(".toml"):
+            return tomllib.loads(data.decode("utf-8-sig"))
+        if name.endswith(".json"):
+            return object_at(json.loads(data))
+        return object_at(parse_yaml(data, name))
+    except (ValueError, RecursionError, EvolutionError):
+        return {}
+
+
+def strings(value: Any) -> list[str]:
+    """A list's strings, or a lone string as a list."""
+    if isinstance(value, str):
+        return [value]
+    if isinstance(value, list):
+        return [entry for entry in value if isinstance(entry, str)]
+    return []
+
+
+def requirements(value: Any) -> list[Requirement]:
+    """The entries of a list that are valid Python requirements."""
+    found = []
+    for line in strings(value):
+        try:
+            found.append(Requirement(line))
+        except (InvalidRequirement, RecursionError):
+            continue
+    return found
