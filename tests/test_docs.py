@@ -56,7 +56,7 @@ def test_python_example(source):
 
 def test_config_and_acceptance_examples_are_valid():
     assert all(parse_config(text.encode(), "docs").unknown == [] for text in blocks("docs/configuration.md", "yaml"))
-    assert list(parse_acceptance(blocks("docs/formats.md", "yaml")[0].encode(), "docs")) == ["79b8b814"]
+    assert parse_acceptance(blocks("docs/formats.md", "yaml")[0].encode(), "docs").ids == ("79b8b814",)
 
 
 def test_template_and_json_examples_match_a_real_check(repo, cli):

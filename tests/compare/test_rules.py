@@ -4,7 +4,7 @@ import pytest
 from compare import inline
 from repos import ROOT
 
-from driftgate.compare.rules import RULES
+from driftgate.compare.rules import RULES, SECTIONS
 from driftgate.report.rule_pages import rules_document
 from driftgate.repository.readers import contract_from_json
 
@@ -23,8 +23,9 @@ def test_example_gives_exactly_its_rule(rule):
     assert [compare(side, side) for side in rule.example] == [[], []]
 
 
-def test_only_rules_about_the_repository_lack_an_example():
-    assert {rule.id.split("-")[0] for rule in RULES.values() if not rule.example} == {"server", "baseline", "config"}
+def test_only_rules_about_the_package_and_the_repository_lack_an_example():
+    lacking = [rule for rule in RULES.values() if not rule.example]
+    assert lacking == SECTIONS["The package"] + SECTIONS["The repository"]
 
 
 def test_rules_page_is_current():

@@ -1,68 +1,113 @@
 """One server's baseline on the base and in the change, and whether the change leaves it true."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from driftgate.check.comparison import ServerComparison
-from driftgate.check.request import parsed
+from driftgate.compare.changes import SchemaChange
+from driftgate.contract.masking import mask
 from driftgate.contract.model import Contract
 from driftgate.contract.surfaces import SURFACES
 from driftgate.errors import EvolutionError
-from driftgate.policy.verdict import BaselineState, ServerResult
+from driftgate.policy.verdict import BaselineState
 from driftgate.repository.base import Base
 from driftgate.repository.project import File, find_baseline
 from driftgate.repository.trees import Tree
+from driftgate.text import say
+
+# What a baseline may record or leave out.
+_PARTS = (*(surface.attribute for surface in SURFACES), "capabilities", "protocol_version")
 
 
-class BaselineFiles(NamedTuple):
-    merged: File | None
-    baseline: Contract | EvolutionError | None  # the merged file, read
-    proposed: File | None  # what the base will hold once the change is merged
+@dataclass(frozen=True)
+class Baseline:
+    """A baseline file, with its contract or with the reason why it cannot be read."""
+
+    file: File
+    contract: Contract | None = None
+    error: EvolutionError | None = None
+
+    @property
+    def own_contract(self) -> Contract | None:
+        """The contract, unless the file is another tool's."""
+        return self.contract if self.contract and not self.contract.lossy else None
+
+
+@dataclass(frozen=True)
+class BaselineFiles:
+    on_base: Baseline | None
+    proposed: Baseline | None  # what the base will hold once the change is merged
 
     @property
     def is_untouched(self) -> bool:
-        return _is_same(self.merged, self.proposed)
+        return self.proposed is self.on_base
+
+
+def read_baseline(file: File | None, where: str = "") -> Baseline | None:
+    if file is None:
+        return None
+    try:
+        contract = file.contract(where)
+    except EvolutionError as error:
+        return Baseline(file, error=error)
+    if contract.tools is None:
+        message = say("{} records no tools.", file.path + where)
+        advice = say("Run {} to write it again.", "driftgate snapshot")
+        return Baseline(file, error=EvolutionError("INVALID_FORMAT", message, suggestion=advice))
+    return Baseline(file, contract)
+
+
+def baseline_on_base(base: Base, server: str) -> Baseline | None:
+    # A branch that is older than the first baseline still answers to it.
+    file = find_baseline(base.baselines, server) or find_baseline(base.newest, server)
+    return read_baseline(file, " on the base branch")
 
 
 def read_baseline_files(base: Base, files: Tree, server: str) -> BaselineFiles:
-    # A branch that is older than the first baseline still answers to it.
-    merged = find_baseline(base.baselines, server) or find_baseline(base.newest, server)
-    proposed = find_baseline(files, server)
-    if _is_same(proposed, find_baseline(base.origin, server)):
-        proposed = merged
-    return BaselineFiles(merged, parsed(merged, " on the base branch"), proposed)
+    on_base = baseline_on_base(base, server)
+    file = find_baseline(files, server)
+    is_unedited = _is_same(file, find_baseline(base.origin, server))
+    if is_unedited or (on_base and on_base.file.is_same(file)):
+        return BaselineFiles(on_base, proposed=on_base)
+    return BaselineFiles(on_base, read_baseline(file))
 
 
 def baseline_state(
-    standing: BaselineFiles,
-    result: ServerResult,
+    server: str,
+    files: BaselineFiles,
+    changes: list[SchemaChange],
     live: Contract,
     comparison: ServerComparison,
     ignored_by_change: tuple[str, ...],
-) -> tuple[BaselineState, EvolutionError | None]:
-    """The state, and the cause if the change's baseline cannot be read.
+) -> BaselineState:
+    """`changes` are those from the base's baseline to the live contract.
 
     The change's own `ignore-paths` count here, or one that starts to ignore an unstable value could never pass.
     """
-    if standing.proposed is None:
-        return ("absent" if standing.merged is None else "deleted"), None
-    if standing.is_untouched and ignored_by_change == comparison.policy.ignore_paths:
-        return ("outdated" if any(map(comparison.matters, result.changes)) else "current"), None
-    contract = parsed(standing.proposed)
-    if not isinstance(contract, Contract):
-        return "edited", contract
-    if isinstance(standing.baseline, Contract) and _records_less(contract, standing.baseline):
-        return "edited", None
-    if not comparison.differs(result.server, contract, live, ignored_by_change):
-        return "current", None
-    return ("outdated" if standing.is_untouched else "edited"), None
+    if files.proposed is None:
+        return "absent" if files.on_base is None else "deleted"
+
+    proposed = files.proposed.contract
+    if proposed is None or _records_less(proposed, files.on_base):
+        return "edited"
+
+    is_compared_already = files.is_untouched and ignored_by_change == comparison.policy.ignore_paths
+    if not is_compared_already:
+        changes = comparison.changes(server, mask(proposed, ignored_by_change), mask(live, ignored_by_change))
+    if not comparison.any_matter(changes):
+        return "current"
+    return "outdated" if files.is_untouched else "edited"
 
 
 def _is_same(left: File | None, right: File | None) -> bool:
-    return left.is_same(right) if left else right is None
+    if left is None:
+        return right is None
+    return left.is_same(right)
 
 
-def _records_less(contract: Contract, other: Contract) -> bool:
-    """Whether a comparison with the contract would skip something that one with the other covers."""
-    attributes = [*(surface.attribute for surface in SURFACES), "capabilities", "protocol_version"]
-    lacks = any(getattr(contract, name) is None and getattr(other, name) is not None for name in attributes)
-    return lacks or (contract.lossy and not other.lossy)
+def _records_less(proposed: Contract, on_base: Baseline | None) -> bool:
+    """Whether a comparison with the proposed baseline would skip something that the base's covers."""
+    if on_base is None or on_base.contract is None:
+        return False
+    if proposed.lossy and not on_base.contract.lossy:
+        return True
+    return any(getattr(proposed, part) is None and getattr(on_base.contract, part) is not None for part in _PARTS)

@@ -1,33 +1,58 @@
 """Checking live servers against the baselines beside them."""
 
+from dataclasses import replace
+
+from driftgate.capture.spec import ServerSpec
+from driftgate.check.baselines import Baseline, read_baseline
 from driftgate.check.comparison import ServerComparison
-from driftgate.check.request import Outcome, Request, parsed, plans, read_template
-from driftgate.contract.model import Contract
+from driftgate.check.packages import with_package_findings
+from driftgate.check.pointers import with_pointers
+from driftgate.check.remarks import read_template, run_warnings
+from driftgate.check.request import Outcome, Request
 from driftgate.errors import EvolutionError
+from driftgate.policy.apply import apply_policy
 from driftgate.policy.verdict import ServerResult, Verdict
 from driftgate.repository.project import find_baseline, load_config
 
 
 def check_drift(request: Request) -> Verdict:
     config = load_config(request.files)
-    if not (specs := request.selection.servers(config)):
+    specs = request.selection.servers(config)
+    if not specs:
         raise request.selection.nothing_selected(config)
-    comparison = ServerComparison(config.policy.failing_on(request.fail_on, may_loosen=request.may_loosen))
-    notes: list[str] = []
-    template = read_template(request.files, request.template or config.policy.template, notes)
-    baselines = {spec.name: parsed(find_baseline(request.files, spec.name)) for spec in specs}
-    outcomes = request.obtain(specs, plans(baselines))
-    results = [_result(comparison, name, baseline, outcomes[name]) for name, baseline in baselines.items()]
-    return Verdict(results, comparison.policy, notes=notes, template=template)
+    policy = config.policy.failing_on(request.fail_on, may_loosen=request.may_loosen)
+    template = read_template(request.files, request.template or policy.template)
+
+    baselines = {}
+    plans = {}
+    for spec in specs:
+        baseline = read_baseline(find_baseline(request.files, spec.name))
+        baselines[spec.name] = baseline
+        plans[spec.name] = request.plan(spec, baseline.contract if baseline else None, None, policy)
+    outcomes = request.obtain(specs, plans)
+
+    comparison = ServerComparison(policy)
+    results = []
+    for spec in specs:
+        result = _result(comparison, spec, baselines[spec.name], outcomes[spec.name])
+        if result.error is None:
+            result = with_package_findings(result, request, spec, None, None)
+        results.append(apply_policy(result, policy, {}))
+
+    results = with_pointers(results, request, None)
+    warnings: list[str] = [*run_warnings(request, specs)]
+    return Verdict(results, policy, notes=template.notes, warnings=warnings, template=template.text)
 
 
-def _result(
-    comparison: ServerComparison, server: str, baseline: Contract | EvolutionError | None, live: Outcome
-) -> ServerResult:
+def _result(comparison: ServerComparison, spec: ServerSpec, baseline: Baseline | None, live: Outcome) -> ServerResult:
     if isinstance(live, EvolutionError):
-        return ServerResult(server, error=live)
-    if isinstance(baseline, EvolutionError):
-        return ServerResult(server, error=baseline, live=live)
+        return ServerResult(spec.name, error=live)
     if baseline is None:
-        return ServerResult(server, missing_baseline=True, baseline="absent", live=live)
-    return comparison.result(server, baseline, live)
+        return replace(comparison.first_result(spec.name, live), baseline="absent")
+    if baseline.contract is None:
+        return ServerResult(spec.name, error=baseline.error, live=live)
+
+    result = comparison.result(spec.name, baseline.contract, live)
+    if comparison.policy.require_baseline and comparison.any_matter(result.changes):
+        return replace(result, baseline="outdated")
+    return result

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from driftgate.check.accepting import Files, needs_writing
-from driftgate.check.request import parsed
+from driftgate.check.baselines import read_baseline
 from driftgate.contract.baseline import serialise
 from driftgate.contract.items import by_name
 from driftgate.contract.model import Contract
@@ -26,8 +26,8 @@ def write_baseline(root: Path, server: str, live: Contract, ignore_paths: tuple[
     """Whether the file changed."""
     path = baseline_path(server)
     data = DiskTree(root, boundary=root).read(path)
-    current = parsed(None if data is None else File(path, data))
-    if isinstance(current, Contract) and not needs_writing(current, live, ignore_paths):
+    on_file = None if data is None else read_baseline(File(path, data))
+    if on_file and not needs_writing(on_file.own_contract, live, ignore_paths):
         return False
     write_atomically(root / path, serialise(live))
     return True

@@ -48,18 +48,18 @@ def build_parser() -> argparse.ArgumentParser:
 
     check = command("check", "compare the live server with its baseline")
     check.add_argument("name", nargs="?", metavar="NAME", help="one server (default: all)")
-    check.add_argument(
-        "--base", metavar="REF", help="take the baseline and policy from this commit, as the Action does"
-    )
+    base = check.add_mutually_exclusive_group()
+    base.add_argument("--base", metavar="REF", help="judge as a pull request to this (default: the default branch)")
+    base.add_argument("--no-base", action="store_true", help="compare with the baseline on disk, on any branch")
     check.add_argument("--no-calls", action="store_true", help="skip the listed calls")
     check.add_argument("--no-package", action="store_true", help="skip packing and installing the package")
     check.add_argument("--no-revisions", action="store_true", help="skip asking which protocol revisions it answers")
     _server_flags(check)
     _verdict_flags(check)
 
-    diff = command("diff", "compare two files")
-    diff.add_argument("old", type=Path, metavar="OLD")
-    diff.add_argument("new", type=Path, metavar="NEW")
+    diff = command("diff", "compare two files, or the baselines at two git revisions")
+    diff.add_argument("old", metavar="OLD")
+    diff.add_argument("new", metavar="NEW")
     _root_flag(diff)
     _verdict_flags(diff)
 
@@ -90,7 +90,7 @@ def _server_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--env", action="append", default=[], metavar="K=V", help="a variable for the server")
     parser.add_argument("--header", action="append", default=[], metavar="'K: V'", help="an HTTP header")
     parser.add_argument("--timeout", metavar="SECONDS", help="time to start and list everything (default: 30)")
-    parser.add_argument("--no-setup", action="store_true", help="skip the config's setup")
+    parser.add_argument("--no-setup", action="store_true", help="install and build nothing")
 
 
 def _verdict_flags(parser: argparse.ArgumentParser) -> None:

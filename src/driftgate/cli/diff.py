@@ -1,37 +1,110 @@
 """`driftgate diff`"""
 
 import argparse
-from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
 
+from driftgate.check import history
 from driftgate.check.comparison import ServerComparison
-from driftgate.check.request import read_template
+from driftgate.check.remarks import read_template
 from driftgate.cli.console import print_verdict
 from driftgate.config.selection import DEFAULT_SERVER
-from driftgate.contract.observation import Observation
+from driftgate.contract.model import Contract
 from driftgate.contract.surfaces import SURFACES
 from driftgate.errors import EvolutionError
 from driftgate.files.disk import read_file
-from driftgate.policy.acceptances import reasons_by_id
 from driftgate.policy.verdict import Verdict
+from driftgate.repository.checkout import Checkout, find_checkout
+from driftgate.repository.commit_tree import CommitTree
 from driftgate.repository.project import BASELINES, load_config, read_acceptances
 from driftgate.repository.readers import read_contract
 from driftgate.repository.trees import DiskTree
-from driftgate.text import say
+from driftgate.text import listing, say
+
+
+class _Sides(NamedTuple):
+    old: history.Contracts
+    new: history.Contracts
 
 
 def run(args: argparse.Namespace) -> int:
     files = DiskTree(args.root)
     policy = load_config(files).policy.failing_on(args.fail_on, may_loosen=True)
-    old, new = (read_contract(read_file(path), str(path)) for path in (args.old, args.new))
-    if not any(surface.of(old) is not None and surface.of(new) is not None for surface in SURFACES):
-        message = say("{} and {} record no list in common, so there is nothing to compare.", args.old, args.new)
-        raise EvolutionError("INVALID_FORMAT", message, suggestion=say("Give two listings of the same kind."))
-    server = next((path.stem for path in (args.new, args.old) if path.parent.name == BASELINES), DEFAULT_SERVER)
-    result = ServerComparison(policy).result(server, old, Observation(new))
+    comparison = ServerComparison(policy)
+
+    checkout = None
+    if not (_is_file(args.old) and _is_file(args.new)):
+        checkout = find_checkout(args.root)
+    old_tree, new_tree = _revision(args.old, checkout), _revision(args.new, checkout)
+    if old_tree and new_tree:
+        old_tree = history.follow_move(old_tree, new_tree)
+
+    sides = _read_sides(args.old, old_tree, args.new, new_tree)
+    results = history.compare_recorded(sides.old, sides.new, comparison)
     if args.format == "changelog":
-        # The reasons are for the reader. Outside a pull request they pass nothing.
-        reasons = reasons_by_id(read_acceptances(files))
-        result = replace(result, changes=[replace(c, reason=reasons.get(c.id)) for c in result.changes])
-    notes: list[str] = []
-    template = read_template(files, policy.template, notes)
-    return print_verdict(Verdict([result], policy, notes=notes, template=template), args)
+        if checkout and old_tree and new_tree:
+            accepted = history.accepted_between(checkout, old_tree, new_tree)
+        else:
+            accepted = history.Accepted(read_acceptances(files))
+        results = [history.with_reasons(result, sides.old, accepted, comparison) for result in results]
+
+    template = read_template(files, policy.template)
+    return print_verdict(Verdict(results, policy, notes=template.notes, template=template.text), args)
+
+
+def _is_file(side: str) -> bool:
+    """A file wins over a revision of the same name. A folder does not: `main` or `release` may well be both."""
+    return Path(side).exists() and not Path(side).is_dir()
+
+
+def _revision(side: str, checkout: Checkout | None) -> CommitTree | None:
+    if checkout is None or _is_file(side):
+        return None
+    commit = checkout.git.commit(side)
+    if commit is not None:
+        return checkout.tree(commit)
+    if Path(side).exists():
+        return None
+    message = say("Cannot read {}: there is no such file, and git knows no such revision.", side)
+    advice = say("Check the spelling. A shallow clone lacks earlier tags: run {}.", "git fetch --tags")
+    raise EvolutionError("FILE_READ_ERROR", message, path=side, suggestion=advice)
+
+
+def _read_sides(old: str, old_tree: CommitTree | None, new: str, new_tree: CommitTree | None) -> _Sides:
+    if old_tree and new_tree:
+        return _Sides(history.contracts_at(old_tree, old), history.contracts_at(new_tree, new))
+
+    # A file holds one server, so that one is compared.
+    if old_tree:
+        server, before = _one_server(history.contracts_at(old_tree, old), new)
+        after = _read(new)
+    elif new_tree:
+        before = _read(old)
+        server, after = _one_server(history.contracts_at(new_tree, new), old)
+    else:
+        server = _baseline_name(new) or _baseline_name(old) or DEFAULT_SERVER
+        before, after = _read(old), _read(new)
+
+    if not any(surface.of(before) is not None and surface.of(after) is not None for surface in SURFACES):
+        message = say("{} and {} record no list in common, so there is nothing to compare.", old, new)
+        raise EvolutionError("INVALID_FORMAT", message, suggestion=say("Give two listings of the same kind."))
+    return _Sides({server: before}, {server: after})
+
+
+def _one_server(contracts: history.Contracts, file: str) -> tuple[str, Contract]:
+    name = Path(file).stem
+    if name in contracts:
+        return name, contracts[name]
+    if len(contracts) == 1:
+        return next(iter(contracts.items()))
+    message = say("The revision has baselines for {}, and {} is named after none.", listing(list(contracts)), file)
+    raise EvolutionError("USAGE", message, suggestion=say("Name the file {}, or give two revisions.", "<server>.json"))
+
+
+def _baseline_name(file: str) -> str | None:
+    path = Path(file)
+    return path.stem if path.parent.name == BASELINES else None
+
+
+def _read(file: str) -> Contract:
+    return read_contract(read_file(Path(file)), file)

@@ -12,6 +12,7 @@ from driftgate.config.selection import Selection, parse_pairs
 from driftgate.config.values import Value
 from driftgate.errors import EvolutionError
 from driftgate.package.observe import observe_all
+from driftgate.repository.checkout import find_checkout
 from driftgate.repository.trees import DiskTree
 from driftgate.text import say
 
@@ -34,6 +35,14 @@ def selection(args: argparse.Namespace) -> Selection:
     )
 
 
+def local_servers(root: Path, *, run_setup: bool) -> Obtain:
+    def obtain(specs: Sequence[ServerSpec], plans: Mapping[str, Plan]) -> Mapping[str, Outcome]:
+        with progress() as show:
+            return observe_all(specs, Host(root, os.environ, run_setup=run_setup, progress=show), plans)
+
+    return obtain
+
+
 def live_servers(args: argparse.Namespace, setup: str | None = None) -> Obtain:
     def obtain(specs: Sequence[ServerSpec], plans: Mapping[str, Plan]) -> Mapping[str, Outcome]:
         with progress() as show:
@@ -44,4 +53,8 @@ def live_servers(args: argparse.Namespace, setup: str | None = None) -> Obtain:
 
 
 def request(args: argparse.Namespace) -> Request:
-    return Request(DiskTree(project_root(args)), selection(args), live_servers(args), args.fail_on, may_loosen=True)
+    root = project_root(args)
+    checkout = find_checkout(root)
+    files = checkout.files(DiskTree(root)) if checkout else DiskTree(root)
+    obtain = local_servers(root, run_setup=not args.no_setup)
+    return Request(files, selection(args), obtain, args.fail_on, checkout=checkout)

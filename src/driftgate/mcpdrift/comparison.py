@@ -4,54 +4,81 @@ The baseline has too little of each schema for a witness or a proof, so every ch
 """
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from driftgate.compare.changes import SchemaChange, change
+from driftgate.compare.location import Location
 from driftgate.compare.wording import note_changes
 from driftgate.contract.items import object_at
 from driftgate.contract.model import Tool
-from driftgate.text import say
+from driftgate.text import Sentence, say
+
+LOSSY_NOTE = say(
+    "The baseline is mcpdrift's, so only what that records was compared. {} writes a full one.", "driftgate snapshot"
+)
+
+
+class _Parameter(NamedTuple):
+    type: str
+    is_required: bool
+
+    @property
+    def need(self) -> str:
+        return "required" if self.is_required else "optional"
 
 
 def compare_lossy(old: list[Tool], new: list[Tool]) -> Iterator[SchemaChange]:
-    before, after = ({tool["name"]: tool for tool in side} for side in (old, new))
+    before = {tool["name"]: tool for tool in old}
+    after = {tool["name"]: tool for tool in new}
     for name in before | after:
-        if name not in before or name not in after:
-            verb = "added" if name in after else "removed"
-            yield change(f"tool-{verb}", name, say(f"The tool was {verb}."), tool=name)
-            continue
-        notes = [{"description": side[name].get("description") or ""} for side in (before, after)]
-        yield from note_changes(notes[0], notes[1], name, say("the tool"), name)
-        was, now = _parameters(before[name]), _parameters(after[name])
-        for field in was | now:
-            for rule, description in _field_changes(field, was.get(field), now.get(field)):
-                path = f"{name}.inputSchema.properties.{field}"
-                yield change(rule, path, description, tool=name, values=[was.get(field), now.get(field)])
+        location = Location("tools", name)
+        if name not in after:
+            yield change("tool-removed", location, say("The tool was removed."))
+        elif name not in before:
+            yield change("tool-added", location, say("The tool was added."))
+        else:
+            yield from _tool_changes(before[name], after[name], location)
 
 
-def _field_changes(name: str, old: tuple[str, bool] | None, new: tuple[str, bool] | None) -> Iterator[tuple[str, str]]:
+def _tool_changes(old: Tool, new: Tool, location: Location) -> Iterator[SchemaChange]:
+    yield from note_changes(_wording(old), _wording(new), location, say("the tool"))
+    before, after = _parameters(old), _parameters(new)
+    for name in before | after:
+        field = Location("tools", location.item, "inputSchema", ("properties", name))
+        was, now = before.get(name), after.get(name)
+        for rule, description in _field_changes(name, was, now):
+            yield change(rule, field, description, values=[was, now])
+
+
+def _field_changes(name: str, old: _Parameter | None, new: _Parameter | None) -> Iterator[tuple[str, Sentence]]:
+    """Each rule that applies, with its description."""
     if new is None:
         yield "field-removed", say("The field {} was removed.", name)
-    elif old is None:
-        need = "required" if new[1] else "optional"
-        yield f"{need}-field-added", say(f"The {need} field {{}} was added.", name)
-    else:
-        if old[0] != new[0]:
-            yield "type-narrowed", say("The type of {} changed from {} to {}.", name, old[0], new[0])
-        if old[1] != new[1]:
-            need = "required" if new[1] else "optional"
-            yield f"field-became-{need}", say(f"The field {{}} became {need}.", name)
+        return
+    if old is None:
+        yield f"{new.need}-field-added", say(f"The {new.need} field {{}} was added.", name)
+        return
+    if old.type != new.type:
+        yield "type-narrowed", say("The type of {} changed from {} to {}.", name, old.type, new.type)
+    if old.is_required != new.is_required:
+        yield f"field-became-{new.need}", say(f"The field {{}} became {new.need}.", name)
 
 
-def _parameters(tool: Tool) -> dict[str, tuple[str, bool]]:
-    """Each top-level field's type, and whether it is required."""
-    schema = object_at(tool.get("inputSchema"))
-    required = schema.get("required")
-    return {
-        name: (_type(object_at(field).get("type")), isinstance(required, list) and name in required)
-        for name, field in object_at(schema.get("properties")).items()
-    }
+def _wording(tool: Tool) -> dict[str, Any]:
+    return {"description": tool.get("description") or ""}
+
+
+def _parameters(tool: Tool) -> dict[str, _Parameter]:
+    """The top-level fields."""
+    required = object_at(tool, "inputSchema").get("required")
+    parameters = {}
+    for name, field in object_at(tool, "inputSchema", "properties").items():
+        is_required = isinstance(required, list) and name in required
+        parameters[name] = _Parameter(_type(object_at(field).get("type")), is_required)
+    return parameters
 
 
 def _type(declared: Any) -> str:
-    return " | ".join(sorted(map(str, declared))) if isinstance(declared, list) else str(declared or "any")
+    if isinstance(declared, list):
+        return " | ".join(sorted(map(str, declared)))
+    return str(declared or "any")

@@ -1,10 +1,11 @@
 """A verdict as the JSON that mcpdrift prints."""
 
-import re
+from dataclasses import replace
 from typing import Any
 
 from driftgate.compare.changes import SchemaChange
-from driftgate.policy.verdict import Verdict
+from driftgate.compare.location import Location
+from driftgate.policy.verdict import ServerResult, Verdict
 
 _KINDS = {
     "tool-renamed": "tool-removed",
@@ -21,24 +22,36 @@ _KINDS = {
 
 
 def mcpdrift_report(verdict: Verdict) -> dict[str, Any]:
-    results = [
-        {
-            "server": result.server,
-            "missing_baseline": result.missing_baseline,
-            "breaking": any(change.type == "breaking" for change in result.changes),
-            "changes": [_mcpdrift_change(change) for change in result.changes],
-        }
-        for result in verdict.results
-    ]
-    return {"results": results, "breaking": any(r["breaking"] or r["missing_baseline"] for r in results)}
+    results = [_result(result) for result in verdict.results]
+    fails = any(result["breaking"] or result["missing_baseline"] for result in results)
+    return {"results": results, "breaking": fails}
 
 
-def _mcpdrift_change(change: SchemaChange) -> dict[str, str]:
+def _result(result: ServerResult) -> dict[str, Any]:
+    return {
+        "server": result.server,
+        "missing_baseline": result.missing_baseline,
+        "breaking": any(change.type == "breaking" for change in result.changes),
+        "changes": [_change(change) for change in result.changes],
+    }
+
+
+def _change(change: SchemaChange) -> dict[str, str]:
     """A change that mcpdrift has no kind for keeps our rule id."""
-    tool = change.tool_name or ""
     return {
         "severity": "breaking" if change.type == "breaking" else "info",
         "kind": _KINDS.get(change.rule, change.rule),
-        "target": tool + re.sub(r"\.properties(?=\.)", "", change.path.removeprefix(tool).removeprefix(".inputSchema")),
+        "target": _target(change.location),
         "detail": change.description,
     }
+
+
+def _target(location: Location) -> str:
+    """mcpdrift writes `search.limit` for `search.inputSchema.properties.limit`."""
+    names = []
+    steps = list(location.steps)
+    while steps:
+        step = steps.pop(0)
+        names.append(steps.pop(0) if step == "properties" and steps else step)
+    side = None if location.side == "inputSchema" else location.side
+    return str(replace(location, side=side, steps=tuple(names)))

@@ -97,13 +97,14 @@ class Verdict:
         return bool(self.hazards and self.policy.fail_on_hazards and self.policy.failing_types)
 
     def fails_on_baseline(self, result: ServerResult) -> bool:
-        if self.base is None:
-            return result.missing_baseline
+        if self.base is None and result.missing_baseline:
+            return True
         if result.baseline == "current" or not self.policy.failing_types:
             return False
+        if result.baseline in ("edited", "deleted") or self.policy.require_baseline:
+            return True
         # Merged as it is, an accepted break would be blamed on every later pull request.
-        has_accepted = any(change.accepted for change in result.changes)
-        return result.baseline in ("edited", "deleted") or has_accepted or self.policy.require_baseline
+        return any(change.accepted for change in result.changes)
 
     @property
     def passed(self) -> bool:

@@ -1,11 +1,12 @@
-"""Reading a local git repository. Only plumbing is used, so none of the repository's hooks or filters run."""
+"""Reading a local git repository. No command that is used here runs the repository's hooks."""
 
 import os
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
 
 from driftgate.errors import EvolutionError
-from driftgate.repository.trees import CommitTree, Entry
+from driftgate.repository.store import Entry, Store
 from driftgate.text import say
 
 # With these set, git would take the folder that it is run in for the top of the repository.
@@ -17,14 +18,21 @@ _LIKELY_DEFAULTS = ("origin/main", "origin/master", "main", "master", "trunk", "
 class Git:
     def __init__(self, folder: Path, *, trust_owner: bool = False) -> None:
         """`trust_owner` is for a container, where the workspace belongs to another user."""
-        self._command = ["git", *(["-c", "safe.directory=*"] if trust_owner else []), "-C", str(folder)]
+        self.path = folder
+        self._trust_owner = trust_owner
+
+    def inside(self, folder: str) -> "Git":
+        return Git(self.path / folder, trust_owner=self._trust_owner)
 
     def run(self, *arguments: str) -> bytes | None:
+        """The output, or `None` if git failed."""
+        settings = ["-c", "core.fsmonitor=false"]
+        if self._trust_owner:
+            settings += ["-c", "safe.directory=*"]
+        command = ["git", *settings, "-C", str(self.path), *arguments]
         environ = {name: value for name, value in os.environ.items() if name not in _SET_FOR_HOOKS} | _OFFLINE
         try:
-            done = subprocess.run(
-                [*self._command, *arguments], stdin=subprocess.DEVNULL, capture_output=True, env=environ, timeout=60
-            )
+            done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environ, timeout=60)
         except (OSError, ValueError, subprocess.TimeoutExpired):
             return None
         return done.stdout if done.returncode == 0 else None
@@ -32,6 +40,13 @@ class Git:
     def line(self, *arguments: str) -> str | None:
         output = self.run(*arguments)
         return None if output is None else os.fsdecode(output).rstrip("\n")
+
+    def records(self, *arguments: str) -> list[str] | None:
+        """The output of a command that was given `-z`."""
+        output = self.run(*arguments)
+        if output is None:
+            return None
+        return [record for record in os.fsdecode(output).split("\0") if record]
 
     def commit(self, revision: str) -> str | None:
         return self.line("rev-parse", "--quiet", "--verify", "--end-of-options", f"{revision}^{{commit}}")
@@ -47,37 +62,63 @@ class Git:
     def blob(self, blob_id: str) -> bytes | None:
         return self.run("cat-file", "blob", blob_id)
 
-    def folder(self, tree_id: str) -> dict[str, Entry] | None:
-        if (output := self.run("ls-tree", "--full-tree", "-z", tree_id)) is None:
+    def folder(self, tree_id: str, *, recursive: bool = False) -> dict[str, Entry] | None:
+        options = ["-r", "-t"] if recursive else []
+        records = self.records("ls-tree", "--full-tree", "-z", *options, "--end-of-options", tree_id)
+        if records is None:
             return None
-        records = (record.split(maxsplit=2) for record in os.fsdecode(output).split("\0") if record)
-        return {rest.partition("\t")[2]: Entry.of(mode, rest.partition("\t")[0]) for mode, _, rest in records}
-
-    def default_branch(self) -> str | None:
-        remote = self.line("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
-        configured = self.line("config", "init.defaultBranch")
-        branches = (self.line("for-each-ref", "--format=%(refname:short)", "refs/heads") or "").split()
-        only_branch = branches[0] if len(branches) == 1 and not self.line("remote") else None
-        candidates = (remote, *_LIKELY_DEFAULTS, configured, only_branch)
-        return next((name for name in candidates if name and self.commit(name)), None)
-
-
-class GitTree(CommitTree):
-    def __init__(self, git: Git, commit: str, prefix: str) -> None:
-        super().__init__(prefix)
-        self._git = git
-        self._commit = commit
-
-    def _list(self, folder: str, folder_id: str | None) -> dict[str, Entry]:
-        if (entries := self._git.folder(folder_id or self._commit)) is None:
-            raise self._missing(folder or ".")
+        entries = {}
+        for record in records:
+            details, _, name = record.partition("\t")
+            mode, _kind, object_id = details.split()
+            entries[name] = Entry.of(mode, object_id)
         return entries
 
-    def _fetch(self, path: str, file_id: str) -> bytes:
-        if (data := self._git.blob(file_id)) is None:
-            raise self._missing(path)
+    def default_branch(self) -> str | None:
+        for name in self._likely_default_branches():
+            if name and self.commit(name):
+                return name
+        return None
+
+    def _likely_default_branches(self) -> Iterator[str | None]:
+        yield self.line("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
+        yield from _LIKELY_DEFAULTS
+        yield self.line("config", "init.defaultBranch")
+        branches = (self.line("for-each-ref", "--format=%(refname:short)", "refs/heads") or "").split()
+        if len(branches) == 1 and not self.line("remote"):
+            yield branches[0]
+
+
+class GitStore(Store):
+    """The commits that a local clone has."""
+
+    def __init__(self, git: Git) -> None:
+        super().__init__()
+        self.git = git
+
+    def _read_folder(self, commit: str, path: str, folder_id: str) -> dict[str, Entry]:
+        entries = self.git.folder(folder_id)
+        if entries is None:
+            raise _missing(commit, path or self.git.path.name)
+        return entries
+
+    def _read_file(self, commit: str, path: str, file_id: str) -> bytes:
+        data = self.git.blob(file_id)
+        if data is None:
+            raise _missing(commit, path)
         return data
 
-    def _missing(self, path: str) -> EvolutionError:
-        message = say("git cannot read {} at commit {}.", path, self._commit[:7])
-        return EvolutionError("GIT_ERROR", message, suggestion=say("Fetch that commit in full, and try again."))
+    def _read_everything(self, commit: str) -> dict[str, Entry] | None:
+        return self.git.folder(commit, recursive=True)
+
+    def tagged_commit(self, tag: str) -> str | None:
+        return self.git.commit(f"refs/tags/{tag}")
+
+    def submodule(self, path: str, url: str | None) -> Store:
+        return GitStore(self.git.inside(path))
+
+
+def _missing(commit: str, path: str) -> EvolutionError:
+    message = say("git cannot read {} at commit {}.", path, commit[:7])
+    advice = say("Fetch that commit in full, and try again. In a workflow, check out with {}.", "fetch-depth: 0")
+    return EvolutionError("GIT_ERROR", message, suggestion=advice)

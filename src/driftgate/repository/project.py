@@ -15,6 +15,7 @@ CONFIG = ".driftgate.yml"
 CONFIGS = (CONFIG, ".driftgate.yaml")
 BASELINES = ".driftgate"
 ACCEPTANCES = ".driftgate/accepted"
+BASELINE_FOLDERS = (BASELINES, mcpdrift.BASELINES)
 
 
 class File(NamedTuple):
@@ -29,7 +30,9 @@ class File(NamedTuple):
         return read_contract(self.data, self.path + where)
 
     def config(self, where: str = "") -> Config:
-        return (mcpdrift.parse_config if self.path == mcpdrift.CONFIG else parse_config)(self.data, self.path + where)
+        if self.path == mcpdrift.CONFIG:
+            return mcpdrift.parse_config(self.data, self.path + where)
+        return parse_config(self.data, self.path + where)
 
 
 def baseline_path(server: str) -> str:
@@ -37,8 +40,7 @@ def baseline_path(server: str) -> str:
 
 
 def find_config(tree: Tree) -> File | None:
-    ours = [File(path, data) for path in CONFIGS if (data := tree.read(path)) is not None]
-    return ours[0] if ours else _first(tree, mcpdrift.CONFIG)
+    return _first(tree, *CONFIGS, mcpdrift.CONFIG)
 
 
 def load_config(tree: Tree, tolerated: Config | None = None) -> Config:
@@ -60,8 +62,12 @@ def find_baseline(tree: Tree, server: str) -> File | None:
 
 
 def servers_with_baselines(tree: Tree) -> list[str]:
-    names = [name for folder in (BASELINES, mcpdrift.BASELINES) for name in tree.files(folder)]
-    return sorted({name.removesuffix(".json") for name in names if name.endswith(".json")})
+    servers = set()
+    for folder in BASELINE_FOLDERS:
+        for name in tree.files(folder):
+            if name.endswith(".json"):
+                servers.add(name.removesuffix(".json"))
+    return sorted(servers)
 
 
 def read_acceptances(tree: Tree, spent_in: tuple[Tree, ...] = ()) -> list[Acceptance]:
@@ -89,7 +95,11 @@ def read_acceptances(tree: Tree, spent_in: tuple[Tree, ...] = ()) -> list[Accept
 
 
 def _first(tree: Tree, *paths: str) -> File | None:
-    return next((File(path, data) for path in paths if (data := tree.read(path)) is not None), None)
+    for path in paths:
+        data = tree.read(path)
+        if data is not None:
+            return File(path, data)
+    return None
 
 
 def _unix(data: bytes) -> bytes:

@@ -15,6 +15,10 @@ RULES: list[Rule] = [
          "A config that cannot be read on the base branch was replaced.",
          "The policy that should judge the pull request is unknown.", None,
          "Review the new config, and accept it."),
+    Rule("version-too-small", "breaking", "version_too_small", "high",
+         "A release's version is too small for what changed since the last one.",
+         "Users who pin a range get the change unasked.", None,
+         "Release it under the version that the finding names."),
     Rule("server-added", "non-breaking", "server_added", "low",
          "A server joined the config.", "It has no callers yet.", None),
 ]

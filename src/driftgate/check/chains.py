@@ -1,0 +1,96 @@
+"""Accepting a break that was made in several accepted steps.
+
+A limit that fell from 100 to 50 on `develop`, and then to 20, falls from 100 to 20 in the pull request to `main`.
+Nobody accepted that. But each acceptance names the commit that it was made against, so the steps can be found again.
+"""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from driftgate.check.baselines import read_baseline
+from driftgate.compare.changes import SchemaChange
+from driftgate.contract.model import Contract
+from driftgate.errors import EvolutionError
+from driftgate.policy.acceptances import Acceptance
+from driftgate.repository.commit_tree import CommitTree
+from driftgate.repository.project import find_baseline
+
+_COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_MAX_WAYPOINTS = 30
+
+# The changes from one contract to another that fail the policy or were accepted.
+Breaks = Callable[[Contract, Contract], list[SchemaChange]]
+
+
+class _Route(NamedTuple):
+    at: Contract
+    passed: list[SchemaChange]  # the breaks on the way here
+
+
+def waypoints(tree: CommitTree, acceptances: list[Acceptance], server: str) -> list[Contract]:
+    """The server's baseline at each commit that an acceptance was made against."""
+    commits = sorted({acceptance.base or "" for acceptance in acceptances} - {tree.commit})
+    contracts = []
+    for commit in list(filter(_COMMIT_ID.fullmatch, commits))[:_MAX_WAYPOINTS]:
+        try:
+            baseline = read_baseline(find_baseline(tree.at_commit(commit), server))
+        except EvolutionError:
+            continue  # without this step the break stays unaccepted, which is the safe side
+        if baseline and baseline.contract and baseline.contract not in contracts:
+            contracts.append(baseline.contract)
+    return contracts
+
+
+def chained_reasons(
+    start: Contract, stops: list[Contract], end: Contract, failing: list[SchemaChange], breaks: Breaks
+) -> dict[str, str]:
+    """A reason for each failing change that is made up of accepted steps alone."""
+    failing_ids = {change.id for change in failing}
+    on_the_way = _find_route(start, stops, end, failing_ids, breaks)
+    if on_the_way is None:
+        return {}
+
+    still_open = [step for step in on_the_way if not step.accepted]
+    reasons = {}
+    for change in failing:
+        if any(step.id == change.id for step in still_open):
+            continue
+        if reason := _reason_for(change, on_the_way):
+            reasons[change.id] = reason
+    return reasons
+
+
+def _find_route(
+    start: Contract, stops: list[Contract], end: Contract, failing_ids: set[str], breaks: Breaks
+) -> list[SchemaChange] | None:
+    """The breaks along a way on which each is accepted, or is one that the check reports anyway."""
+
+    def step(route: _Route, to: Contract) -> _Route | None:
+        found = breaks(route.at, to)
+        if all(change.accepted or change.id in failing_ids for change in found):
+            return _Route(to, route.passed + found)
+        return None
+
+    routes = [_Route(start, [])]
+    unreached = [stop for stop in stops if stop != start]
+    for route in routes:
+        for stop in list(unreached):
+            if longer := step(route, stop):
+                routes.append(longer)
+                unreached.remove(stop)
+
+    arrivals = [step(route, end) for route in routes[1:]]
+    ways = [arrival.passed for arrival in arrivals if arrival]
+    return min(ways, key=_count_open, default=None)
+
+
+def _count_open(way: list[SchemaChange]) -> int:
+    return sum(not change.accepted for change in way)
+
+
+def _reason_for(change: SchemaChange, steps: list[SchemaChange]) -> str:
+    """The reasons of the steps at the change's own place or, failing that, of those on its tool."""
+    accepted = [step for step in steps if step.accepted and step.location.item == change.location.item]
+    nearest = [step for step in accepted if step.location == change.location] or accepted
+    return "; ".join(dict.fromkeys(step.reason or "" for step in nearest))

@@ -1,0 +1,167 @@
+"""Pointing from findings into the project's files: stale names, the line at fault, and wording that the base had.
+
+None of this changes a verdict, so whatever cannot be read is passed over.
+"""
+
+import posixpath
+import re
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+
+from driftgate.check.blame import Edit, line_at_fault
+from driftgate.check.request import Request
+from driftgate.compare.changes import SchemaChange, SourceLine
+from driftgate.compare.mentions import name_pattern
+from driftgate.errors import EvolutionError
+from driftgate.policy.verdict import ServerResult
+from driftgate.repository.base import Base
+from driftgate.repository.checkout import Checkout
+from driftgate.repository.trees import Tree
+from driftgate.text import say
+
+_MAX_MENTIONS = 20  # of one name
+_MAX_EDITS = 12  # each may cost a request
+_MAX_CHANGED_PATHS = 200
+_MAX_FILE_BYTES = 500_000
+_SHORTEST_QUOTE = 12  # less would match by chance
+
+# Files that rightly keep an old name: our own, and the project's history.
+_HISTORY = re.compile(
+    r"(^|/)(\.driftgate|\.mcpdrift|\.changeset|changelogs?(\.d)?/|release-?notes/)"
+    r"|(^|/)(change_?log|changes|history|news|releases?|release[-_]?notes|migrat\w*|upgrad\w*)"
+    r"([-_.][\w.-]*)?\.(md|mdx|rst|txt|adoc)$|(^|/)(change_?log|changes|history|news)$",
+    re.IGNORECASE,
+)
+_PROSE = re.compile(r"\.(md|mdx|rst|adoc|png|jpe?g|gif|svg)$|(^|/)(docs/|licen[cs]e)", re.IGNORECASE)
+_TESTS = re.compile(r"(^|/)(tests?|__tests__|e2e)/|(^|/)test_|[._](test|spec)\.\w+$")
+
+
+def with_pointers(results: list[ServerResult], request: Request, base: Base | None) -> list[ServerResult]:
+    if request.checkout is None:
+        return results
+    sources = _Sources(request.checkout, request.files, base)
+    return [sources.point(result) for result in results]
+
+
+class _Sources:
+    def __init__(self, checkout: Checkout, files: Tree, base: Base | None) -> None:
+        self._checkout = checkout
+        self._files = files
+        self._base = base
+
+    def point(self, result: ServerResult) -> ServerResult:
+        changes = self._with_mentions(result.changes)
+        with suppress(EvolutionError):
+            if self._base is not None and result.live is not None:
+                tools = [tool["name"] for tool in result.live.contract.tools or ()]
+                changes = [self._with_source(change, tools) for change in changes]
+                changes = self._with_owners(changes, self._base)
+        return replace(result, changes=changes)
+
+    def _with_mentions(self, changes: list[SchemaChange]) -> list[SchemaChange]:
+        patterns = {}
+        for change in filter(_loses_a_tool, changes):
+            if change.tool_name and (pattern := name_pattern(change.tool_name)):
+                patterns[change.tool_name] = pattern
+        if not patterns:
+            return changes
+
+        lines: dict[str | None, list[SourceLine]] = {}
+        for match in self._checkout.lines_with(list(patterns)):
+            if _HISTORY.search(match.path):
+                continue
+            for name, pattern in patterns.items():
+                if name in match.text and pattern.search(match.text):
+                    lines.setdefault(name, []).append(self._line(match.path, match.line))
+
+        mentioned = []
+        for change in changes:
+            if _loses_a_tool(change):
+                in_files = lines.get(change.tool_name, [])[:_MAX_MENTIONS]
+                change = replace(change, mentions=(*in_files, *change.mentions))
+            mentioned.append(change)
+        return mentioned
+
+    def _with_source(self, change: SchemaChange, tools: list[str]) -> SchemaChange:
+        if change.type != "breaking" or change.tool_name is None:
+            return change
+        found = line_at_fault(change, self._edits, tools)
+        return replace(change, source=self._line(found.file, found.line)) if found else change
+
+    def _with_owners(self, changes: list[SchemaChange], base: Base) -> list[SchemaChange]:
+        """A baseline may lack patch changes, so the base's own show up in every later pull request."""
+        quotes = {change.id: _new_words(change) for change in changes if change.type == "patch"}
+        if not quotes:
+            return changes
+        matches = list(self._checkout.lines_with(list(filter(None, quotes.values())))) if any(quotes.values()) else []
+
+        owned = []
+        for change in changes:
+            if change.type == "patch":
+                quote = quotes[change.id]
+                paths = {match.path for match in matches if quote and quote in match.text}
+                if self._is_inherited(quote, paths, base):
+                    words = "Already on {}, whose baseline is out of date. This change did not make them."
+                    change = replace(change, inherited=say(words, base.name))
+            owned.append(change)
+        return owned
+
+    def _is_inherited(self, quote: str, paths: set[str], base: Base) -> bool:
+        """`paths` are the files that hold the quote from the new wording."""
+        sources = [path for path in paths if not _HISTORY.search(path)]
+        if not sources:
+            return all(_PROSE.search(path) for path in self._changed_paths)
+        for path in sorted(sources)[:_MAX_EDITS]:
+            if _text(base.origin, path).count(quote) < _text(self._files, path).count(quote):
+                return False
+        return True
+
+    @cached_property
+    def _changed_paths(self) -> list[str]:
+        assert self._base is not None
+        paths = islice(self._checkout.changed_since(self._base.origin), _MAX_CHANGED_PATHS)
+        return [path for path in dict.fromkeys(paths) if not _HISTORY.search(path) or path.startswith(".driftgate.")]
+
+    @cached_property
+    def _edits(self) -> list[Edit]:
+        """The source files that the change edits. None if there are too many to be sure of one."""
+        assert self._base is not None
+        paths = []
+        for path in self._changed_paths:
+            if not _PROSE.search(path) and not _TESTS.search(path) and not _HISTORY.search(path):
+                paths.append(path)
+        if len(paths) > _MAX_EDITS:
+            return []
+
+        edits = []
+        for path in paths:
+            new = _text(self._files, path).split("\n")
+            if len(new) > 2:  # in a file of one line, there is nothing to point at
+                edits.append(Edit(path, _text(self._base.origin, path).split("\n"), new))
+        return edits
+
+    def _line(self, path: str, line: int) -> SourceLine:
+        return SourceLine(posixpath.join(self._checkout.prefix, path), line)
+
+
+def _loses_a_tool(change: SchemaChange) -> bool:
+    return change.rule in ("tool-removed", "tool-renamed")
+
+
+def _new_words(change: SchemaChange) -> str:
+    """The longest line of the new wording that the old one lacks, if it is long enough to be looked up."""
+    if change.wording is None:
+        return ""
+    old, new = change.wording
+    lines = [line.strip() for line in new.splitlines() if line.strip() not in old and line.isprintable()]
+    longest = max(lines, key=len, default="")
+    return longest if len(longest) >= _SHORTEST_QUOTE else ""
+
+
+def _text(tree: Tree, path: str) -> str:
+    data = tree.read(path) or b""
+    if len(data) > _MAX_FILE_BYTES:
+        return ""
+    return data.decode(errors="replace").replace("\r\n", "\n")

@@ -1,0 +1,72 @@
+"""Notes about how a check was made. None of them changes its verdict."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import fields
+from typing import NamedTuple
+
+from driftgate.capture.spec import ServerSpec
+from driftgate.check.request import Request
+from driftgate.config.published import published_warning
+from driftgate.errors import EvolutionError
+from driftgate.files.decoding import decode
+from driftgate.policy.model import Policy
+from driftgate.repository.project import find_config
+from driftgate.repository.trees import Tree
+from driftgate.sizes import MAX_YAML_BYTES
+from driftgate.text import Sentence, listing, say
+
+
+class Template(NamedTuple):
+    text: str | None
+    notes: list[str]
+
+
+def read_template(tree: Tree, path: str | None) -> Template:
+    """A template only shapes the report, so one that cannot be read gets a note and no error."""
+    if not path:
+        return Template(None, [])
+    with suppress(EvolutionError):
+        data = tree.read(path)
+        if data is not None:
+            return Template(decode(data, path, "FILE_READ_ERROR", MAX_YAML_BYTES), [])
+    note = say("The template {} could not be read where the policy comes from, so the default is used.", path)
+    return Template(None, [note])
+
+
+def policy_edits(request: Request, proposed: Policy, on_base: Policy, origin: Tree) -> Iterator[Sentence]:
+    # What the base changed since the branch left it is not this change's doing.
+    earlier = [on_base]
+    with suppress(EvolutionError):
+        file = find_config(origin)
+        earlier.append(file.config().policy if file else Policy())
+
+    edited = []
+    for field in fields(Policy):
+        earlier_values = [getattr(policy, field.name) for policy in earlier]
+        if getattr(proposed, field.name) not in earlier_values:
+            edited.append(field.name.replace("_", "-"))
+
+    template = request.template or on_base.template
+    with suppress(EvolutionError):
+        if template and request.files.read(template) != origin.read(template):
+            edited.append(template)
+
+    if edited:
+        words = "This change edits the policy: {}. The base branch's policy applies until it is merged."
+        yield say(words, listing(edited, len(edited)))
+
+
+def run_warnings(request: Request, specs: list[ServerSpec]) -> Iterator[Sentence]:
+    """What this run leaves unchecked."""
+    for spec in specs:
+        if warning := published_warning(spec, request.shared_setup):
+            yield warning
+
+    skipped = request.skipped
+    if skipped.calls:
+        yield say("The listed calls were skipped ({}). CI makes them.", "--no-calls")
+    if skipped.package:
+        yield say("The package was skipped ({}). CI tries it.", "--no-package")
+    if skipped.revisions:
+        yield say("The other protocol revisions were skipped ({}). CI asks for them.", "--no-revisions")

@@ -1,0 +1,49 @@
+"""Telling which server of a change is one of the base's under a new name."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import product
+
+from driftgate.capture.spec import ServerSpec
+from driftgate.contract.model import Contract
+
+
+@dataclass(frozen=True)
+class KnownServer:
+    """What one side knows about a server. Either part may be missing."""
+
+    name: str
+    spec: ServerSpec | None
+    contract: Contract | None
+
+    @property
+    def tool_names(self) -> set[str]:
+        if self.contract is None:
+            return set()
+        return {tool["name"] for tool in self.contract.tools or ()}
+
+
+def pair_servers(gone: Iterable[KnownServer], new: Iterable[KnownServer], *, on_evidence: bool) -> dict[str, str]:
+    """Each renamed server's old name, by its new one. Unless `on_evidence` is set, as many as possible are paired."""
+    pairs = sorted(product(gone, new), key=lambda pair: _likeness(*pair), reverse=True)
+    old_names: dict[str, str] = {}
+    for before, after in pairs:
+        if after.name in old_names or before.name in old_names.values():
+            continue
+        if _likeness(before, after) > 0 or not on_evidence:
+            old_names[after.name] = before.name
+    return old_names
+
+
+def _likeness(before: KnownServer, after: KnownServer) -> float:
+    """Up to 1 for the tools that they share, and 1 more if they are started in the same way."""
+    likeness = 0.0
+    if shared := before.tool_names & after.tool_names:
+        likeness += len(shared) / len(before.tool_names | after.tool_names)
+    if before.spec and after.spec and _launch(before.spec) == _launch(after.spec):
+        likeness += 1
+    return likeness
+
+
+def _launch(spec: ServerSpec) -> object:
+    return spec.command, spec.url, spec.cwd
