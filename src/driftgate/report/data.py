@@ -1,4 +1,4 @@
-"""The JSON reports: ours, and mcpdrift's."""
+"""The JSON report. A new release may add keys to it, and never changes or drops one."""
 
 import json
 from typing import Any
@@ -37,9 +37,25 @@ def _result(result: ServerResult) -> dict[str, Any]:
         "hazards": [hazard.to_dict() for hazard in result.hazards],
         "changes": [change.to_dict() for change in result.changes],
         "notes": result.notes,
-        "estimated_tokens": result.tokens and {"old": result.tokens[0], "new": result.tokens[1]},
+        "estimated_tokens": _tokens(result),
+        "calls": _calls(result),
     }
 
 
+def _tokens(result: ServerResult) -> dict[str, int] | None:
+    if result.tokens is None:
+        return None
+    old, new = result.tokens
+    return {"old": old, "new": new}
+
+
+def _calls(result: ServerResult) -> dict[str, int] | None:
+    if result.calls is None:
+        return None
+    return {"made": result.calls.made, "tools": result.calls.tools, "of": result.calls.of}
+
+
 def _error(error: EvolutionError | None) -> dict[str, Any]:
-    return {"error": str(error), "error_detail": error.to_dict()} if error else {"error": None}
+    if error is None:
+        return {"error": None}
+    return {"error": str(error), "error_detail": error.to_dict()}

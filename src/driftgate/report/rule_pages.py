@@ -1,65 +1,105 @@
 """The rule catalogue as text for `driftgate explain`, and as Markdown for docs/rules.md."""
 
 import json
-from collections.abc import Iterator
 from typing import Any
 
-from driftgate.compare.rules import SECTIONS, Rule
+from driftgate.compare.rules import CHANGE_TYPES, SECTIONS, Rule
 
 _INTRODUCTION = """\
 # Rules
 
 <!-- Written by `make docs` from the rule catalogue. -->
 
-Every change has one rule. `driftgate explain RULE` prints its entry, and `rules` in the
-[config](configuration.md) gives it another type. [Verdicts](verdicts.md) says how a rule is chosen.
+Every change has one rule, and `rules` in the [config](configuration.md) can give a rule another type.
+[Verdicts](verdicts.md) says how a rule is chosen. An example here shows only what differs, before and after.
+`driftgate explain RULE` prints more of it, with the rule's fix, severity and category.
 """
 
 
 def rule_list() -> str:
-    width = max(len(rule.id) for rules in SECTIONS.values() for rule in rules)
-    sections = (
-        "\n".join([title, *(f"  {rule.id:{width}}  {rule.type:12}  {rule.summary}" for rule in rules)])
-        for title, rules in SECTIONS.items()
-    )
-    return "\n\n".join(sections) + "\n"
+    width = 0
+    for rules in SECTIONS.values():
+        width = max([width, *(len(rule.id) for rule in rules)])
+
+    lines = []
+    for title, rules in SECTIONS.items():
+        lines.append(title)
+        lines += [f"  {rule.id:{width}}  {rule.type:12}  {rule.summary}" for rule in rules]
+        lines.append("")
+    return "\n".join(lines)
 
 
 def rule_page(rule: Rule) -> str:
-    lines = [f"{rule.id}: {_classification(rule)}", "", f"{rule.summary} {rule.reason}"]
-    if examples := list(_examples(rule)):
-        lines += ["", *examples]
-    return "\n".join([*lines, *(["", f"Fix: {rule.fix}"] if rule.fix else [])]) + "\n"
+    paragraphs = [
+        f"{rule.id}: {rule.type}, {rule.severity} severity, category `{rule.category}`",
+        f"{rule.summary} {rule.reason}",
+    ]
+    if rule.example:
+        old, new = _differing_members(*rule.example)
+        paragraphs.append(f"Before: {json.dumps(old)}\nAfter:  {json.dumps(new)}")
+    if rule.fix:
+        paragraphs.append(f"Fix: {rule.fix}")
+    return "\n\n".join(paragraphs) + "\n"
 
 
 def rules_document() -> str:
     lines = [_INTRODUCTION]
     for title, rules in SECTIONS.items():
         lines += [f"## {title}", ""]
-        for rule in rules:
-            lines += [f"### {rule.id}", "", f"{rule.summary} {rule.reason} _{_classification(rule)}._", ""]
-            if examples := list(_examples(rule)):
-                lines += ["```text", *examples, "```", ""]
-            lines += [f"Fix: {rule.fix}", ""] if rule.fix else []
+        for change_type in CHANGE_TYPES:
+            if items := [_list_item(rule) for rule in rules if rule.type == change_type]:
+                lines += [f"### {change_type.capitalize()}", "", *items, ""]
     return "\n".join(lines)
 
 
-def _classification(rule: Rule) -> str:
-    return f"{rule.type}, {rule.severity} severity, category `{rule.category}`"
+def _list_item(rule: Rule) -> str:
+    item = f"- **`{rule.id}`**: {rule.summary} {rule.reason}"
+    if rule.example is None:
+        return item
+    return f"{item}<br>\n  {_short_example(*rule.example)}"
 
 
-def _examples(rule: Rule) -> Iterator[str]:
-    if rule.example:
-        old, new = _differing_part(*rule.example)
-        yield f"Before: {json.dumps(old)}"
-        yield f"After:  {json.dumps(new)}"
+def _differing_members(old: dict[str, Any], new: dict[str, Any]) -> tuple[Any, Any]:
+    """An example is two whole files. Their differing members are enough to show, or those of their one tool."""
+    if _is_one_object_each(old.get("tools"), new.get("tools")) and old | {"tools": new["tools"]} == new:
+        old, new = old["tools"][0], new["tools"][0]
+    return _without_shared(old, new), _without_shared(new, old)
 
 
-def _differing_part(old: Any, new: Any) -> tuple[Any, Any]:
-    """An example is a whole file, of which the one tool is enough to show."""
-    tools = [side.get("tools", []) for side in (old, new)]
-    if not all(len(side) == 1 for side in tools):
-        return old, new
-    before, after = tools[0][0], tools[1][0]
-    keys = [key for key in before | after if before.get(key) != after.get(key)]
-    return {key: before[key] for key in keys if key in before}, {key: after[key] for key in keys if key in after}
+def _short_example(old: Any, new: Any) -> str:
+    """The deepest place that holds the whole difference, and what is there before and after."""
+    old, new = _differing_members(old, new)
+    steps = []
+    while len(old) == 1 and old.keys() == new.keys():
+        (key,) = old
+        inner_old, inner_new = old[key], new[key]
+        if _is_one_object_each(inner_old, inner_new):
+            inner_old, inner_new = inner_old[0], inner_new[0]
+        if not isinstance(inner_old, dict) or not isinstance(inner_new, dict):
+            break
+        steps.append(key)
+        old, new = _without_shared(inner_old, inner_new), _without_shared(inner_new, inner_old)
+
+    difference = f"`{_compact(_pruned(old, new))}` → `{_compact(_pruned(new, old))}`"
+    if not steps:
+        return difference
+    return f"`{'.'.join(steps)}`: {difference}"
+
+
+def _pruned(value: Any, other: Any) -> Any:
+    """The value without the members, at any depth, that the other has too."""
+    if not isinstance(value, dict) or not isinstance(other, dict):
+        return value
+    return {key: _pruned(member, other.get(key)) for key, member in _without_shared(value, other).items()}
+
+
+def _without_shared(value: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
+    return {key: member for key, member in value.items() if key not in other or other[key] != member}
+
+
+def _is_one_object_each(old: Any, new: Any) -> bool:
+    return all(isinstance(side, list) and len(side) == 1 and isinstance(side[0], dict) for side in (old, new))
+
+
+def _compact(value: Any) -> str:
+    return json.dumps(value, separators=(",", ":"))

@@ -1,107 +1,200 @@
 """What every report says in words: the headline, the counts and what to do next."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from shlex import quote
+from typing import NamedTuple
 
-from driftgate.compare.rules import CHANGE_TYPES
+from driftgate.compare.rules import CHANGE_TYPES, ChangeType
 from driftgate.config.selection import DEFAULT_SERVER
 from driftgate.policy.verdict import ServerResult, Verdict
+from driftgate.report.entries import own_changes
+from driftgate.report.words import FEW, counted, names
 from driftgate.repository.project import baseline_path
-from driftgate.text import Sentence, listing, say
+from driftgate.text import Sentence, say
+
+__all__ = ["counted"]
+
+_SHORT_COMMIT = 7
+# What is wrong with a baseline, said of one and of several.
+_BASELINE_FAULTS = {
+    "outdated": ("{} does not match the server.", "{} do not match their servers."),
+    "edited": ("{} was edited, and does not match the server.", "{} were edited, and do not match their servers."),
+    "deleted": ("{} was deleted, but its server remains.", "{} were deleted, but their servers remain."),
+}
 
 
-def accept_command(verdict: Verdict) -> str:
-    server, flags = verdict.invocation
-    # `accept` takes every breaking change unasked, so only a stricter level needs repeating.
-    level = flags.get("--fail-on") if flags.get("--fail-on") in ("non-breaking", "patch") else None
-    return 'driftgate accept --reason "why this is intended"' + _spelled(
-        {**flags, "--fail-on": level, "--server": server}
-    )
-
-
-def snapshot_command(verdict: Verdict) -> str:
-    server, flags = verdict.invocation
-    name = f" {quote(server)}" if server else ""
-    return f"driftgate snapshot{name}" + _spelled({**flags, "--base": None, "--fail-on": None})
-
-
-def _spelled(flags: Mapping[str, str | None]) -> str:
-    return "".join(f" {flag} {quote(value)}" for flag, value in flags.items() if value)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+class Advice(NamedTuple):
+    text: Sentence
+    is_required: bool  # the check fails until it is followed
 
 
 def status_line(verdict: Verdict) -> str:
     """The verdict in our own words alone, short enough for a commit status."""
     if verdict.errors:
         return "Could not check"
-    accepted = [change for change in verdict.changes if change.accepted]
-    noun = "breaking change" if all(change.type == "breaking" for change in accepted) else "change"
-    also_accepted = f"{counted(len(accepted), noun)} accepted" if accepted else ""
     if verdict.failing:
-        worst = min((change.type for change in verdict.failing), key=CHANGE_TYPES.index)
-        failing = counted(sum(change.type == worst for change in verdict.failing), f"{worst} change")
-        return f"{failing}, and {len(accepted)} more accepted" if accepted else failing
-    if blocked := [result for result in verdict.results if verdict.fails_on_baseline(result)]:
-        return "No baseline" if all(r.baseline == "absent" for r in blocked) else "The baseline is out of date"
+        return _failing_changes(verdict)
+
+    blocked = [result for result in verdict.results if verdict.fails_on_baseline(result)]
+    if blocked and all(result.baseline == "absent" for result in blocked):
+        return "No baseline"
+    if blocked:
+        return "The baseline is out of date"
     if verdict.fails_on_hazards:
         return counted(len(verdict.hazards), "client hazard")
-    if unaccepted := sum(change.type == "breaking" and not change.accepted for change in verdict.changes):
-        return f"{counted(unaccepted, 'breaking change')}, allowed by fail-on"
-    if accepted or verdict.changes:
-        return also_accepted or "No breaking changes"
-    return "No baseline to compare with yet" if any(r.missing_baseline for r in verdict.results) else "No changes"
+    return _passing_changes(verdict)
 
 
 def headline(verdict: Verdict) -> Sentence:
-    concerned = [r for r in verdict.results if r.error] or [r for r in verdict.results if _is_at_fault(verdict, r)]
-    names = [result.server for result in concerned or verdict.results if result.server != DEFAULT_SERVER]
-    if not names:
+    """The status line, with the servers that it is about."""
+    servers = [result.server for result in _results_concerned(verdict) if result.server != DEFAULT_SERVER]
+    if not servers:
         return say(status_line(verdict))
-    return say(f"{status_line(verdict)}{'' if verdict.errors else ':'} {{}}", listing(names, 3))
+    if verdict.errors:
+        return say(f"{status_line(verdict)} {{}}", names(servers, FEW))
+    return say(f"{status_line(verdict)}: {{}}", names(servers, FEW))
+
+
+def own_counts(verdict: Verdict) -> Counter[ChangeType]:
+    """How many changes of each type there are, without those that are the base's."""
+    return Counter(member.finding.type for member in own_changes(verdict))
 
 
 def tally(verdict: Verdict) -> str:
-    return " · ".join(f"{verdict.count(change_type):,} {change_type}" for change_type in CHANGE_TYPES)
+    counts = own_counts(verdict)
+    parts = [f"{counts[change_type]:,} {change_type}" for change_type in CHANGE_TYPES]
+    if inherited := len(verdict.changes) - counts.total():
+        parts.append(f"{inherited:,} inherited")
+    return " · ".join(parts)
 
 
-def baseline_advice(verdict: Verdict) -> Iterator[tuple[Sentence, bool]]:
-    """What to do about each baseline that needs it, and whether the check fails until then."""
+def accept_command(verdict: Verdict) -> str:
+    invocation = verdict.invocation
+    flags = {**invocation.flags, "--server": invocation.server}
+    # `accept` takes every breaking change unasked, so only a stricter level needs repeating.
+    if flags.get("--fail-on") not in ("non-breaking", "patch"):
+        flags["--fail-on"] = None
+    return 'driftgate accept --reason "why this is intended"' + _spelled(flags)
+
+
+def snapshot_command(verdict: Verdict) -> str:
+    invocation = verdict.invocation
+    command = "driftgate snapshot"
+    if invocation.server:
+        command += f" {quote(invocation.server)}"
+    return command + _spelled({**invocation.flags, "--base": None, "--fail-on": None})
+
+
+def slash_command(verdict: Verdict, name: str) -> str | None:
+    """What to write as a comment on the pull request, if a workflow is there to read it."""
+    if verdict.answerable_commit is None:
+        return None
+    return f"/driftgate {name} {verdict.answerable_commit[:_SHORT_COMMIT]}"
+
+
+def baseline_advice(verdict: Verdict, *, for_comment: bool = False) -> Iterator[Advice]:
+    """What to do about the baselines that need it. Those with the same fault share one sentence."""
+    faulty: dict[tuple[str, bool], list[str]] = {}
+    first_baselines = []
     for result in verdict.results:
-        path, fails = baseline_path(result.server), verdict.fails_on_baseline(result)
-        command = snapshot_command(verdict)
-        states = {
-            "absent": say("There is no baseline yet. Run {} and commit {}.", command, path),
-            "outdated": say("{} does not match the server. Run {} and commit it.", path, command),
-            "edited": say("{} was edited, and does not match the server. Run {} and commit it.", path, command),
-            "deleted": say("{} was deleted, but its server remains. Run {} and commit it.", path, command),
-        }
-        if result.baseline in states:
-            yield states[result.baseline], fails
+        if result.baseline != "current":
+            is_required = verdict.fails_on_baseline(result)
+            faulty.setdefault((result.baseline, is_required), []).append(baseline_path(result.server))
         elif result.missing_baseline:
-            yield say("Once {} is merged, later changes are compared with it.", path), False
+            first_baselines.append(baseline_path(result.server))
+
+    for (state, is_required), paths in faulty.items():
+        if state == "absent":
+            fault, files = say("There is no baseline yet."), names(paths, FEW)
+        else:
+            fault, files = _said_of(paths, *_BASELINE_FAULTS[state]), say("it" if len(paths) == 1 else "them")
+        remedy = say("Run {} and commit {}.", snapshot_command(verdict), files)
+        if for_comment and (comment := slash_command(verdict, "snapshot")):
+            remedy = say("{} Or comment {}, which does both.", remedy, comment)
+        yield Advice(say("{} {}", fault, remedy), is_required)
+    if first_baselines:
+        one = "Once {} is merged, later changes are compared with it."
+        several = "Once {} are merged, later changes are compared with them."
+        yield Advice(_said_of(first_baselines, one, several), is_required=False)
 
 
-def remarks(verdict: Verdict) -> Iterator[str]:
-    yield from filter(None, [verdict.origin])
-    yield from verdict.notes
-    yield from verdict.warnings
-    yield from dict.fromkeys(note for result in verdict.results for note in result.notes)
+def remarks(verdict: Verdict) -> list[str]:
+    found = [verdict.origin, *verdict.notes, *verdict.warnings]
+    for result in verdict.results:
+        found += result.notes
+    return [remark for remark in dict.fromkeys(found) if remark]
 
 
 def growth(verdict: Verdict) -> str | None:
     sizes = [result.tokens for result in verdict.results if result.tokens]
-    old, new = sum(size[0] for size in sizes), sum(size[1] for size in sizes)
+    old = sum(before for before, _ in sizes)
+    new = sum(after for _, after in sizes)
     if old == new:
         return None
     verb = "grew" if new > old else "shrank"
-    return f"The tool list {verb} by an estimated {counted(abs(new - old), 'token')}, from {old:,} to {new:,}."
+    return f"The tool list {verb} from about {old:,} to {counted(new, 'token')}."
 
 
-def _is_at_fault(verdict: Verdict, result: ServerResult) -> bool:
+def coverage(verdict: Verdict) -> str | None:
+    """How many tools the listed calls reach, over all the servers that list any."""
+    covered = [result.calls for result in verdict.results if result.calls and result.calls.made]
+    if not covered:
+        return None
+    made = sum(calls.made for calls in covered)
+    tools = sum(calls.tools for calls in covered)
+    of = sum(calls.of for calls in covered)
+    verb = "covers" if made == 1 else "cover"
+    return f"{counted(made, 'call')} {verb} {tools:,} of {counted(of, 'tool')}."
+
+
+def _failing_changes(verdict: Verdict) -> str:
+    counts = Counter(change.type for change in verdict.failing)
+    worst = min(counts, key=CHANGE_TYPES.index)
+    line = counted(counts[worst], f"{worst} change")
+    if accepted := sum(change.accepted for change in verdict.changes):
+        return f"{line}, and {accepted} more accepted"
+    return line
+
+
+def _passing_changes(verdict: Verdict) -> str:
+    changes = [member.finding for member in own_changes(verdict)]
+    unaccepted = [change for change in changes if change.type == "breaking" and not change.accepted]
+    if unaccepted:
+        return f"{counted(len(unaccepted), 'breaking change')}, allowed by fail-on"
+
+    accepted = [change for change in changes if change.accepted]
+    if accepted and all(change.type == "breaking" for change in accepted):
+        return f"{counted(len(accepted), 'breaking change')} accepted"
+    if accepted:
+        return f"{counted(len(accepted), 'change')} accepted"
+    if verdict.changes:
+        return "No breaking changes"
+    if any(result.missing_baseline for result in verdict.results):
+        return "No baseline to compare with yet"
+    return "No changes"
+
+
+def _results_concerned(verdict: Verdict) -> list[ServerResult]:
+    """The servers that decide the verdict."""
+    results = verdict.results
     failing = {change.id for change in verdict.failing}
-    if failing:
-        return any(change.id in failing for change in result.changes)
-    return verdict.fails_on_baseline(result) or (verdict.passed and bool(result.changes))
+    if verdict.errors:
+        concerned = [result for result in results if result.error]
+    elif failing:
+        concerned = [result for result in results if any(change.id in failing for change in result.changes)]
+    elif verdict.passed:
+        concerned = [result for result in results if result.changes]
+    else:
+        concerned = [result for result in results if verdict.fails_on_baseline(result)]
+    return concerned or results
+
+
+def _said_of(paths: list[str], one: str, several: str) -> Sentence:
+    if len(paths) == 1:
+        return say(one, paths[0])
+    return say(several, names(paths, FEW))
+
+
+def _spelled(flags: Mapping[str, str | None]) -> str:
+    return "".join(f" {flag} {quote(value)}" for flag, value in flags.items() if value)

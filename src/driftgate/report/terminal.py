@@ -2,26 +2,23 @@
 
 from collections.abc import Iterator
 
-from driftgate.compare.changes import SchemaChange
+from driftgate.compare.changes import Hazard, SchemaChange
 from driftgate.compare.rules import CHANGE_TYPES
 from driftgate.errors import EvolutionError
 from driftgate.policy.verdict import Verdict
-from driftgate.report import summary
-from driftgate.report.entries import (
-    Entry,
-    change_entries,
-    describe_changes,
-    describe_hazard,
-    hazard_entries,
-    witness_of,
-)
+from driftgate.report import entries, evidence, summary
+from driftgate.report.entries import ALL, Entry
+from driftgate.report.places import places_by_id, places_of_changes, places_of_hazards
 from driftgate.report.word_diff import word_diff
 from driftgate.text import shorten, visible
 
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33}
 _TYPE_STYLES = {"breaking": "red", "non-breaking": "green", "patch": "dim"}
-_MARKS = {"same": ("{}", "dim"), "removed": ("[-{}-]", "red"), "added": ("{{+{}+}}", "green")}
-_IDS_SHOWN = 8
+_RUN_MARKS = {"same": "{}", "removed": "[-{}-]", "added": "{{+{}+}}"}
+_RUN_STYLES = {"same": "dim", "removed": "red", "added": "green"}
+_INDENT = " " * 6
+_VALUE_CHARACTERS = 400
+_HAZARD_PLACES = 8
 
 
 def render_text(verdict: Verdict, *, colour: bool) -> str:
@@ -29,61 +26,122 @@ def render_text(verdict: Verdict, *, colour: bool) -> str:
 
 
 def error_lines(error: EvolutionError, server: str | None = None) -> Iterator[str]:
-    yield f"error: {visible(f'{server}: {error.message}' if server else error.message)}"
+    message = f"{server}: {error.message}" if server else error.message
+    yield f"error: {visible(message)}"
     if error.suggestion:
         yield f"  fix: {visible(error.suggestion)}"
-    yield from (f"  | {visible(line.expandtabs())}" for line in error.log.splitlines())
+    for line in error.log.splitlines():
+        yield f"  | {visible(line.expandtabs())}"
 
 
 class _Terminal:
     def __init__(self, colour: bool) -> None:
         self._colour = colour
 
-    def _paint(self, text: str, style: str) -> str:
-        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self._colour else text
-
     def lines(self, verdict: Verdict) -> Iterator[str]:
         yield self._paint(summary.headline(verdict), "green" if verdict.passed else "red")
         if verdict.changes:
             yield f"{summary.tally(verdict)} · next release: {verdict.bump}"
+
         for change_type in CHANGE_TYPES:
-            if entries := change_entries(verdict, change_type):
-                title = f"{change_type.capitalize()} ({verdict.count(change_type):,})"
-                yield from ("", self._paint(title, _TYPE_STYLES[change_type]))
-                for entry in entries:
-                    yield from self._change(entry)
-        if hazards := hazard_entries(verdict):
-            yield from ("", self._paint(f"Client hazards ({len(verdict.hazards):,})", "yellow"))
+            found = entries.change_entries(verdict, change_type)
+            yield from self._section(change_type.capitalize(), _TYPE_STYLES[change_type], found)
+        yield from self._section("Inherited from the base", "dim", entries.inherited_entries(verdict))
+
+        if hazards := entries.hazard_entries(verdict):
+            yield ""
+            yield self._paint(f"Client hazards ({len(verdict.hazards):,})", "yellow")
             for hazard in hazards:
-                yield self._bullet(hazard.where, describe_hazard(hazard.first))
-                yield f"      Fix: {hazard.first.suggestion}"
-        closing = [f"{'Required' if fails else 'Note'}: {advice}" for advice, fails in summary.baseline_advice(verdict)]
-        closing += [f"Note: {visible(remark)}" for remark in summary.remarks(verdict)]
-        closing += filter(None, [summary.growth(verdict)])
-        if verdict.base and verdict.failing:
-            closing.append(f"Intended? Run {visible(summary.accept_command(verdict))} and commit what it writes.")
-        if verdict.base:
-            closing.append(self._paint(f"Compared with {verdict.base}.", "dim"))
-        if closing:
-            yield from ("", *closing)
+                yield from self._hazard(hazard)
 
-    def _bullet(self, where: str | None, description: str) -> str:
-        return f"  - {self._paint(where, 'bold') + ': ' if where else ''}{visible(shorten(description, 2000))}"
+        if closing := list(self._closing(verdict)):
+            yield ""
+            yield from closing
 
-    def _change(self, entry: Entry[SchemaChange]) -> Iterator[str]:
+    def _section(self, title: str, style: str, found: list[Entry[SchemaChange]]) -> Iterator[str]:
+        if not found:
+            return
+        count = sum(len(entry.members) for entry in found)
+        yield ""
+        yield self._paint(f"{title} ({count:,})", style)
+        for entry in found:
+            yield self._bullet(entry.subject, entries.describe_changes(entry))
+            for line in (*self._evidence(entry), *_remarks(entry), *self._places(entry)):
+                yield _INDENT + line
+
+    def _evidence(self, entry: Entry[SchemaChange]) -> Iterator[str]:
         change = entry.first
-        yield self._bullet(entry.where, describe_changes(entry))
-        if runs := word_diff(*change.wording or ("", "")):
-            yield "      > " + " ".join(self._paint(_MARKS[k][0].format(text), _MARKS[k][1]) for k, text in runs)
-        if witness := witness_of(entry):
-            yield f"      {witness[0]} {visible(witness[1])}"
-        if change.reason:
-            yield f"      Accepted: {visible(change.reason)}"
-        elif change.migration:
-            yield f"      Fix: {visible(change.migration.suggestion)}"
-            if change.migration.code_example:
-                yield f"      Now: {visible(shorten(change.migration.code_example, 400))}"
-        if change.type == "breaking":
-            ids = [found.id for found in entry.findings]
-            more = " …" if len(ids) > _IDS_SHOWN else ""
-            yield self._paint(f"      {change.rule} {' '.join(ids[:_IDS_SHOWN])}{more}", "dim")
+        if change.wording and (runs := word_diff(*change.wording)):
+            marked = [self._paint(_RUN_MARKS[run.kind].format(run.text), _RUN_STYLES[run.kind]) for run in runs]
+            yield "> " + " ".join(marked)
+
+        if calls := evidence.calls_of(entry):
+            for call in calls:
+                yield f"Call:   {visible(evidence.spelled_call(call))}"
+            yield f"Before: {_value(calls[0].before)}"
+            yield self._paint(f"Now:    {_value(calls[0].after)}", "red")
+        elif witness := evidence.witness_of(entry):
+            yield f"{witness.introduction} {visible(witness.value)}"
+
+    def _places(self, entry: Entry[SchemaChange]) -> Iterator[str]:
+        """Each break is listed with its id. For other changes, one run of places will do."""
+        change = entry.first
+        if change.type != "breaking":
+            if places := places_of_changes(entry):
+                yield self._paint(f"In: {places}", "dim")
+        elif len(entry.members) == 1:
+            yield self._paint(f"{change.rule} {change.id}", "dim")
+        else:
+            for change_id, place in places_by_id(entry):
+                yield self._paint(f"{change.rule} {change_id}  {place}", "dim")
+
+    def _hazard(self, entry: Entry[Hazard]) -> Iterator[str]:
+        yield self._bullet(entry.subject, entries.describe_hazard(entry.first))
+        yield f"{_INDENT}Fix: {entry.first.suggestion}"
+        places = places_of_hazards(entry)
+        for place in places[:_HAZARD_PLACES]:
+            yield _INDENT + self._paint(f"At: {place}", "dim")
+        if len(places) > _HAZARD_PLACES:
+            yield _INDENT + self._paint(f"The JSON report has {len(places) - _HAZARD_PLACES:,} more places.", "dim")
+
+    def _closing(self, verdict: Verdict) -> Iterator[str]:
+        for advice in summary.baseline_advice(verdict):
+            label = "Required" if advice.is_required else "Note"
+            yield f"{label}: {advice.text}"
+        inherited = entries.distinct(change.inherited for change in verdict.changes)
+        for remark in (*inherited, *summary.remarks(verdict)):
+            yield f"Note: {visible(remark)}"
+        if verdict.base and verdict.failing:
+            yield f"Intended? Run {visible(summary.accept_command(verdict))} and commit what it writes."
+
+        compared = verdict.base and f"Compared with {verdict.base}."
+        if facts := entries.distinct([compared, summary.coverage(verdict), summary.growth(verdict)]):
+            yield self._paint(" ".join(facts), "dim")
+
+    def _bullet(self, subject: str | None, description: str) -> str:
+        if subject:
+            return f"  - {self._paint(subject, 'bold')}: {visible(description)}"
+        return f"  - {visible(description)}"
+
+    def _paint(self, text: str, style: str) -> str:
+        if not self._colour:
+            return text
+        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m"
+
+
+def _remarks(entry: Entry[SchemaChange]) -> Iterator[str]:
+    change = entry.first
+    if change.was_deprecated:
+        yield "Deprecated before."
+    for mention in evidence.mentions_of(entry.findings, ALL):
+        yield f"Stale: {mention}"
+    if change.reason:
+        yield f"Accepted: {visible(change.reason)}"
+    elif advice := entries.advice_for(entry):
+        yield f"Fix: {visible(advice)}"
+        if example := evidence.example_of(entry):
+            yield f"If the change stays, the call becomes {_value(example)}"
+
+
+def _value(text: str) -> str:
+    return visible(shorten(text, _VALUE_CHARACTERS))

@@ -3,39 +3,58 @@
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from driftgate.text import shorten, visible
-
-Run = tuple[Literal["same", "removed", "added"], str]
 
 _CONTEXT_WORDS = 5
 _RUN_CHARACTERS = 600
 _MAX_RUNS = 40
 _MAX_WORDS = 3000  # matching is quadratic
+_LONG_TEXT_WORDS = 300
+# Only ASCII white space separates words, so that an exotic space shows up as a change.
+_WORD = re.compile(r"[^ \t\r\n]+")
+
+
+class Run(NamedTuple):
+    kind: Literal["same", "removed", "added"]
+    text: str
 
 
 def word_diff(old: str, new: str) -> list[Run]:
-    # Only ASCII white space separates words, so that an exotic space shows up as a change.
-    before, after = (re.findall(r"[^ \t\r\n]+", text) for text in (old, new))
+    before, after = _WORD.findall(old), _WORD.findall(new)
     if before == after:
         return []
-    runs = [(kind, visible(shorten(text, _RUN_CHARACTERS))) for kind, text in _runs(before, after)]
-    return runs if len(runs) <= _MAX_RUNS else [*runs[:_MAX_RUNS], ("same", "… (the JSON report has the rest)")]
+    runs = [Run(run.kind, visible(shorten(run.text, _RUN_CHARACTERS))) for run in _runs(before, after)]
+    if len(runs) > _MAX_RUNS:
+        runs[_MAX_RUNS:] = [Run("same", "… (the JSON report has the rest)")]
+    return runs
 
 
 def _runs(before: list[str], after: list[str]) -> Iterator[Run]:
-    is_small = max(len(before), len(after)) <= _MAX_WORDS
-    matcher = SequenceMatcher(None, before, after, autojunk=len(after) > 300)
-    edits = matcher.get_opcodes() if is_small else [("replace", 0, len(before), 0, len(after))]
+    if max(len(before), len(after)) > _MAX_WORDS:
+        yield from _replacement(before, after)
+        return
+
+    edits = SequenceMatcher(None, before, after, autojunk=len(after) > _LONG_TEXT_WORDS).get_opcodes()
     for index, (operation, old_start, old_end, new_start, new_end) in enumerate(edits):
-        gone, come = before[old_start:old_end], after[new_start:new_end]
         if operation == "equal":
-            head = come[:_CONTEXT_WORDS] if index else []
-            tail = come[-_CONTEXT_WORDS:] if index < len(edits) - 1 else []
-            yield "same", " ".join(come if len(come) <= len(head) + len(tail) + 1 else [*head, "…", *tail])
-            continue
-        if gone:
-            yield "removed", " ".join(gone)
-        if come:
-            yield "added", " ".join(come)
+            yield _context(after[new_start:new_end], is_first=index == 0, is_last=index == len(edits) - 1)
+        else:
+            yield from _replacement(before[old_start:old_end], after[new_start:new_end])
+
+
+def _replacement(removed: list[str], added: list[str]) -> Iterator[Run]:
+    if removed:
+        yield Run("removed", " ".join(removed))
+    if added:
+        yield Run("added", " ".join(added))
+
+
+def _context(words: list[str], *, is_first: bool, is_last: bool) -> Run:
+    """Of unchanged words, only those next to an edit."""
+    head = [] if is_first else words[:_CONTEXT_WORDS]
+    tail = [] if is_last else words[-_CONTEXT_WORDS:]
+    if len(words) > len(head) + len(tail) + 1:
+        words = [*head, "…", *tail]
+    return Run("same", " ".join(words))
