@@ -50,8 +50,9 @@ class Blocked(Exception):
 class Failed(Exception):
     """Ends one attempt at a package that is at fault."""
 
-    def __init__(self, fault: Fault) -> None:
+    def __init__(self, fault: Fault, log: str = "") -> None:
         self.fault = fault
+        self.log = log  # all that the tool or the server wrote. It is for clues, and is never shown
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,137 @@
+"""Packing a Node project with its own package manager, and installing the tarball with npm, as `npx` would."""
+
+import functools
+import json
+import re
+import shutil
+from pathlib import Path
+
+from driftgate.contract.items import object_at
+from driftgate.package import node_modules
+from driftgate.package.bench import Bench
+from driftgate.package.checkout import manifest_in
+from driftgate.package.command import Command
+from driftgate.package.ecosystem import Install, Versions
+from driftgate.package.manifests import PACKAGE_JSON
+from driftgate.package.node_packers import Packer, find_packer
+from driftgate.package.record import Blocked, Failed, Fault
+
+_QUIET = {"NPM_CONFIG_UPDATE_NOTIFIER": "false", "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0"}
+# Left alone, npm waits for over a minute before it gives up on a registry.
+_INSTALL_OPTIONS = ("--no-audit", "--no-fund", "--fetch-retry-mintimeout=250", "--fetch-retry-maxtimeout=1000")
+# A package in a private registry has users who know that registry. No other setting of the project reaches them.
+_REGISTRY_SETTING = re.compile(r"^[ \t]*(?:(?:@[\w.-]+:)?registry[ \t]*=|//).*", re.MULTILINE)
+
+
+class Node:
+    def __init__(self, bench: Bench) -> None:
+        self.bench = bench
+        self._manifest = manifest_in(bench.project.folder, PACKAGE_JSON)
+        self._name = str(self._manifest.get("name"))
+        self._tarballs: list[Path] = []
+
+    def folders_to_copy(self) -> list[Path]:
+        return [self.bench.project.workspace]
+
+    def can_pack_early(self) -> bool:
+        return True
+
+    def pack(self) -> None:
+        # A package's build may need the built files of its siblings.
+        self._tarballs = [self._tarball_of(folder) for folder in reversed(self.bench.project.published)]
+
+    def prepare_for_publishing(self) -> bool:
+        """`prepublishOnly` may build the package, but packing does not run it."""
+        has_run = False
+        for folder in reversed(self.bench.project.published):
+            if "prepublishOnly" in object_at(manifest_in(folder, PACKAGE_JSON), "scripts"):
+                done = self.bench.run([*self._packer.command, "run", "prepublishOnly"], self.bench.copy_of(folder))
+                has_run = has_run or done.status == 0
+        return has_run
+
+    def install(self, extras: tuple[str, ...], pins: Versions) -> Install:
+        folder = self._new_project(pins)
+        self.bench.require("install", self.bench.run(self._npm_install(), folder, _QUIET))
+        return Install(folder, folder / "node_modules" / ".bin")
+
+    def argv(self, install: Install, command: Command) -> list[str] | None:
+        if command.program == "node":
+            arguments = list(command.arguments)
+            script = next(index for index, word in enumerate(arguments) if not word.startswith("-"))
+            arguments[script] = str(install.folder / arguments[script])
+            return [self._tool("node"), *arguments]
+        program = shutil.which(install.commands / self._command_name(command))
+        if program is None:
+            return None
+        return [str(program), *command.arguments]
+
+    def source_versions(self) -> Versions:
+        project = self.bench.project
+        versions = node_modules.versions_below(project.folder) or node_modules.versions_in_yarn_lock(project.workspace)
+        return {name: found for name, found in versions.items() if name not in (self._name, *project.siblings)}
+
+    def installed_versions(self, install: Install) -> Versions:
+        return node_modules.versions_below(install.folder)
+
+    def versions_sought(self, log: str) -> Versions:
+        """Where an install script failed, the same install succeeds without scripts."""
+        folder = self._new_project({})
+        self.bench.run([*self._npm_install(), "--ignore-scripts"], folder, _QUIET)
+        return node_modules.versions_below(folder)
+
+    def undeclared_imports(self, install: Install) -> list[str]:
+        return node_modules.undeclared_imports(install.folder / "node_modules" / self._name)
+
+    @functools.cached_property
+    def _packer(self) -> Packer:
+        return find_packer(self.bench)
+
+    def _tarball_of(self, folder: Path) -> Path:
+        output = self.bench.new_folder("packed")
+        self.bench.require("pack", self.bench.run(self._packer.pack(output), self.bench.copy_of(folder), _QUIET))
+        for tarball in output.glob("*.tgz"):
+            return tarball
+        raise Failed(Fault("pack", f"{self._packer.name} wrote no tarball."))
+
+    def _new_project(self, pins: Versions) -> Path:
+        """Without a `package.json` here, npm would install into the first folder above that has one."""
+        manifest = {"private": True, "overrides": _overrides(pins)}
+        settings = []
+        for folder in (self.bench.project.workspace, self.bench.project.folder):
+            settings += _REGISTRY_SETTING.findall(self.bench.read(folder / ".npmrc"))
+        return self.bench.new_folder("install", {PACKAGE_JSON: json.dumps(manifest), ".npmrc": "\n".join(settings)})
+
+    def _npm_install(self) -> list[str]:
+        argv = [self._tool("npm"), "install", *_INSTALL_OPTIONS]
+        settings = {name.upper(): value for name, value in self.bench.source.env.items()}
+        if settings.get("NPM_CONFIG_OFFLINE") != "true":
+            # From the user's cache, npm would answer with yesterday's versions when the registry is down.
+            argv += ["--cache", str(self.bench.root / "npm-cache")]
+        return [*argv, *map(str, self._tarballs)]
+
+    def _command_name(self, command: Command) -> str:
+        """`npx NAME` runs the package's only command, or the one that is named like it."""
+        if not command.is_fetched or command.program != self._name:
+            return command.program
+        commands = object_at(self._manifest, "bin")
+        if len(set(map(str, commands.values()))) == 1:
+            return next(iter(commands)).rpartition("/")[2]
+        return self._name.rpartition("/")[2]
+
+    def _tool(self, name: str) -> str:
+        tool = self.bench.find_tool(name)
+        if tool is None:
+            raise Blocked("tool", name)
+        return tool
+
+
+def _overrides(pins: Versions) -> dict[str, str]:
+    overrides = {}
+    for name, versions in pins.items():
+        if len(versions) == 1:
+            (overrides[name],) = versions
+            continue
+        # Each dependent gets the one of the source's versions that its range allows.
+        for version in sorted(versions):
+            overrides[f"{name}@{version}"] = version
+    return overrides

@@ -1,0 +1,49 @@
+"""Taking the checkout and the source's environment out of what a package gets when it is installed or started."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+# Each of these leads to the source's code, or pins versions that users do not get.
+_SOURCE_VARIABLES = (
+    *("PYTHONPATH", "PYTHONHOME", "VIRTUAL_ENV", "NODE_PATH", "PWD", "INIT_CWD"),
+    *("UV_PROJECT", "UV_PROJECT_ENVIRONMENT", "UV_PYTHON", "UV_SYSTEM_PYTHON"),
+    *("UV_CONSTRAINT", "UV_OVERRIDE", "UV_EXCLUDE_NEWER", "PIP_CONSTRAINT"),
+)
+
+
+def without_source_variables(env: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in env.items() if name.upper() not in _SOURCE_VARIABLES}
+
+
+def users_environment(env: Mapping[str, str], checkout: Path, commands: Path) -> dict[str, str]:
+    """`commands` is the folder of the installed commands."""
+    folders = [str(commands)]
+    for folder in search_path(env).split(os.pathsep):
+        if not _belongs_to_source(Path(folder), checkout, env.get("VIRTUAL_ENV")):
+            folders.append(folder)
+    return without_source_variables(env) | {"PATH": os.pathsep.join(folders)}
+
+
+def search_path(env: Mapping[str, str]) -> str:
+    return env.get("PATH", os.defpath)
+
+
+def anchored(value: str, folder: Path) -> str:
+    """A value that names a file from the server's `cwd`, in a form that still names it from somewhere else."""
+    option, equals, path = value.rpartition("=")
+    if os.path.isabs(path) or (equals and not option.startswith("-")):
+        return value
+    # A bare word is no path, even if a folder happens to share its name.
+    looks_like_a_path = "." in path or "/" in path or os.sep in path
+    if looks_like_a_path and os.path.exists(folder / path):
+        return f"{option}{equals}{os.path.normpath(folder / path)}"
+    return value
+
+
+def _belongs_to_source(folder: Path, checkout: Path, virtual_env: str | None) -> bool:
+    if not folder.is_absolute() or Path(os.path.realpath(folder)).is_relative_to(checkout):
+        return True
+    if virtual_env and folder.is_relative_to(virtual_env):
+        return True
+    return os.path.exists(folder.parent / "pyvenv.cfg") or folder.parts[-2:] == ("node_modules", ".bin")
