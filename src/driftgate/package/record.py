@@ -43,8 +43,9 @@ class Obstacle:
 class Blocked(Exception):
     """Ends a trial that met an obstacle."""
 
-    def __init__(self, cause: Cause, subject: str = "", log: str = "") -> None:
+    def __init__(self, cause: Cause, subject: str = "", log: str = "", code: str = "") -> None:
         self.obstacle = Obstacle(cause, subject, log)
+        self.code = code  # of the error behind it
 
 
 class Failed(Exception):

@@ -1,0 +1,100 @@
+"""Holding what an installed package lists and answers to what was expected of it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from driftgate.compare.changes import SchemaChange
+from driftgate.compare.renames import DEFAULT_THRESHOLD
+from driftgate.contract.calls import calls_of, is_same_list
+from driftgate.contract.model import Contract, Item
+from driftgate.contract.observation import Observation
+from driftgate.limits.comparer import Comparer
+from driftgate.package.record import MAX_ENTRIES, Fault
+from driftgate.text import literal
+
+InScope = Callable[[Contract], Contract]
+
+# The checkout's folder as a contract shows it, or a folder of ours.
+_LOCAL_FOLDER = re.compile(r"(<root>|<home>|/driftgate-)(.*/)?")
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """One start of the package: it gets this contract's calls, and must not break this contract."""
+
+    contract: Contract
+    in_scope: InScope
+    # The source server with the same calls. What it breaks too is reported of the source.
+    source: Contract | None = None
+
+    def fault_in(self, observed: Contract) -> Fault | None:
+        breaks = self._breaks(observed)
+        if breaks and self.source is not None:
+            known = {_key(found) for found in self._breaks(self.source)}
+            breaks = [found for found in breaks if _key(found) not in known]
+        if not breaks:
+            return None
+        keys = sorted({_key(found) for found in breaks})
+        first = next((found for found in breaks if found.call), breaks[0])
+        return Fault("behaviour", _in_words(first), tuple(keys[:MAX_ENTRIES]))
+
+    def _breaks(self, observed: Contract) -> list[SchemaChange]:
+        old = _wherever_installed(self.in_scope(self.contract))
+        new = _wherever_installed(self.in_scope(observed))
+        ignored_tools = _tool_names(self.contract) - _tool_names(old)
+        changes = Comparer(DEFAULT_THRESHOLD).compare(old, new, "")
+        return [found for found in changes if found.type == "breaking" and found.tool_name not in ignored_tools]
+
+
+def of_the_source(source: Observation, baseline: Contract | None, in_scope: InScope) -> list[Expectation]:
+    """The source's listing and listed calls, and the base's calls where those are other ones."""
+    expectations = [Expectation(source.contract, in_scope)]
+    replayed = calls_of(source.compared.calls)
+    if baseline and replayed and not is_same_list(replayed, calls_of(source.contract.calls)):
+        # The baseline's shapes are those that two runs agreed on.
+        expectations.append(Expectation(replace(source.contract, calls=baseline.calls), in_scope, source.compared))
+    return expectations
+
+
+def of_the_base(source: Observation, baseline: Contract | None, in_scope: InScope) -> Expectation:
+    """What those who start the server in the base's way have today. A new flag may well give more than that."""
+    if baseline is None or baseline.lossy:
+        return Expectation(Contract(), in_scope)
+    if source.compared.calls is None:
+        baseline = replace(baseline, calls=None)
+    return Expectation(baseline, in_scope, source.compared)
+
+
+def _key(found: SchemaChange) -> str:
+    return f"{found.rule} {found.path}"
+
+
+def _in_words(found: SchemaChange) -> str:
+    if found.call:
+        return f"{found.call.tool} {literal(found.call.arguments, 60)} gives {found.call.after}"
+    return f"{found.tool_name or found.path}: {found.description}"
+
+
+def _tool_names(contract: Contract) -> set[str]:
+    return {tool["name"] for tool in contract.tools or ()}
+
+
+def _wherever_installed(contract: Contract) -> Contract:
+    """A resource that is one of the server's own files has another address in each install."""
+    return replace(
+        contract,
+        resources=_without_folders(contract.resources, "uri"),
+        resource_templates=_without_folders(contract.resource_templates, "uriTemplate"),
+    )
+
+
+def _without_folders(items: list[Item] | None, key: str) -> list[Item] | None:
+    if items is None:
+        return None
+    moved = []
+    for item in items:
+        if match := _LOCAL_FOLDER.search(item[key]):
+            item = item | {key: "file:///" + item[key][match.end() :]}
+        moved.append(item)
+    return moved

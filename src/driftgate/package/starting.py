@@ -1,0 +1,94 @@
+"""Starting an installed package away from the checkout, as a user's client would."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from driftgate.capture.launch import Launch, command_words
+from driftgate.capture.run import Run
+from driftgate.capture.spec import ServerSpec
+from driftgate.contract.calls import calls_of
+from driftgate.errors import EvolutionError
+from driftgate.package import logs
+from driftgate.package.command import read_command
+from driftgate.package.differences import Expectation
+from driftgate.package.ecosystem import Ecosystem, Install
+from driftgate.package.record import Blocked, Failed, Fault
+from driftgate.package.surroundings import anchored, users_environment
+
+# Errors that say nothing about the package.
+_NOT_THE_PACKAGE = (
+    *("ADDRESS_IN_USE", "SETUP_FAILED", "INTERRUPTED", "FILE_WRITE_ERROR"),
+    *("INVALID_CONFIG", "UNSET_VARIABLE", "FORBIDDEN_VARIABLE"),
+)
+_VARIABLE = re.compile(r"(?<!\$)\$\{(?!DRIFTGATE_SCRATCH\})([A-Za-z_][\w-]*)\}")
+
+
+@dataclass(frozen=True)
+class Starter:
+    run: Run
+    ecosystem: Ecosystem
+    # The one that the source was listed in. A newer SDK would pick a newer one, and be compared unlike with like.
+    revision: str | None
+
+    def hold(self, install: Install, spec: ServerSpec, expectations: Sequence[Expectation]) -> None:
+        """Start the package once for each expectation. Raises `Failed` at the first that it does not meet."""
+        bench = self.ecosystem.bench
+        installed = self._installed_spec(install, spec)
+        for expectation in expectations:
+            calls = calls_of(expectation.contract.calls)
+            outcome = self.run.replay(installed, calls, partial(self._away_from_checkout, install))
+            if isinstance(outcome, EvolutionError):
+                raise self._what_it_means(outcome)
+            if fault := expectation.fault_in(outcome.contract):
+                raise Failed(replace(fault, detail=bench.shown(fault.detail)), log=fault.detail)
+
+    def _installed_spec(self, install: Install, spec: ServerSpec) -> ServerSpec:
+        command = read_command(spec)
+        argv = self.ecosystem.argv(install, command)
+        if argv is None:
+            raise Failed(Fault("command", command.program))
+        url = spec.url
+        if not spec.command:
+            # Somebody else runs the server at that address.
+            url = None
+        return replace(spec, command=tuple(argv), url=url, protocol=self.revision)
+
+    def _away_from_checkout(self, install: Install, launch: Launch) -> Launch:
+        bench = self.ecosystem.bench
+        program, *arguments = launch.argv
+        # After `python -m` comes a module's name, which may look like a file's.
+        for index, word in enumerate(arguments):
+            if index == 0 or arguments[index - 1] != "-m":
+                arguments[index] = anchored(word, launch.cwd)
+        env = dict(launch.env)
+        for name in launch.spec.env:
+            if name in env:
+                env[name] = anchored(env[name], launch.cwd)
+        env = users_environment(env, bench.checkout, install.commands)
+        return replace(launch, argv=(program, *arguments), env=env, cwd=bench.new_folder("start"))
+
+    def _what_it_means(self, error: EvolutionError) -> Failed | Blocked:
+        shown = self.ecosystem.bench.shown
+        if error.code in _NOT_THE_PACKAGE:
+            return Blocked("other", shown(error.message), shown(error.log), code=error.code)
+        detail = logs.telling_line(error.log) or f"{error.message} {logs.last_line(error.log)}"
+        return Failed(Fault("start", shown(detail)), log=error.log)
+
+
+def with_stand_ins(spec: ServerSpec, run: Run) -> ServerSpec:
+    """The base's config may name a variable that the workflow has stopped setting. Users still set it."""
+
+    def fill(text: str) -> str:
+        return _VARIABLE.sub(stand_in, text)
+
+    def stand_in(reference: re.Match[str]) -> str:
+        if reference[1] in run.host.environ:
+            return reference[0]
+        return f"${{{reference[1]}:-dummy}}"
+
+    env = {name: fill(value) for name, value in spec.env.items()}
+    headers = {name: fill(value) for name, value in spec.headers.items()}
+    package = tuple(fill(word) for word in command_words(spec.package))
+    return replace(spec, env=env, headers=headers, package=package)
