@@ -35,7 +35,7 @@ class PendingTrial:
             ecosystem = ecosystem_of(self._run, self._launches.current)
             ecosystem.bench.copy(ecosystem.folders_to_copy())
             if ecosystem.can_pack_early():
-                self._first = in_background(lambda: self._pack_and_install(ecosystem))
+                self._first = self._start_packing(ecosystem)
             self._ecosystem = ecosystem
         except (Blocked, EvolutionError) as error:
             self._obstacle = _obstacle(error)
@@ -53,11 +53,11 @@ class PendingTrial:
     def _concluded(self, source: Observation) -> Trial:
         if self._ecosystem is None:
             return Trial(self._launches.key, obstacle=self._obstacle)
-        if self._first is None:
-            first = self._pack_and_install(self._ecosystem)
-        else:
-            first = result_of(self._first)
+        first = result_of(self._first or self._start_packing(self._ecosystem))
         return Examination(self._run, self._ecosystem, self._launches, self._plan, source).conclude(first)
+
+    def _start_packing(self, ecosystem: Ecosystem) -> Future[Attempt]:
+        return in_background(lambda: self._pack_and_install(ecosystem))
 
     def _pack_and_install(self, ecosystem: Ecosystem) -> Attempt:
         with _BUILDS:

@@ -47,12 +47,11 @@ def source_python(bench: Bench) -> list[str] | None:
     project_environment = bench.project.workspace / launch.env.get("UV_PROJECT_ENVIRONMENT", ".venv")
     if name == "uv" and "--active" not in arguments:
         return _python_in(project_environment)
-    if script := _located(program, bench):
-        if found := _python_in(script.parent.parent) or _python_of_script(script, bench):
-            return found
-    if active := launch.env.get("VIRTUAL_ENV"):
-        if found := _python_in(Path(active)):
-            return found
+    if found := _python_of_program(program, bench):
+        return found
+    active = launch.env.get("VIRTUAL_ENV")
+    if active and (found := _python_in(Path(active))):
+        return found
     if found := _python_in(project_environment):
         return found
     if on_path := bench.find_tool("python3") or bench.find_tool("python"):
@@ -80,13 +79,14 @@ def versions_in(done: Finished) -> Versions:
     return versions
 
 
-def _located(program: str, bench: Bench) -> Path | None:
-    if os.path.dirname(program):
-        return bench.source.cwd / program
+def _python_of_program(program: str, bench: Bench) -> list[str] | None:
     # uv's own folder says nothing about the environment that it runs things in.
-    if program in ("", "uv", "uvx") or not (found := bench.find_tool(program)):
+    if program in ("", "uv", "uvx"):
         return None
-    return Path(found)
+    script = bench.source.cwd / program
+    if not os.path.dirname(program):
+        script = Path(bench.find_tool(program) or script)
+    return _python_in(script.parent.parent) or _python_of_script(script, bench)
 
 
 def _python_in(environment: Path) -> list[str] | None:

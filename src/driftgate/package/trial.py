@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from driftgate.capture.run import Run
 from driftgate.capture.spec import Plan
+from driftgate.contract.model import REVISIONS
 from driftgate.contract.observation import Observation
 from driftgate.package import blame, differences
 from driftgate.package.command import read_command
@@ -45,7 +46,10 @@ class Examination:
         self._ecosystem = ecosystem
         self._launches = launches
         self._extras = read_command(launches.current).extras
-        self._starter = Starter(run, ecosystem, source.contract.protocol_version)
+        revision = source.contract.protocol_version
+        if revision not in REVISIONS:
+            revision = launches.current.protocol
+        self._starter = Starter(run, ecosystem, revision)
         self._expected_now = differences.of_the_source(source, plan.baseline, plan.in_scope)
         self._expected_by_base = differences.of_the_base(source, plan.baseline, plan.in_scope)
 

@@ -1,0 +1,74 @@
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from package import projects
+from package.registry import Registry, settings
+
+
+@pytest.fixture
+def registry(monkeypatch, tmp_path):
+    """The only registry that any installer knows. It has the versions that the sources have."""
+    registry = Registry()
+    registry.publish_wheel("shapes", "1.0", projects.PYTHON_SHAPES)
+    registry.publish_module("shapes", "1.0.0", projects.NODE_SHAPES)
+    for name in list(os.environ):
+        if name.upper().startswith(("PIP_", "UV_", "NPM_CONFIG_")) or name.upper().endswith("_PROXY"):
+            monkeypatch.delenv(name)
+    private = {"UV_CACHE_DIR": tmp_path / "uv", "NPM_CONFIG_CACHE": tmp_path / "npm", "PIP_CACHE_DIR": tmp_path / "pip"}
+    for name, value in {**settings(registry.url), **private, "PIP_CONFIG_FILE": os.devnull}.items():
+        monkeypatch.setenv(name, str(value))
+    yield registry
+    registry.close()
+
+
+@pytest.fixture
+def tools(monkeypatch, tmp_path):
+    """A folder that is all of PATH, so that a test decides which tools there are."""
+    folder = tmp_path / "tools"
+    folder.mkdir()
+    (folder / "uv").symlink_to(Path(sys.executable).with_name("uv"))
+    for name in ("git", "sh", "node", "npm"):
+        (folder / name).symlink_to(shutil.which(name))
+    monkeypatch.setenv("PATH", str(folder))
+    return folder
+
+
+@pytest.fixture
+def on_main(repo, cli, registry, tools):
+    """Commits files with their baseline, and opens a branch."""
+
+    def commit(files):
+        repo.switch("main")
+        repo.write(files)
+        assert cli("snapshot").code == 0
+        repo.commit()
+        repo.git("switch", "-qC", "change")
+
+    return commit
+
+
+@pytest.fixture
+def python_project(repo, on_main):
+    projects.install_in_source(repo, "shapes", "1.0", projects.PYTHON_SHAPES)
+    on_main(projects.python_files())
+    return repo
+
+
+@pytest.fixture
+def node_project(repo, on_main):
+    on_main(projects.node_files())
+    return repo
+
+
+@pytest.fixture
+def check(repo, cli):
+    """Checks a change against main."""
+
+    def run(files=None, *flags):
+        repo.write(files or {})
+        return cli("check", "--base", "main", "--json", *flags)
+
+    return run

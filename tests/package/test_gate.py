@@ -1,0 +1,100 @@
+"""The base's config says how users start the package, and a change cannot edit its way out of that."""
+
+import os
+
+import pytest
+from action.hub import Hub
+from package import projects
+from package.projects import PYTHON_SERVER, python_config
+from package.registry import settings
+
+BROKEN = {"MANIFEST": "notes/__init__.py"}
+
+
+def test_removed_flag(python_project, check):
+    done = check({"notes/server.py": PYTHON_SERVER.replace("--stdio", "--pipe")} | python_config("notes --pipe"))
+    assert (done.code, done.rules) == (1, ["launch-changed"])
+    assert "(notes --stdio)" in done.changes[0]["description"]
+    assert "unrecognized arguments: --stdio" in done.changes[0]["description"]
+
+
+def test_newly_required_variable(python_project, check):
+    secret = "tok3n4dummy5value6"
+    server = "import os; os.environ['NOTES_KEY']\n" + PYTHON_SERVER
+    done = check({"notes/server.py": server} | python_config(env={"NOTES_KEY": secret}))
+    assert done.rules == ["launch-changed"]
+    assert "without NOTES_KEY" in done.changes[0]["description"]
+    assert secret not in done.out
+
+
+def test_flag_that_is_now_ignored_without_complaint(python_project, on_main, check):
+    source = ".venv/bin/python -m notes.server"
+    on_main(python_config("notes --tools read,write", f"{source} --tools read,write"))
+    from_variable = PYTHON_SERVER.replace("parser.parse_args().tools", "__import__('os').getenv('TOOLS', 'read')")
+    done = check({"notes/server.py": from_variable} | python_config("notes", env={"TOOLS": "read,write"}))
+    assert done.rules == ["launch-changed"]
+    assert "write" in done.changes[0]["description"].partition("the package")[2]
+
+
+def test_new_flag_and_a_variable_that_is_no_longer_set_are_no_break(python_project, on_main, check, monkeypatch):
+    monkeypatch.setenv("RETIRED", "x")
+    on_main(python_config(env={"OLD": "${RETIRED}"}))
+    monkeypatch.delenv("RETIRED")
+    flag = "--tools read,write"
+    assert check(python_config(f"notes {flag}", f".venv/bin/python -m notes.server {flag}")).rules == ["tool-added"]
+
+
+def test_dropping_the_package_hides_nothing(python_project, check):
+    done = check(BROKEN | python_config(None))
+    assert (done.code, sorted(done.rules)) == (1, ["package-broken", "package-removed"])
+
+
+def test_package_is_retired_by_accepting_that(python_project, check, cli):
+    assert check({"pyproject.toml": None} | python_config(None)).rules == ["package-removed"]
+    assert cli("accept", "--base", "main", "--reason", "Docker only").code == 0
+    assert check().code == 0
+
+
+def test_pointing_the_package_at_the_source_hides_nothing(python_project, check):
+    done = check(BROKEN | python_config(f"{python_project.path}/.venv/bin/python -m notes.server"))
+    assert done.code != 0
+    assert done.rules == ["package-broken"]
+    assert "does not start an installed package" in done.out
+
+
+def test_accepted_fault_stays_accepted_in_another_run(python_project, check, cli):
+    python_project.write(BROKEN)
+    assert cli("accept", "--base", "main", "--reason", "Known").code == 0
+    done = check()
+    assert (done.code, done.rules) == (0, ["package-broken"])
+
+
+def test_no_package_skips_the_trial(python_project, check):
+    assert check(BROKEN, "--no-package").code == 0
+
+
+@pytest.fixture
+def hub(tmp_path):
+    hub = Hub(tmp_path / "hub")
+    yield hub
+    hub.api.close()
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can drop to another user")
+def test_action_packs_installs_and_starts_as_the_sandboxs_user(hub, registry, repo, cli):
+    refuse_root = 'node -e "process.exit(process.getuid() === 0 ? 1 : 0)"'
+    manifest = projects.package_json(scripts={"prepack": refuse_root})
+    files = projects.node_files() | {".gitignore": "", "package.json": manifest}
+    repo.write(files)
+    assert cli("snapshot").code == 0
+    hub.main(files | {".driftgate/notes.json": (repo.path / ".driftgate/notes.json").read_text()})
+    hub.push(
+        {"tool.js": "if (__dirname.includes('@acme')) throw Error(`uid ${process.getuid()}`); exports.name = 'read'"}
+    )
+
+    job = hub.pull_request()
+    job.environ.update(settings(registry.url))
+    run = job.run()
+    assert (run.code, hub.states[-1]) == (1, "failure")
+    assert [change["description"] for change in run.changes] == ["The package does not start: Error: uid 10001"]
+    assert "uid 10001" in hub.comment

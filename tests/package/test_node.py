@@ -1,0 +1,97 @@
+"""Node projects, packed and installed by the real npm from a loopback registry."""
+
+from pathlib import Path
+
+from package import projects
+from package.projects import NODE_SERVER, NODE_SHAPES, contents, node_config, node_module, package_json, under
+
+
+def test_sound_package_is_built_in_a_copy(node_project, check):
+    build = "echo noise && node -e \"require('shapes'); fs.writeFileSync('built.js', '')\""
+    files = {
+        "package.json": package_json(bin={"serve": "start.js"}, scripts={"prepack": build}),
+        "start.js": "#!/usr/bin/env node\nrequire('./built.js'); require('./server.js')",
+    }
+    node_project.commit(files | node_config("npx -y @acme/notes@latest --stdio"), "main")
+    before = contents(node_project.path)
+    done = check()
+    assert (done.code, done.rules) == (0, [])
+    assert contents(node_project.path) == before
+
+
+def test_file_left_out(node_project, check):
+    done = check({"package.json": package_json(files=["README.md"])})
+    assert done.code == 1
+    assert [change["description"] for change in done.changes] == [
+        "The package does not start: Error: Cannot find module './tool.js'"
+    ]
+
+
+def test_development_dependency_is_not_found_through_node_path(node_project, check, monkeypatch):
+    monkeypatch.setenv("NODE_PATH", str(node_project.path / "node_modules"))
+    (change,) = check({"package.json": package_json(dependencies={}, devDependencies={"shapes": "1"})}).changes
+    assert change["rule"] == "package-broken" and "Cannot find module 'shapes'" in change["description"]
+
+
+def test_import_that_only_the_flat_layout_satisfies_is_a_warning(node_project, registry, check):
+    registry.publish_module("kit", "1.0.0", "", dependencies={"shapes": "1"})
+    done = check({"package.json": package_json(dependencies={"kit": "1"})})
+    assert (done.code, done.rules) == (0, [])
+    assert "The package imports shapes, which it does not declare" in done.out
+
+
+def test_bad_release_of_an_indirect_dependency(node_project, registry, cli):
+    shapes = ("shapes", "1.0.1", f"require('deep'); {NODE_SHAPES}")
+    registry.publish_module(*shapes, dependencies={"deep": "^1.0.0"})
+    registry.publish_module("deep", "1.0.0", "")
+    registry.publish_module("deep", "1.1.0", "throw new Error('renamed')")
+    node_project.write(node_module(*shapes, dependencies={"deep": "^1.0.0"}) | node_module("deep", "1.0.0", ""))
+    node_project.write({"package.json": package_json(overrides={"deep": "1.0.0"})})
+    done = cli("check", "--json")
+    assert (done.code, done.rules) == (1, ["dependency-broke-package"])
+    assert done.changes[0]["description"] == (
+        "The package works with deep 1.0.0. Users now get deep 1.1.0, and then it does not start: Error: renamed"
+    )
+
+
+def test_removed_flag(node_project, check):
+    done = check({"server.js": NODE_SERVER.replace("stdio", "pipe")} | node_config("notes --pipe"))
+    assert (done.code, done.rules) == (1, ["launch-changed"])
+    assert "Unknown option '--stdio'" in done.changes[0]["description"]
+
+
+def test_build_that_only_publishing_runs(node_project, check):
+    build = "node -e \"fs.copyFileSync('server.js', 'built.js')\""
+    manifest = package_json(bin={"notes": "built.js"}, scripts={"prepublishOnly": build})
+    assert check({"package.json": manifest}).code == 0
+
+
+def test_sibling_of_the_workspace_is_packed_too(repo, on_main, check):
+    member = {
+        "package.json": package_json(dependencies={"shapes": "1", "core": "1"}),
+        "server.js": NODE_SERVER,
+        "tool.js": "module.exports = require('core')",
+    }
+    core = {"package.json": '{"name": "core", "version": "1.0.0"}', "index.js": "exports.name = 'read'"}
+    root = {
+        "package.json": '{"private": true, "workspaces": ["packages/*"]}',
+        "node_modules/core": Path("../packages/core"),
+    }
+    members = under("packages/notes", member) | under("packages/core", core)
+    on_main(projects.node_files() | root | members | node_config(cwd="packages/notes"))
+    done = check()
+    assert (done.code, done.rules) == (0, [])
+
+
+def test_missing_packer_is_could_not_check(node_project, check):
+    done = check({"pnpm-lock.yaml": ""})
+    assert (done.code, done.rules) == (2, [])
+    assert "pnpm was not found" in done.out
+
+
+def test_registry_that_went_down_is_not_answered_for_by_the_cache(node_project, registry, check):
+    assert check().code == 0
+    registry.go_down()
+    done = check()
+    assert (done.code, done.rules) == (2, [])
+    assert "REGISTRY_UNREACHABLE" in done.out
