@@ -1,9 +1,11 @@
 """Talking to the runner: the log, annotations, step outputs and the job summary."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Literal
 
+from driftgate.compare.changes import SourceLine
 from driftgate.text import inert, shorten, visible
 
 Level = Literal["error", "warning", "notice"]
@@ -22,18 +24,32 @@ class Runner:
     def progress(self, line: str) -> None:
         print(f"driftgate: {visible(line)}", flush=True)
 
-    def annotate(self, level: Level, message: str, title: str = "driftgate") -> None:
-        print(f"::{level} title={_property(title)}::{_data(shorten(message, _ANNOTATION_CHARACTERS))}", flush=True)
+    def annotate(self, level: Level, message: str, title: str = "driftgate", source: SourceLine | None = None) -> None:
+        properties = f"title={_property(title)}"
+        if source:
+            properties = f"file={_property(source.file)},line={source.line},{properties}"
+        print(f"::{level} {properties}::{_data(shorten(message, _ANNOTATION_CHARACTERS))}", flush=True)
 
     def set_outputs(self, outputs: Mapping[str, str]) -> None:
-        lines = []
+        text = ""
         for name, value in outputs.items():
-            delimiter = os.urandom(16).hex()
-            lines += [f"{name}={value}"] if value.isprintable() else [f"{name}<<{delimiter}", value, delimiter]
-        self._append("GITHUB_OUTPUT", "".join(f"{line}\n" for line in lines))
+            if value.isprintable():
+                text += f"{name}={value}\n"
+            else:
+                delimiter = os.urandom(16).hex()
+                text += f"{name}<<{delimiter}\n{value}\n{delimiter}\n"
+        self._append("GITHUB_OUTPUT", text)
 
     def add_summary(self, markdown: str) -> None:
         self._append("GITHUB_STEP_SUMMARY", markdown)
+
+    @contextmanager
+    def carrying_on(self, what: str) -> Iterator[None]:
+        """One way of reporting that fails takes neither the others nor the verdict with it."""
+        try:
+            yield
+        except (Exception, KeyboardInterrupt) as error:
+            self.annotate("error", f"{what} could not be written: {type(error).__name__}: {error}")
 
     def _append(self, variable: str, text: str) -> None:
         if path := self._environ.get(variable):

@@ -1,21 +1,20 @@
-"""Where the action gets live contracts: by starting the servers, or from a snapshot that another step made."""
+"""Where the action's observations come from: the servers themselves, or a snapshot that another step made."""
 
 import os
 import sys
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from driftgate.action.events import Target
-from driftgate.action.runner import Runner
+from driftgate.action.runner_paths import relocated_host, relocated_spec
 from driftgate.action.settings import Settings
+from driftgate.action.snapshots import SnapshotsOnDisk, supplied
+from driftgate.action.step import Step
 from driftgate.capture.spec import Host, Plan, ServerSpec
 from driftgate.check.request import Obtain, Outcome
-from driftgate.contract.model import Contract
-from driftgate.contract.surfaces import SURFACES
 from driftgate.errors import EvolutionError
 from driftgate.package.observe import observe_all
-from driftgate.repository.readers import is_own_format, read_snapshot
-from driftgate.repository.trees import DiskTree
 from driftgate.text import say
 
 _NOT_IN_IMAGE = say(
@@ -24,72 +23,63 @@ _NOT_IN_IMAGE = say(
 )
 
 
-def server_source(settings: Settings, target: Target, runner: Runner, *, on_host: bool) -> Obtain:
+def server_source(step: Step, target: Target) -> Obtain:
+    settings = step.settings
     if snapshot := settings.input("snapshot"):
-        folders = (settings.workspace, settings.root)
-        path = next((folder / snapshot for folder in folders if (folder / snapshot).exists()), folders[0] / snapshot)
-        return lambda specs, _: {spec.name: _supplied(path, spec.name, len(specs), settings, target) for spec in specs}
-    if target.is_privileged:
-        message = say(
-            "driftgate refuses to start or contact a server on {}: "
-            "the pull request's code would run beside a write token and the repository's secrets.",
-            target.event,
-        )
-        advice = say("Run it on {}, and hand its snapshot to this workflow's {} input.", "pull_request", "snapshot")
-        raise EvolutionError("UNSAFE_EVENT", message, suggestion=advice)
-    return lambda specs, plans: _started(settings, runner, on_host, specs, plans)
+        files = SnapshotsOnDisk(_snapshot_path(settings, snapshot), is_server_named=bool(settings.input("server")))
+        return supplied(files, must_be_whole=not target.may_run_servers)
+    if target.may_run_servers:
+        return partial(_observe, step)
+    message = say(
+        "driftgate refuses to start or contact a server on {}: "
+        "the pull request's code would run beside a write token and the repository's secrets.",
+        target.event,
+    )
+    advice = say("Run it on {}, and hand its snapshot to this workflow's {} input.", "pull_request", "snapshot")
+    raise EvolutionError("UNSAFE_EVENT", message, suggestion=advice)
 
 
-def _started(
-    settings: Settings, runner: Runner, on_host: bool, specs: Sequence[ServerSpec], plans: Mapping[str, Plan]
+def _snapshot_path(settings: Settings, snapshot: str) -> Path:
+    for folder in (settings.workspace, settings.root):
+        if (folder / snapshot).exists():
+            return folder / snapshot
+    return settings.workspace / snapshot
+
+
+def _observe(step: Step, specs: Sequence[ServerSpec], plans: Mapping[str, Plan]) -> Mapping[str, Outcome]:
+    """Setup, the servers, their calls and their packages all run from here, and so in the same sandbox."""
+    host = _host(step)
+    can_isolate = not step.on_host and sys.platform == "linux" and os.geteuid() == 0
+    if not can_isolate or not _runs_code(host, specs, plans):
+        return _observe_on(host, step.settings, specs, plans)
+
+    from driftgate.action.sandbox import sandboxed
+
+    with sandboxed(host, step.settings.workspace) as confined:
+        return _observe_on(confined, step.settings, specs, plans)
+
+
+def _observe_on(
+    host: Host, settings: Settings, specs: Sequence[ServerSpec], plans: Mapping[str, Plan]
 ) -> Mapping[str, Outcome]:
-    tokens = (settings.token, *map(settings.environ.get, ("ACTIONS_RUNTIME_TOKEN", "ACTIONS_ID_TOKEN_REQUEST_TOKEN")))
-    host = Host(
+    relocated = [relocated_spec(spec, settings, host) for spec in specs]
+    return observe_all(relocated, relocated_host(host, settings), plans)
+
+
+def _host(step: Step) -> Host:
+    settings = step.settings
+    return Host(
         settings.root,
         settings.environ,
         setup=settings.input("setup"),
-        withheld=tuple(filter(None, tokens)),
-        missing_command_hint=None if on_host else _NOT_IN_IMAGE,
-        progress=runner.progress,
+        withheld=settings.credentials,
+        missing_command_hint=None if step.on_host else _NOT_IN_IMAGE,
+        progress=step.runner.progress,
     )
-    runs_code = host.setup or any(spec.command or spec.setup for spec in specs)
-    if runs_code and not on_host and sys.platform == "linux" and os.geteuid() == 0:
-        from driftgate.action.sandbox import sandboxed
-
-        with sandboxed(host, settings.workspace) as confined:
-            return observe_all(specs, confined, plans)
-    return observe_all(specs, host, plans)
 
 
-def _supplied(path: Path, server: str, server_count: int, settings: Settings, target: Target) -> Outcome:
-    try:
-        file = _snapshot_file(path, server, server_count, is_named=bool(settings.input("server")))
-        data = DiskTree(file.parent, boundary=file.parent).read(file.name)
-        if data is None:
-            advice = say("The step or the run that makes it probably failed: see its log.")
-            raise EvolutionError("FILE_READ_ERROR", say("There is no snapshot at {}.", file.name), suggestion=advice)
-        observation = read_snapshot(data, file.name)
-        contract = observation.contract
-        # What a file leaves out is not compared, so a fork could hide a break by leaving it out.
-        if contract.tools is None or contract.lossy or (target.is_privileged and not _is_whole(contract, data)):
-            advice = say("Write it with {}, or use the {} output.", "driftgate snapshot --output", "snapshot-path")
-            message = say("The snapshot {} does not record the whole contract.", file.name)
-            raise EvolutionError("INVALID_FORMAT", message, suggestion=advice)
-    except EvolutionError as error:
-        return error
-    return observation
-
-
-def _snapshot_file(path: Path, server: str, server_count: int, *, is_named: bool) -> Path:
-    if path.is_dir():
-        files = list(path.glob("*.json"))
-        return files[0] if len(files) == server_count == 1 and not is_named else path / f"{server}.json"
-    if server_count > 1 and path.exists():
-        advice = say("Give a folder with a {} for each, or choose one with {}.", "<server>.json", "server")
-        raise EvolutionError("INVALID_CONFIG", say("There is one snapshot for several servers."), suggestion=advice)
-    return path
-
-
-def _is_whole(contract: Contract, data: bytes) -> bool:
-    parts = [*(surface.of(contract) for surface in SURFACES), contract.capabilities, contract.greeting]
-    return is_own_format(data) and None not in parts and bool(contract.protocol_version)
+def _runs_code(host: Host, specs: Sequence[ServerSpec], plans: Mapping[str, Plan]) -> bool:
+    """Only asking servers that already run needs no copy of the workspace."""
+    if host.setup or any(plan.tries_package for plan in plans.values()):
+        return True
+    return any(spec.command or spec.setup or spec.before_calls or spec.package for spec in specs)

@@ -33,11 +33,25 @@ class Settings:
         return self.environ[name]
 
     def _value(self, name: str) -> Value | None:
-        return None if (raw := self.input(name)) is None else Value(raw, name, "the action's inputs")
+        raw = self.input(name)
+        if raw is None:
+            return None
+        return Value(raw, name, "the action's inputs")
+
+    @property
+    def api_url(self) -> str:
+        return self.environ.get("GITHUB_API_URL") or "https://api.github.com"
 
     @property
     def token(self) -> str | None:
         return self.input("github-token")
+
+    @property
+    def credentials(self) -> tuple[str, ...]:
+        """What may never reach a server."""
+        runtime_token = self.environ.get("ACTIONS_RUNTIME_TOKEN")
+        identity_token = self.environ.get("ACTIONS_ID_TOKEN_REQUEST_TOKEN")
+        return tuple(token for token in (self.token, runtime_token, identity_token) if token)
 
     @property
     def context(self) -> str:
@@ -45,15 +59,29 @@ class Settings:
 
     @property
     def wants_comment(self) -> bool:
-        return value.boolean() if (value := self._value("comment")) else True
+        if value := self._value("comment"):
+            return value.boolean()
+        return True
 
     @property
     def fail_on(self) -> str | None:
-        return value.choice(FAIL_ON) if (value := self._value("fail-on")) else None
+        if value := self._value("fail-on"):
+            return value.choice(FAIL_ON)
+        return None
+
+    @property
+    def timeout(self) -> float | None:
+        if value := self._value("timeout"):
+            return value.seconds()
+        return None
 
     @property
     def workspace(self) -> Path:
         return Path(self.environ.get("GITHUB_WORKSPACE") or ".").resolve()
+
+    @property
+    def is_in_container(self) -> bool:
+        return self.workspace == CONTAINER_WORKSPACE
 
     @property
     def prefix(self) -> str:
@@ -70,20 +98,38 @@ class Settings:
         return self.workspace / self.prefix
 
     @property
+    def is_supplied(self) -> bool:
+        """Whether snapshots stand in for the servers. A slash command reads them from the check's artifact."""
+        return self.input("snapshot") is not None or self.environ.get("GITHUB_EVENT_NAME") == "issue_comment"
+
+    @property
     def selection(self) -> Selection:
-        timeout = self._value("timeout")
+        if self.is_supplied:
+            return Selection(name=self.input("server"), is_supplied=True)
         return Selection(
             name=self.input("server"),
-            command=None if self.input("snapshot") else self.input("command"),
-            url=None if self.input("snapshot") else self.input("url"),
-            env=parse_pairs((self.input("env") or "").splitlines(), "=", "env"),
-            headers=parse_pairs((self.input("headers") or "").splitlines(), ":", "headers"),
-            timeout=timeout.seconds() if timeout else None,
-            is_supplied=self.input("snapshot") is not None,
+            command=self.input("command"),
+            url=self.input("url"),
+            env=self._pairs("env", "="),
+            headers=self._pairs("headers", ":"),
+            timeout=self.timeout,
         )
+
+    def _pairs(self, name: str, separator: str) -> dict[str, str]:
+        return parse_pairs((self.input(name) or "").splitlines(), separator, name)
 
     @property
     def run_url(self) -> str | None:
         server = self.environ.get("GITHUB_SERVER_URL") or "https://github.com"
-        repository, run = (self.environ.get(name) for name in ("GITHUB_REPOSITORY", "GITHUB_RUN_ID"))
-        return f"{server}/{repository}/actions/runs/{run}" if repository and run else None
+        repository = self.environ.get("GITHUB_REPOSITORY")
+        run = self.environ.get("GITHUB_RUN_ID")
+        if not repository or not run:
+            return None
+        return f"{server}/{repository}/actions/runs/{run}"
+
+    @property
+    def links(self) -> dict[str, str]:
+        """For the comment's template."""
+        if self.run_url is None:
+            return {}
+        return {"run": self.run_url}

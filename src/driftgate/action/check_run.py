@@ -1,0 +1,92 @@
+"""One check of one commit, from its pending status to the one verdict that is reported everywhere."""
+
+from dataclasses import replace
+
+from driftgate.action.checking import check
+from driftgate.action.events import Target
+from driftgate.action.freshness import Conclusion, Freshness
+from driftgate.action.outputs import write_outputs
+from driftgate.action.publisher import Publisher
+from driftgate.action.servers import server_source
+from driftgate.action.settings import Settings
+from driftgate.action.sides import find_sides
+from driftgate.action.step import Step
+from driftgate.errors import EvolutionError, unexpected
+from driftgate.policy.verdict import Verdict
+from driftgate.text import say
+
+_FORK_NOTE = say(
+    "The fork's own run supplied the snapshot, and the verdict is computed here from the base's baseline. "
+    "If the base has moved since that run, update the branch."
+)
+
+
+class CheckRun:
+    def __init__(self, step: Step, target: Target) -> None:
+        self._step = step
+        self._target = target
+        self._wants_comment = False
+        # Both learn of a pull request's base once it is found. A fault before that is reported all the same.
+        self._publisher = Publisher(step, target, base=None)
+        self._freshness: Freshness | None = None
+
+    def run(self) -> int:
+        try:
+            conclusion = self._conclude(self._check())
+        except (Exception, KeyboardInterrupt) as error:
+            conclusion = self._conclude(could_not_check(error, self._step.settings))
+            # The runner kills a cancelled step in a few seconds, which leaves time for the status alone.
+            if isinstance(error, KeyboardInterrupt):
+                conclusion = replace(conclusion, comments=False)
+        self._report(conclusion)
+        return conclusion.verdict.exit_code
+
+    def _check(self) -> Verdict:
+        step, target = self._step, self._target
+        self._wants_comment = step.settings.wants_comment
+        sides = find_sides(step, target)
+        if target.pull and sides.base:
+            self._publisher = Publisher(step, target, sides.base.newest_commit)
+            self._freshness = Freshness(step, target.pull, sides, sides.base)
+        if self._freshness is None or self._freshness.may_set_pending():
+            self._publisher.set_pending()
+
+        verdict = check(step.settings, target, sides, server_source(step, target))
+        if not target.may_run_servers:
+            return replace(verdict, origin=_FORK_NOTE)
+        return verdict
+
+    def _conclude(self, verdict: Verdict) -> Conclusion:
+        if self._freshness is None:
+            return Conclusion(verdict)
+        try:
+            return self._freshness.conclude(verdict)
+        except (Exception, KeyboardInterrupt) as error:
+            # The status must not stay pending.
+            return Conclusion(could_not_check(error, self._step.settings), comments=False)
+
+    def _report(self, conclusion: Conclusion) -> None:
+        runner, verdict = self._step.runner, conclusion.verdict
+        if conclusion.sets_status:
+            with runner.carrying_on("The status"):
+                self._set_result(verdict)
+        write_outputs(self._step.settings, runner, verdict)
+        if conclusion.comments and self._wants_comment:
+            with runner.carrying_on("The comment"):
+                self._publisher.comment(verdict)
+
+    def _set_result(self, verdict: Verdict) -> None:
+        try:
+            self._publisher.set_result(verdict)
+        except KeyboardInterrupt:  # cancelled while waiting to retry, with a few seconds left
+            self._publisher.set_result(verdict)
+
+
+def could_not_check(error: BaseException, settings: Settings) -> Verdict:
+    if isinstance(error, KeyboardInterrupt):
+        return Verdict([], error=EvolutionError("INTERRUPTED", say("The run was cancelled.")))
+    if settings.environ.get("DRIFTGATE_DEBUG"):
+        raise error
+    if isinstance(error, EvolutionError):
+        return Verdict([], error=error)
+    return Verdict([], error=unexpected(error))

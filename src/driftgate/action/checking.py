@@ -1,0 +1,50 @@
+"""Running the check that the step's inputs ask for."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from driftgate.action.events import Target
+from driftgate.action.settings import Settings
+from driftgate.action.sides import Sides
+from driftgate.action.snapshots import check_covers
+from driftgate.capture.spec import Plan, ServerSpec
+from driftgate.check.drift import check_drift
+from driftgate.check.gate import check_against
+from driftgate.check.request import Obtain, Outcome, Request
+from driftgate.policy.verdict import Invocation, Verdict
+from driftgate.repository.base import Base
+
+
+def check(settings: Settings, target: Target, sides: Sides, obtain: Obtain) -> Verdict:
+    request = request_for(settings, sides, obtain)
+    if sides.base is None:
+        verdict = check_drift(request)
+    else:
+        verdict = check_against(request, sides.base)
+    return replace(verdict, invocation=_invocation(settings, target, sides))
+
+
+def check_again(settings: Settings, sides: Sides, verdict: Verdict, base: Base) -> Verdict:
+    """Hold the servers that a verdict observed against another base. Nothing is started."""
+    observed = {result.server: result.live for result in verdict.results if result.live}
+
+    def obtain(specs: Sequence[ServerSpec], plans: Mapping[str, Plan]) -> Mapping[str, Outcome]:
+        for spec in specs:
+            check_covers(observed[spec.name], plans.get(spec.name), spec.name)
+        return observed
+
+    return replace(check_against(request_for(settings, sides, obtain), base), invocation=verdict.invocation)
+
+
+def request_for(settings: Settings, sides: Sides, obtain: Obtain) -> Request:
+    return Request(sides.files, settings.selection, obtain, settings.fail_on, settings.input("template"))
+
+
+def _invocation(settings: Settings, target: Target, sides: Sides) -> Invocation:
+    """The flags with which the author gets the same check on their own machine."""
+    base = None
+    # In the author's clone, the CLI finds only that clone's default branch by itself.
+    if sides.base and target.pull and (target.pull.is_fork or not target.pull.is_onto_default):
+        base = sides.base.newest_commit[:12]
+    flags = {"--root": sides.folder, **settings.selection.as_flags(), "--base": base, "--fail-on": settings.fail_on}
+    return Invocation(settings.selection.name, flags)

@@ -1,0 +1,119 @@
+"""The two sides of a check: the base that a change is held against, and the change's own files."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from driftgate.action.commits import Commits
+from driftgate.action.events import QueueEntry, Target
+from driftgate.action.pulls import PullRequest
+from driftgate.action.settings import Settings
+from driftgate.action.step import Step
+from driftgate.errors import EvolutionError
+from driftgate.repository.base import Base
+from driftgate.repository.git import Git
+from driftgate.repository.trees import DiskTree, Tree
+from driftgate.text import say
+
+
+@dataclass(frozen=True)
+class Sides:
+    commits: Commits
+    folder: str  # the project's, within the repository
+    base: Base | None  # a drift check has none
+    files: Tree
+    is_checked_out: bool  # otherwise the files are read from GitHub, as data
+
+
+def find_sides(step: Step, target: Target) -> Sides:
+    finder = SideFinder(step)
+    if not step.settings.input("snapshot") and not step.settings.root.is_dir():
+        message = say("The {} {} does not exist.", "working-directory", step.settings.prefix)
+        advice = say("Correct it, or check the repository out first.")
+        raise EvolutionError("INVALID_CONFIG", message, suggestion=advice)
+    if target.queue_entry:
+        return finder.of_queue_entry(target.queue_entry, target.commit)
+    if target.pull is None:
+        return finder.checked_out(None)
+    if target.event != "pull_request":
+        return finder.of_fetched_pull(target.pull, target.pull.test_merge)
+    return finder.of_pull(target.pull, target.was_retargeted)
+
+
+class SideFinder:
+    def __init__(self, step: Step) -> None:
+        self._settings = step.settings
+        top = _top_of_repository(step.settings)
+        self._folder = "/".join(step.settings.root.relative_to(top).parts)
+        self.commits = Commits(Git(top, trust_owner=True), step.api, self._folder)
+
+    def checked_out(self, base: Base | None) -> Sides:
+        files = DiskTree(self._settings.root, boundary=self._settings.workspace)
+        return Sides(self.commits, self._folder, base, files, is_checked_out=True)
+
+    def fetched(self, base: Base, commit: str) -> Sides:
+        return Sides(self.commits, self._folder, base, self.commits.tree(commit), is_checked_out=False)
+
+    def of_queue_entry(self, entry: QueueEntry, head: str) -> Sides:
+        base = self.commits.merged_onto(entry.base_branch, entry.base)
+        checked_out = self.commits.git.commit("HEAD")
+        if checked_out is None:
+            return self.fetched(base, head)
+        if not self.commits.git.contains(checked_out, head):
+            raise _wrong_checkout(checked_out, head)
+        return self.checked_out(base)
+
+    def of_pull(self, pull: PullRequest, was_retargeted: bool) -> Sides:
+        test_merge = self._settings.environ.get("GITHUB_SHA")
+        checked_out = self.commits.git.commit("HEAD")
+        if checked_out is None and self._settings.input("snapshot"):
+            return self.of_fetched_pull(pull, test_merge)
+        base = self._base_of_checkout(pull, checked_out or test_merge or pull.head, test_merge)
+        # After a change of base, the test merge can still be the one onto the earlier branch.
+        if was_retargeted and base.newest_commit != pull.base:
+            base = self.commits.unmerged(pull.base_branch, pull.base, pull.head)
+        return self.checked_out(base)
+
+    def of_fetched_pull(self, pull: PullRequest, test_merge: str | None) -> Sides:
+        merged_onto = self._merged_onto(test_merge, pull.head)
+        if test_merge and merged_onto:
+            return self.fetched(self.commits.merged_onto(pull.base_branch, merged_onto), test_merge)
+        # The snapshot is of a merge all the same, so it holds what the base had gained.
+        base = self.commits.unmerged(pull.base_branch, pull.base, pull.head)
+        return self.fetched(base._replace(commit=pull.base, baselines=base.newest), pull.head)
+
+    def _base_of_checkout(self, pull: PullRequest, checked_out: str, test_merge: str | None) -> Base:
+        """The event's own base can lag. The first parent of the test merge is what the change was merged onto."""
+        git, branch = self.commits.git, pull.base_branch
+        if merged_onto := self._merged_onto(checked_out, pull.head):
+            return self.commits.merged_onto(branch, merged_onto)
+
+        # The workflow checked out the head, or committed something on top of the merge or the head.
+        merged_onto = self._merged_onto(test_merge, pull.head)
+        if test_merge and merged_onto and git.contains(checked_out, test_merge):
+            return self.commits.merged_onto(branch, merged_onto)
+        if checked_out == pull.head or git.contains(checked_out, pull.head):
+            return self.commits.unmerged(branch, merged_onto or pull.base, pull.head)
+        raise _wrong_checkout(checked_out, pull.head)
+
+    def _merged_onto(self, commit: str | None, head: str) -> str | None:
+        """The other parent, if the commit is a merge of the head."""
+        if commit is None or commit == head:
+            return None
+        parents = self.commits.parents(commit)
+        if parents[1:] != [head]:
+            return None
+        return parents[0]
+
+
+def _top_of_repository(settings: Settings) -> Path:
+    """Checkout's `path` can put the repository in a subfolder of the workspace."""
+    for folder in (*reversed(settings.root.parents), settings.root):
+        if folder.is_relative_to(settings.workspace) and (folder / ".git").exists():
+            return folder
+    return settings.workspace
+
+
+def _wrong_checkout(checked_out: str, head: str) -> EvolutionError:
+    message = say("The checkout is at {}, which does not hold the commit to check, {}.", checked_out[:7], head[:7])
+    advice = say("Leave out {} in the checkout step, or push again.", "ref")
+    return EvolutionError("INVALID_EVENT", message, suggestion=advice)
