@@ -25,7 +25,8 @@ def relocated_spec(spec: ServerSpec, settings: Settings, host: Host) -> ServerSp
 def relocated_host(host: Host, settings: Settings) -> Host:
     if host.setup is None:
         return host
-    return replace(host, setup=_relocated(host.setup, settings, host))
+    setup = _relocated(host.setup, settings, host)
+    return replace(host, setup=setup, setup_env=_relocated_values(host.setup_env, settings, host))
 
 
 def _relocated_values(variables: Mapping[str, str], settings: Settings, host: Host) -> dict[str, str]:

@@ -72,6 +72,7 @@ def _host(step: Step) -> Host:
         settings.root,
         settings.environ,
         setup=settings.input("setup"),
+        setup_env=settings.selection.env,
         withheld=settings.credentials,
         missing_command_hint=None if step.on_host else _NOT_IN_IMAGE,
         progress=step.runner.progress,
