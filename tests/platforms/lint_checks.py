@@ -53,10 +53,10 @@ def test_our_own_workflows_actions_and_scripts():
 
 
 @pytest.mark.parametrize("folder", ["", "apps/mcp"])
-@pytest.mark.parametrize("install", [None, "npm ci"])
+@pytest.mark.parametrize("install", [None, "npm ci", "command -v uv || pip install uv # 'a': b\n(cd .. && uv sync)"])
 @pytest.mark.parametrize("on_host", [False, True])
 def test_what_init_writes(tmp_path, folder, install, on_host):
-    lint(tmp_path, workflow_files(Workflow(folder, "main", install, on_host), forks=True), "--no-config")
+    lint(tmp_path, workflow_files(Workflow(folder, "main", install, on_host), forks=True, commands=True), "--no-config")
 
 
 @pytest.mark.parametrize("workflow", list(documented()))

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from driftgate.action.checking import check
+from driftgate.action.commands.offer import answerable_commit
 from driftgate.action.events import Target
 from driftgate.action.freshness import Conclusion, Freshness
 from driftgate.action.outputs import write_outputs
@@ -54,7 +55,7 @@ class CheckRun:
         verdict = check(step.settings, target, sides, server_source(step, target))
         if not target.may_run_servers:
             return replace(verdict, origin=_FORK_NOTE)
-        return verdict
+        return replace(verdict, answerable_commit=answerable_commit(step, target, sides, verdict))
 
     def _conclude(self, verdict: Verdict) -> Conclusion:
         if self._freshness is None:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import NoReturn
 
 from driftgate.action.check_run import CheckRun, could_not_check
+from driftgate.action.commands.answer import answer_comment
 from driftgate.action.events import NothingToCheck, find_target, read_event
 from driftgate.action.github import GitHubApi
 from driftgate.action.outputs import write_outputs
@@ -30,6 +31,8 @@ def main(environ: Mapping[str, str], *, on_host: bool = False) -> int:
         api = GitHubApi(settings.api_url, settings.variable("GITHUB_REPOSITORY"), settings.token)
         step = Step(settings, runner, api, on_host)
         event = read_event(settings)
+        if event.name == "issue_comment":
+            return answer_comment(step, event)
         return CheckRun(step, find_target(event, settings, api)).run()
     except NothingToCheck as reason:
         runner.annotate("notice", f"Nothing to check. {reason}")

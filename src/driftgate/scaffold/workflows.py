@@ -1,9 +1,10 @@
 """The workflows that `driftgate init` writes."""
 
-import json
+import sys
 from typing import NamedTuple
 
 import jinja2
+import yaml
 
 from driftgate.report.templates import template_text
 
@@ -24,20 +25,58 @@ class Workflow(NamedTuple):
 
     @property
     def context(self) -> str:
-        return f"driftgate/{self.folder}" if self.folder else "driftgate"
+        if self.folder:
+            return f"driftgate/{self.folder}"
+        return "driftgate"
 
 
 def workflow_files(workflow: Workflow, *, forks: bool, commands: bool = False) -> dict[str, str]:
-    # A workflow's own expressions use braces.
-    environment = jinja2.Environment(
-        "<%", "%>", "<<", ">>", trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
-    )
-    environment.filters["quoted"] = json.dumps
-    templates = {f"{workflow.slug}.yml": "workflow.yml.j2"}
+    """Each file's path in the repository, with its text."""
+    suffixes = ["", "-drift"]
     if forks:
-        templates[f"{workflow.slug}-forks.yml"] = "workflow-forks.yml.j2"
-    values = {"workflow": workflow, "action": ACTION, "version": VERSION}
-    return {
-        f".github/workflows/{name}": environment.from_string(template_text(template)).render(values)
-        for name, template in templates.items()
-    }
+        suffixes.append("-forks")
+    if commands:
+        suffixes.append("-commands")
+    environment = _environment()
+    files = {}
+    for suffix in suffixes:
+        template = environment.get_template(f"workflow{suffix}.yml.j2")
+        text = template.render(workflow=workflow, action=ACTION, version=VERSION)
+        files[f".github/workflows/{workflow.slug}{suffix}.yml"] = text
+    return files
+
+
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        # A workflow's own expressions use braces.
+        block_start_string="<%",
+        block_end_string="%>",
+        variable_start_string="<<",
+        variable_end_string=">>",
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        loader=jinja2.FunctionLoader(template_text),
+    )
+    environment.filters["quoted"] = _quoted
+    environment.filters["setup_input"] = _setup_input
+    return environment
+
+
+def _quoted(text: str) -> str:
+    return _as_yaml(text, style='"')
+
+
+def _setup_input(script: str) -> str:
+    script = script.strip()
+    if "\n" in script:
+        return "setup: " + _as_yaml(script + "\n", style="|")
+    return "setup: " + _as_yaml(script, style=None)
+
+
+def _as_yaml(text: str, style: str | None) -> str:
+    """PyYAML falls back on quotes for a text that the style cannot hold."""
+    # The runner would evaluate this wherever it stands, even in quotes.
+    literal = text.replace("${{", "${{ '${{' }}")
+    document: str = yaml.safe_dump(literal, default_style=style, allow_unicode=True, width=sys.maxsize)
+    return document.removesuffix("\n...\n").rstrip("\n")

@@ -1,0 +1,65 @@
+"""Committing files to the pull request's branch, with no checkout, and only if its head has not moved."""
+
+import base64
+import posixpath
+
+from driftgate.action.commands.replies import Declined
+from driftgate.action.github import GitHubApi
+from driftgate.action.history import branch_tip
+from driftgate.action.pulls import PullRequest, commit_id
+from driftgate.action.sides import Sides
+from driftgate.check.accepting import Files
+from driftgate.errors import EvolutionError
+from driftgate.repository.project import BASELINES
+from driftgate.text import say, shorten
+
+# Unlike a REST update of the branch, this also refuses one that was rewound meanwhile.
+_MUTATION = "mutation($input: CreateCommitOnBranchInput!) { createCommitOnBranch(input: $input) { commit { oid } } }"
+
+
+def newer_head(commit: str) -> Declined:
+    words = say("{} is not this pull request's latest commit, so nothing was committed.", commit[:12])
+    return Declined(say("{} Read the report on the latest one, and use its line.", words))
+
+
+def commit_files(api: GitHubApi, pull: PullRequest, sides: Sides, files: Files, headline: str, body: str) -> str:
+    """The new commit's id."""
+    request = {
+        "branch": {"repositoryNameWithOwner": api.name, "branchName": pull.head_branch},
+        "expectedHeadOid": pull.head,
+        "message": {"headline": headline, "body": body},
+        "fileChanges": _file_changes(sides.folder, files),
+    }
+    answer = api.graphql(_MUTATION, input=request)
+    if not answer.get("errors"):
+        return commit_id(answer["data"]["createCommitOnBranch"]["commit"]["oid"])
+
+    refusal = answer["errors"][0]
+    if refusal.get("type") != "STALE_DATA":
+        message = say("GitHub refused the commit: {}.", shorten(str(refusal.get("message")), 200))
+        advice = say("The job needs {}, and the branch's rules must let it push.", "contents: write")
+        raise EvolutionError("GITHUB_ERROR", message, suggestion=advice)
+    # If the answer to a first try was lost, it is our own commit that moved the head.
+    tip = branch_tip(api, pull.head_branch)
+    if tip and sides.commits.parents(tip) == [pull.head] and _holds(sides, tip, files):
+        return tip
+    raise newer_head(pull.head[:7])
+
+
+def _file_changes(folder: str, files: Files) -> dict[str, list[dict[str, str]]]:
+    additions = []
+    deletions = []
+    for path, content in files.items():
+        if not posixpath.normpath(path).startswith(f"{BASELINES}/"):
+            raise EvolutionError("FILE_WRITE_ERROR", say("{} is outside {}, so it is not written.", path, BASELINES))
+        in_repository = posixpath.join(folder, path)
+        if content is None:
+            deletions.append({"path": in_repository})
+        else:
+            additions.append({"path": in_repository, "contents": base64.b64encode(content).decode()})
+    return {"additions": additions, "deletions": deletions}
+
+
+def _holds(sides: Sides, commit: str, files: Files) -> bool:
+    tree = sides.commits.tree(commit)
+    return all(tree.read(path) == content for path, content in files.items())
