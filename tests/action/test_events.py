@@ -87,8 +87,8 @@ def test_snapshot_needs_no_checkout(hub):
 
 def test_unsupported_event_is_an_error(hub):
     commit = hub.repo.git("rev-parse", "main")
-    run = hub.job("issue_comment", {}, commit, commit).run()
-    assert (run.code, hub.states) == (2, []) and "does not run on issue_comment" in run.log
+    run = hub.job("pull_request_review", {"pull_request": {}}, commit, commit).run()
+    assert (run.code, hub.states) == (2, []) and "does not run on pull_request_review" in run.log
 
 
 def follow_up(hub, artifact, head=None, **inputs):

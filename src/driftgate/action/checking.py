@@ -17,11 +17,10 @@ from driftgate.repository.base import Base
 
 def check(settings: Settings, target: Target, sides: Sides, obtain: Obtain) -> Verdict:
     request = request_for(settings, sides, obtain)
+    invocation = _invocation(settings, target, sides)
     if sides.base is None:
-        verdict = check_drift(request)
-    else:
-        verdict = check_against(request, sides.base)
-    return replace(verdict, invocation=_invocation(settings, target, sides))
+        return replace(check_drift(request), invocation=invocation)
+    return replace(check_against(request, sides.base), invocation=invocation)
 
 
 def check_again(settings: Settings, sides: Sides, verdict: Verdict, base: Base) -> Verdict:
@@ -37,7 +36,15 @@ def check_again(settings: Settings, sides: Sides, verdict: Verdict, base: Base) 
 
 
 def request_for(settings: Settings, sides: Sides, obtain: Obtain) -> Request:
-    return Request(sides.files, settings.selection, obtain, settings.fail_on, settings.input("template"))
+    return Request(
+        sides.files,
+        settings.selection,
+        obtain,
+        fail_on=settings.fail_on,
+        template=settings.input("template"),
+        checkout=sides.checkout,
+        shared_setup=settings.input("setup"),
+    )
 
 
 def _invocation(settings: Settings, target: Target, sides: Sides) -> Invocation:

@@ -102,7 +102,7 @@ class Freshness:
             return _withheld(passed, say("The pull request has moved to another base branch."), _CHECK_AGAIN)
 
         tip = self._sides.commits.tree(present.base_tip)
-        new_policy = self._base._replace(newest_commit=present.base_tip, newest=tip)
+        new_policy = replace(self._base, newest_commit=present.base_tip, newest=tip)
         under_new_policy = check_again(self._step.settings, self._sides, passed, new_policy)
         if not under_new_policy.passed:
             return under_new_policy
@@ -110,7 +110,7 @@ class Freshness:
         # A server that was not built on the base's tip never answered to that tip's baselines.
         if self._base.commit != self._base.newest_commit:
             return passed
-        new_baselines = new_policy._replace(commit=present.base_tip, baselines=tip)
+        new_baselines = replace(new_policy, commit=present.base_tip, baselines=tip)
         if check_again(self._step.settings, self._sides, passed, new_baselines).passed:
             return passed
         # The server lacks what the base gained, and only a new merge can show whether the change is at fault.

@@ -1,6 +1,6 @@
 """The two sides of a check: the base that a change is held against, and the change's own files."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from driftgate.action.commits import Commits
@@ -10,8 +10,9 @@ from driftgate.action.settings import Settings
 from driftgate.action.step import Step
 from driftgate.errors import EvolutionError
 from driftgate.repository.base import Base
+from driftgate.repository.checkout import Checkout
 from driftgate.repository.git import Git
-from driftgate.repository.trees import DiskTree, Tree
+from driftgate.repository.trees import Tree
 from driftgate.text import say
 
 
@@ -21,7 +22,7 @@ class Sides:
     folder: str  # the project's, within the repository
     base: Base | None  # a drift check has none
     files: Tree
-    is_checked_out: bool  # otherwise the files are read from GitHub, as data
+    checkout: Checkout | None  # without one, the files are read from GitHub, as data
 
 
 def find_sides(step: Step, target: Target) -> Sides:
@@ -47,11 +48,11 @@ class SideFinder:
         self.commits = Commits(Git(top, trust_owner=True), step.api, self._folder)
 
     def checked_out(self, base: Base | None) -> Sides:
-        files = DiskTree(self._settings.root, boundary=self._settings.workspace)
-        return Sides(self.commits, self._folder, base, files, is_checked_out=True)
+        files = self.commits.working_files(self._settings.root, self._settings.workspace)
+        return Sides(self.commits, self._folder, base, files, self.commits.checkout())
 
     def fetched(self, base: Base, commit: str) -> Sides:
-        return Sides(self.commits, self._folder, base, self.commits.tree(commit), is_checked_out=False)
+        return Sides(self.commits, self._folder, base, self.commits.tree(commit), checkout=None)
 
     def of_queue_entry(self, entry: QueueEntry, head: str) -> Sides:
         base = self.commits.merged_onto(entry.base_branch, entry.base)
@@ -79,7 +80,7 @@ class SideFinder:
             return self.fetched(self.commits.merged_onto(pull.base_branch, merged_onto), test_merge)
         # The snapshot is of a merge all the same, so it holds what the base had gained.
         base = self.commits.unmerged(pull.base_branch, pull.base, pull.head)
-        return self.fetched(base._replace(commit=pull.base, baselines=base.newest), pull.head)
+        return self.fetched(replace(base, commit=pull.base, baselines=base.newest), pull.head)
 
     def _base_of_checkout(self, pull: PullRequest, checked_out: str, test_merge: str | None) -> Base:
         """The event's own base can lag. The first parent of the test merge is what the change was merged onto."""

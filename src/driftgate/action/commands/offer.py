@@ -13,6 +13,8 @@ from driftgate.files.documents import parse_yaml
 from driftgate.policy.verdict import Verdict
 from driftgate.repository.trees import Tree
 
+_WORKFLOWS = ".github/workflows"
+
 
 def answerable_commit(step: Step, target: Target, sides: Sides, verdict: Verdict) -> str | None:
     pull = target.pull
@@ -25,7 +27,7 @@ def answerable_commit(step: Step, target: Target, sides: Sides, verdict: Verdict
         default: str | None = sides.base.newest_commit
         if not pull.is_onto_default:
             default = branch_tip(step.api, pull.default_branch)
-        if default and _is_set_up(sides.commits.tree(default), sides.folder, step.settings):
+        if default and _is_set_up(sides.commits.tree(default).in_folder(""), step.settings):
             return pull.head
     except EvolutionError:
         pass  # The report still has the CLI's command.
@@ -36,13 +38,11 @@ def _has_something_to_commit(verdict: Verdict) -> bool:
     return bool(verdict.failing) or any(result.baseline != "current" for result in verdict.results)
 
 
-def _is_set_up(project: Tree, project_folder: str, settings: Settings) -> bool:
-    way_to_top = "".join("../" for name in project_folder.split("/") if name)
-    folder = f"{way_to_top}.github/workflows"
-    for name in project.files(folder):
+def _is_set_up(repository: Tree, settings: Settings) -> bool:
+    for name in repository.files(_WORKFLOWS):
         if not name.endswith((".yml", ".yaml")):
             continue
-        text = project.read(f"{folder}/{name}") or b""
+        text = repository.read(f"{_WORKFLOWS}/{name}") or b""
         if b"issue_comment" not in text:
             continue
         if any(_answers_for(step, settings) for step in _steps_run_on_comments(text, name)):
