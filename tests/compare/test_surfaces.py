@@ -61,7 +61,7 @@ CASES = {
     "non-destructive to the default": (hints(destructiveHint=False), hints(), ["hint-risk-raised"]),
     "hints without effect": (hints(readOnlyHint=True),
         hints(readOnlyHint=True, destructiveHint=True, idempotentHint=True), ["metadata-changed"]),
-    "hint that is no boolean": (hints(readOnlyHint=True), hints(readOnlyHint="true"), ["hint-risk-raised"]),
+    "hint that is no boolean": (hints(readOnlyHint=True), hints(readOnlyHint="true"), ["listing-refused"]),
     "open world": (hints(openWorldHint=False), hints(), ["hint-changed"]),
     "hint title": (hints(title="A"), hints(title="B"), ["description-changed"]),
     "tasks withdrawn": (tasks("optional"), tasks("forbidden"), ["task-support-restricted"]),
@@ -100,31 +100,31 @@ def with_field(schema, name="x"):
     return tool(inputSchema={"type": "object", "properties": {name: schema}})
 
 
+TYPESCRIPT = {"typescript-sdk", "typescript-sdk-2-beta"}
 HAZARDS = {
     "name-characters": (tool("issues.search"), {"anthropic", "openai"}),
     "name-length": (tool("n" * 65), {"claude-desktop", "openai"}),
     "qualified-name-length": (tool("n" * 60), {"cursor"}),
     "root-keyword": (tool(inputSchema=QUERY | {"anyOf": [{}]}), {"anthropic", "openai"}),
     "root-without-properties": (tool(inputSchema={"type": "object"}), {"openai"}),
-    "root-not-object": (tool(outputSchema={"type": "array"}), {"typescript-sdk", "python-sdk"}),
+    "root-not-object": (tool(outputSchema={"type": "array"}), {*TYPESCRIPT, "python-sdk"}),
     "field-name": (with_field({}, "a.b"), {"gemini"}),
     "meta-schema": (with_field({"items": [{}]}), {"anthropic"}),
     "array-without-items": (with_field({"anyOf": [{"type": "array"}]}), {"vscode"}),
     "untyped-enum": (with_field({"enum": ["a"]}), {"gemini"}),
     "empty-enum-value": (with_field({"type": "string", "enum": [""]}), {"gemini"}),
     "string-format": (with_field({"type": "string", "format": "uri"}), {"gemini"}),
-    "boolean-property": (with_field(True), {"typescript-sdk", "python-sdk"}),
-    "broken-output-reference": (tool(outputSchema=QUERY | {"$ref": "#/no"}), {"typescript-sdk"}),
-    "header-annotation": (with_field({"type": "number", "x-mcp-header": "N"}), {"python-sdk"}),
+    "boolean-property": (with_field(True), {"typescript-sdk"}),
+    "broken-output-reference": (tool(outputSchema=QUERY | {"$ref": "#/no"}), TYPESCRIPT),
+    "header-annotation": (with_field({"type": "number", "x-mcp-header": "N"}), {*TYPESCRIPT, "python-sdk"}),
     "not-strict": (tool(), {"openai-strict"}),
-    "older-dialect": (
-        tool(inputSchema=QUERY | {"$schema": "http://json-schema.org/draft-07/schema#"}),
-        {"typescript-sdk-2-beta"},
-    ),
+    "older-dialect": (tool(outputSchema=QUERY | {"$schema": "http://json-schema.org/draft-04/schema#"}), TYPESCRIPT),
+    "malformed-member": (tool(title=None), TYPESCRIPT),
+    "uncompilable-output": (tool(outputSchema=QUERY | {"enum": []}), TYPESCRIPT),
 }
 
 
-@pytest.mark.parametrize("check", CHECKS)
+@pytest.mark.parametrize("check", HAZARDS)
 def test_hazard_is_listed_when_new_and_only_for_the_chosen_clients(check):
     definition, clients = HAZARDS[check]
     (hazard,) = (hazard for hazard in find_hazards([], [definition], CLIENTS) if hazard.rule == check)
@@ -141,9 +141,45 @@ def test_hazard_that_moved_is_not_new_and_one_that_took_anothers_place_is():
     assert len(find_client_hazards([with_field(array)], [with_field(array, "other")]).value) == 1
 
 
+def test_unused_definition_is_no_hazard():
+    odd = {"type": "array", "items": [{"enum": [""]}, {"type": "array"}, {"$ref": "#/no"}]}
+    unused = QUERY | {"$defs": {"Odd": odd, "User": {"$ref": "#/$defs/Odd"}}}
+    assert find_client_hazards([], [tool(inputSchema=unused, outputSchema=unused)]).value == []
+    used = unused | {"additionalProperties": {"$ref": "#/$defs/User"}}
+    rules = {hazard.rule for hazard in find_client_hazards([], [tool(inputSchema=used, outputSchema=used)]).value}
+    assert rules >= {"array-without-items", "empty-enum-value", "meta-schema", "broken-output-reference"}
+
+
+def test_hazards_of_official_clients_follow_the_revision():
+    def rules(definition, revision):
+        found = find_hazards([], [definition], CLIENTS.keys() - {"openai-strict"}, "", greeting(revision))
+        return [hazard.rule for hazard in found]
+
+    array_output, bad_header = HAZARDS["root-not-object"][0], HAZARDS["header-annotation"][0]
+    assert (rules(array_output, OLD_ERA), rules(array_output, NEW_ERA)) == (["root-not-object"], [])
+    assert (rules(bad_header, OLD_ERA), rules(bad_header, NEW_ERA)) == ([], ["header-annotation"])
+    assert rules(tool(outputSchema=QUERY | {"$schema": "http://json-schema.org/draft-07/schema#"}), OLD_ERA) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        (hints(), hints(readOnlyHint=True), "The tool is now marked read-only. It had no such hint before."),
+        (hints(readOnlyHint=True), hints(), "no longer marked read-only, so clients must assume"),
+        (hints(destructiveHint=True), hints(destructiveHint=False), "was destructive and is now non-destructive"),
+        (hints(openWorldHint=False), hints(), "openWorldHint is no longer given, so it defaults to true."),
+        (tools(tool()), tasks("optional"), 'Task support is now "optional". It was not given before.'),
+    ],
+)
+def test_a_default_is_not_put_in_the_servers_mouth(old, new, words):
+    (change,) = compare(old, new)
+    assert words in change.description
+
+
 def test_every_limit_names_a_check_and_a_client():
     assert {limit.check for limit in LIMITS} == {*CHECKS, "tool-count"}
-    assert {limit.client for limit in LIMITS} == set(CLIENTS)
+    assert {limit.client for limit in LIMITS} <= set(CLIENTS)
+    assert set(CHECKS) <= set(HAZARDS)
 
 
 def test_tool_count_is_a_hazard_when_it_crosses_a_limit():

@@ -4,15 +4,14 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from driftgate.compare.location import Location, Side
-from driftgate.compare.spelling import used_parts
+from driftgate.compare.location import Location
+from driftgate.compare.spelling import SCHEMA_SIDES, used_parts
 from driftgate.contract.items import object_at
 from driftgate.contract.model import Contract, Item
 
 _WORD = re.compile(r"[\w-]+")
 # What a sentence could hold by chance: "search", "Echo", "sign-in" or "list files". Few words are longer than this.
 _EVERYDAY = re.compile(r"[A-Za-z][a-z]{0,14}(?: [A-Za-z][a-z]*|-(?:in|on|out|off|up))*|[A-Z]{1,15}|[\W\d_]*")
-_SIDES: tuple[Side, ...] = ("inputSchema", "outputSchema")
 
 
 class _Text(NamedTuple):
@@ -68,7 +67,7 @@ def _texts(contract: Contract) -> Iterator[_Text]:
 
 def _tool_texts(tool: Item) -> Iterator[_Text]:
     yield from _text_at(tool, "description", Location("tools", tool["name"]))
-    for side in _SIDES:
+    for side in SCHEMA_SIDES:
         for part in used_parts(tool.get(side)):
             yield from _text_at(part.schema, "description", Location("tools", tool["name"], side, part.steps))
 

@@ -1,13 +1,17 @@
-"""Walking a schema as it is spelled, which is how clients and models read it."""
+"""Reading a definition as it is spelled, which is how clients and models read it."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from driftgate.compare.location import Side
 from driftgate.schema.dialects import SCHEMA_MAPS, SUBSCHEMAS
 from driftgate.schema.references import Dangling, Located, References, Remote
 
 Steps = tuple[str, ...]
+
+SCHEMA_SIDES: tuple[Side, ...] = ("inputSchema", "outputSchema")
+ABSENT: Any = object()  # not None, because null is a value that a key can have
 
 _DEFINITIONS = ("$defs", "definitions")
 _REFERENCES = ("$ref", "$dynamicRef")
@@ -72,3 +76,25 @@ def _children(schema: dict[str, Any]) -> list[Part]:
         elif keyword in SUBSCHEMAS:
             children.append(Part((keyword,), value))
     return [child for child in children if isinstance(child.schema, dict)]
+
+
+def value_at(value: Any, steps: Steps) -> Any:
+    """What the keys lead to, through objects alone, or `ABSENT`."""
+    for step in steps:
+        if not isinstance(value, dict):
+            return ABSENT
+        value = value.get(step, ABSENT)
+    return value
+
+
+def replaced(owner: dict[str, Any], steps: Steps, value: Any) -> dict[str, Any]:
+    """A copy with another value where the keys lead, or with none there if the value is `ABSENT`."""
+    key, *rest = steps
+    copy = dict(owner)
+    if rest and isinstance(copy.get(key), dict):
+        copy[key] = replaced(copy[key], tuple(rest), value)
+    elif not rest and value is ABSENT:
+        copy.pop(key, None)
+    elif not rest:
+        copy[key] = value
+    return copy

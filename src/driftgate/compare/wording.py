@@ -6,6 +6,7 @@ from typing import Any
 from driftgate.compare.changes import SchemaChange, change
 from driftgate.compare.deprecation import is_deprecated, is_tool_deprecated, only_adds_announcement
 from driftgate.compare.location import Location
+from driftgate.compare.spelling import ABSENT
 from driftgate.schema.values import equal
 from driftgate.text import Sentence, literal, say
 
@@ -16,7 +17,6 @@ _RULE_FOR_KEY = {
     **dict.fromkeys(_WORDING, "description-changed"),
 }
 _PROSE = ("description", "instructions")
-_ABSENT: Any = object()  # not None, because null is a value that a note can have
 
 
 def note_changes(
@@ -27,8 +27,8 @@ def note_changes(
     if is_announced:
         yield change("deprecated", location, capitalised(say("{} is now deprecated.", subject)))
     for key in {**old, **new}:
-        before = old.get(key, _ABSENT)
-        after = new.get(key, _ABSENT)
+        before = old.get(key, ABSENT)
+        after = new.get(key, ABSENT)
         if equal(before, after) or (is_announced and _is_just_the_announcement(key, before, after)):
             continue
         yield _note_change(key, before, after, location, subject, tool)
@@ -84,7 +84,7 @@ def _as_prose(value: Any) -> str | None:
     """The text of a note, which is empty where there is no note. `None` for a value that is no text."""
     if isinstance(value, str):
         return value
-    if value is _ABSENT or value is None:
+    if value is ABSENT or value is None:
         return ""
     return None
 
@@ -100,13 +100,13 @@ def _how_prose_changed(old: str, new: str) -> str:
 
 
 def _for_id(value: Any) -> list[Any]:
-    if value is _ABSENT:
+    if value is ABSENT:
         return []
     return [value]
 
 
 def _shown(value: Any) -> str | None:
-    if value is _ABSENT:
+    if value is ABSENT:
         return None
     return literal(value)
 

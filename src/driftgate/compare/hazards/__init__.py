@@ -1,4 +1,4 @@
-"""Legal definitions that real clients refuse."""
+"""Definitions that real clients refuse."""
 
 from driftgate.compare.hazards.find import find_hazards
 from driftgate.compare.hazards.limits import CLIENTS, DEFAULT_CLIENTS

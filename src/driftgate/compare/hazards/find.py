@@ -1,62 +1,126 @@
 """Listing the hazards that a new tool list has and the old one did not."""
 
-import re
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 from driftgate.compare.changes import Hazard
-from driftgate.compare.hazards.checks import CHECKS, Subject
-from driftgate.compare.hazards.limits import LIMITS, Limit
+from driftgate.compare.hazards.checks import CHECKS, CheckedTool
+from driftgate.compare.hazards.limits import LIMITS
+from driftgate.compare.hazards.official import official_hazards
+from driftgate.compare.location import Location
+from driftgate.contract.equality import sorted_json
 from driftgate.contract.items import by_name
-from driftgate.contract.model import Tool
-from driftgate.schema.values import equal
-from driftgate.text import Sentence, say
+from driftgate.contract.model import Contract, Tool
+from driftgate.text import say
 
-_NAMED_STEP = re.compile(r"\.(properties|\$defs|definitions)\.([^.]*)")
 _TOOL_COUNT = "tool-count"
+_DEFINITIONS = ("$defs", "definitions")
 
-Found = dict[tuple[str, str, Sentence], list[Limit]]  # check, path and description
 
-
-def find_hazards(old: list[Tool], new: list[Tool], clients: Collection[str], server: str = "") -> list[Hazard]:
-    limits = [limit for limit in LIMITS if limit.client in clients]
-    per_tool = [limit for limit in limits if limit.check != _TOOL_COUNT]
+def find_hazards(
+    old: list[Tool], new: list[Tool], clients: Collection[str], server: str = "", contract: Contract | None = None
+) -> list[Hazard]:
+    """`server` is the name that clients put in front of its tools. The new `contract` tells which revisions apply."""
+    contract = contract or Contract()
     before = by_name(old)
     hazards: list[Hazard] = []
     for tool in new:
         earlier = before.get(tool["name"], [])
-        if not any(equal(tool, other) for other in earlier):
-            hazards += _new_hazards(Subject(tool, server), [Subject(other, server) for other in earlier], per_tool)
-    if passed := [limit for limit in limits if limit.check == _TOOL_COUNT and len(old) <= limit.value < len(new)]:
-        description = say(f"The server now lists {len(new)} tools, more than {max(limit.value for limit in passed)}.")
-        hazards.append(_hazard(passed, None, "tools", description, "Merge tools, or let users choose a subset."))
-    return hazards
+        if sorted_json(tool) in map(sorted_json, earlier):
+            continue
+        found = list(_tool_hazards(tool, clients, server, contract))
+        if not found:
+            continue
+        known: list[Hazard] = []
+        for definition in earlier:
+            known += _tool_hazards(definition, clients, server, contract)
+        hazards += _merged(_new_ones(found, known))
+    return hazards + _tool_count_hazards(len(old), len(new), clients)
 
 
-def _new_hazards(subject: Subject, earlier: list[Subject], limits: list[Limit]) -> Iterator[Hazard]:
-    found: Found = {}
-    for limit in limits:
-        find = CHECKS[limit.check].find
-        sightings = list(find(subject, limit.value))
-        known = [sighting for other in earlier for sighting in find(other, limit.value)] if sightings else []
-        vanished = [sighting for sighting in known if sighting not in sightings]
-        for path, description in (sighting for sighting in sightings if sighting not in known):
-            if origin := next(
-                (old for old in vanished if old[1] == description and _may_have_moved(old[0], path)), None
-            ):
-                vanished.remove(origin)
-            else:
-                found.setdefault((limit.check, path, description), []).append(limit)
-    for (check, path, description), refusing in found.items():
-        full_path = f"{subject.name}.{path}" if path else subject.name
-        yield _hazard(refusing, subject.name, full_path, description, CHECKS[check].fix)
+def _tool_hazards(tool: Tool, clients: Collection[str], server: str, contract: Contract) -> Iterator[Hazard]:
+    """One hazard for each place and client."""
+    checked = CheckedTool(tool, server)
+    for limit in LIMITS:
+        if limit.client not in clients or limit.check == _TOOL_COUNT:
+            continue
+        check = CHECKS[limit.check]
+        for location, description in check.find(checked, limit.value):
+            yield Hazard(
+                rule=limit.check,
+                clients=(limit.client,),
+                tool_name=checked.name,
+                path=str(location),
+                description=description,
+                suggestion=say(check.fix),
+                sources=(limit.source,),
+                location=location,
+            )
+    yield from official_hazards(tool, contract, clients)
 
 
-def _may_have_moved(old_path: str, new_path: str) -> bool:
+def _new_ones(found: list[Hazard], known: list[Hazard]) -> Iterator[Hazard]:
+    """A hazard that has only moved is not new."""
+    still_there = set(found).intersection(known)
+    vanished = [hazard for hazard in known if hazard not in still_there]
+    for hazard in found:
+        if hazard in still_there:
+            continue
+        origin = next((old for old in vanished if _may_have_moved(old, hazard)), None)
+        if origin is None:
+            yield hazard
+        else:
+            vanished.remove(origin)
+
+
+def _may_have_moved(old: Hazard, new: Hazard) -> bool:
     """Into `$defs` or a union, say. A field that moves keeps its name, unless it becomes a definition itself."""
-    names = [(_NAMED_STEP.findall(path) or [("", "")])[-1] for path in (old_path, new_path)]
-    return names[0] == names[1] or any(keyword != "properties" for keyword, _ in names)
+    if (old.rule, old.clients, old.description) != (new.rule, new.clients, new.description):
+        return False
+    old_field = _field_name(old.location)
+    new_field = _field_name(new.location)
+    return old_field is None or new_field is None or old_field == new_field
 
 
-def _hazard(limits: list[Limit], tool: str | None, path: str, description: Sentence, fix: str) -> Hazard:
-    clients, sources = tuple(limit.client for limit in limits), tuple(dict.fromkeys(limit.source for limit in limits))
-    return Hazard(limits[0].check, clients, tool, path, description, say(fix), sources)
+def _field_name(location: Location) -> str | None:
+    """The field that the location is in, unless it is in a definition or at the root."""
+    name = None
+    steps = iter(location.steps)
+    for step in steps:
+        if step == "properties":
+            name = next(steps, None)
+        elif step in _DEFINITIONS:
+            name = None
+            next(steps, None)
+    return name
+
+
+def _merged(hazards: Iterator[Hazard]) -> list[Hazard]:
+    """One hazard for each fault, which names all the clients that mind it."""
+    merged: dict[tuple[str, Location, str], Hazard] = {}
+    for hazard in hazards:
+        key = (hazard.rule, hazard.location, hazard.description)
+        first = merged.get(key, hazard)
+        clients = tuple(dict.fromkeys(first.clients + hazard.clients))
+        sources = tuple(dict.fromkeys(first.sources + hazard.sources))
+        merged[key] = replace(first, clients=clients, sources=sources)
+    return list(merged.values())
+
+
+def _tool_count_hazards(old_count: int, new_count: int, clients: Collection[str]) -> list[Hazard]:
+    limits = [limit for limit in LIMITS if limit.check == _TOOL_COUNT and limit.client in clients]
+    crossed = [limit for limit in limits if old_count <= limit.value < new_count]
+    if not crossed:
+        return []
+    highest = max(limit.value for limit in crossed)
+    hazard = Hazard(
+        rule=_TOOL_COUNT,
+        clients=tuple(limit.client for limit in crossed),
+        tool_name=None,
+        path="tools",
+        description=say(f"The server now lists {new_count} tools, more than {highest}."),
+        suggestion=say("Merge tools, or let users choose a subset."),
+        sources=tuple(limit.source for limit in crossed),
+        location=Location("tools"),
+    )
+    return [hazard]

@@ -1,4 +1,7 @@
-"""What each client is reported to refuse, with the source of the report. None was reproduced against a client."""
+"""What each client is reported to refuse, with the source of the report. None was reproduced against a client.
+
+The official SDKs' clients are not here: we run those, and `compare/clients` has what they refuse.
+"""
 
 from typing import Any, NamedTuple
 
@@ -12,16 +15,16 @@ CLIENTS = {
     "typescript-sdk": "TypeScript SDK",
     "python-sdk": "Python SDK",
     "openai-strict": "OpenAI API in strict mode",
-    "typescript-sdk-2-beta": "TypeScript SDK 2 beta",
+    "typescript-sdk-2-beta": "TypeScript SDK 2",
 }
-# These two refuse what most servers emit, so they are checked only on request.
+# Strict mode refuses what most servers emit, and "typescript-sdk" covers version 2. So these are checked on request.
 DEFAULT_CLIENTS = tuple(client for client in CLIENTS if client not in ("openai-strict", "typescript-sdk-2-beta"))
 
 
 class Limit(NamedTuple):
-    check: str
+    check: str  # the name of a check, and the rule of its hazards
     client: str
-    value: Any
+    value: Any  # what the check needs to know of this client
     source: str
 
 
@@ -30,8 +33,6 @@ _OPENAI = "openai/openai-python: src/openai/types/shared_params/function_definit
 _OPENAI_STRICT = "https://developers.openai.com/api/docs/guides/structured-outputs"
 _GEMINI = "googleapis/python-genai: google/genai/types.py"
 _VSCODE = "microsoft/vscode-copilot-chat: src/extension/tools/common/toolSchemaNormalizer.ts"
-_TYPESCRIPT = "modelcontextprotocol/typescript-sdk 1.29.0: src/types.ts, src/client/index.ts"
-_PYTHON = "modelcontextprotocol/python-sdk: src/mcp-types/mcp_types/_v2025_11_25/__init__.py"
 _COMBINATORS = ("oneOf", "anyOf", "allOf")
 
 
@@ -55,8 +56,6 @@ LIMITS = [
     Limit("root-keyword", "anthropic", _COMBINATORS, _github("makenotion/notion-mcp-server/issues/340")),
     Limit("root-keyword", "openai", (*_COMBINATORS, "enum", "not"), _github("langchain-ai/langchainjs/issues/9804")),
     Limit("root-without-properties", "openai", None, _github("openai/openai-agents-python/issues/449")),
-    Limit("root-not-object", "typescript-sdk", ("inputSchema", "outputSchema"), _TYPESCRIPT),
-    Limit("root-not-object", "python-sdk", ("inputSchema", "outputSchema"), _PYTHON),
     Limit("field-name", "anthropic", r"[A-Za-z0-9_.-]{1,64}", _github("vantage-sh/vantage-mcp-server/issues/43")),
     Limit("field-name", "gemini", r"[A-Za-z0-9_]{1,64}", _GEMINI),
     Limit("meta-schema", "anthropic", "2020-12", _github("hyperdxio/hyperdx/pull/2925")),
@@ -65,10 +64,5 @@ LIMITS = [
     Limit("untyped-enum", "gemini", None, _github("google-gemini/gemini-cli/issues/4400")),
     Limit("empty-enum-value", "gemini", None, _github("sbroenne/mcp-server-excel/issues/607")),
     Limit("string-format", "gemini", ("enum", "date-time"), _github("google-gemini/gemini-cli/issues/4031")),
-    Limit("boolean-property", "typescript-sdk", None, _TYPESCRIPT),
-    Limit("boolean-property", "python-sdk", None, _PYTHON),
-    Limit("broken-output-reference", "typescript-sdk", None, _TYPESCRIPT),
-    Limit("header-annotation", "python-sdk", None, "modelcontextprotocol/python-sdk: src/mcp/client/session.py"),
     Limit("not-strict", "openai-strict", None, _OPENAI_STRICT),
-    Limit("older-dialect", "typescript-sdk-2-beta", None, _github("nicobailon/pi-mcp-adapter/issues/217")),
 ]

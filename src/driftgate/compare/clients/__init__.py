@@ -1,0 +1,1 @@
+"""What the official clients refuse. `make reality` holds all of it to the clients themselves."""

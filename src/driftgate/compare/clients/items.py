@@ -1,0 +1,98 @@
+"""All that the official clients refuse in one tool, prompt, resource or template."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from driftgate.compare.clients import members
+from driftgate.compare.clients.compiling import Compilation
+from driftgate.compare.clients.model import NOBODY, Clients, Refusal, clients_of
+from driftgate.compare.location import Location, Surface
+from driftgate.compare.spelling import SCHEMA_SIDES
+from driftgate.contract.items import object_at
+from driftgate.contract.model import SCHEMA_KEYS, Contract, Item, Tool, era_of
+from driftgate.text import literal, say
+
+_TYPESCRIPT_2 = Clients.TYPESCRIPT_2 | Clients.TYPESCRIPT_2_STATELESS
+_KNOWN_DIALECT = re.compile(r"https?://json-schema\.org/(draft-0[67]|draft/2019-09|draft/2020-12)/schema#?")
+_SCHEME = re.compile(r"\s*[A-Za-z][A-Za-z0-9+.-]*:")
+
+
+def refusals_of(item: Item, surface: Surface, server: Contract) -> Iterator[Refusal]:
+    """The faults of an item, for the clients that can connect to the server."""
+    clients = clients_of(server)
+    is_stateless = server.protocol_version is not None and era_of(server.protocol_version) == "stateless"
+    for refusal in _for_any_client(item, surface):
+        if is_stateless and refusal.steps == ("outputSchema", "type"):
+            continue  # legal there, and a server wraps such an output in an object for its handshake clients
+        served = refusal._replace(lose_list=refusal.lose_list & clients, lose_calls=refusal.lose_calls & clients)
+        if served.lose_list or served.lose_calls:
+            yield served
+
+
+def refusal_location(surface: Surface, name: str, refusal: Refusal) -> Location:
+    for side in SCHEMA_SIDES:
+        if surface == "tools" and refusal.steps[0] == side:
+            return Location(surface, name, side, refusal.steps[1:])
+    return Location(surface, name, steps=refusal.steps)
+
+
+def _for_any_client(item: Item, surface: Surface) -> Iterator[Refusal]:
+    if surface == "tools":
+        yield from members.member_refusals(item, members.TOOL)
+        yield from _field_refusals(item)
+        yield from _output_refusals(item)
+    elif surface == "prompts":
+        yield from members.member_refusals(item, members.PROMPT)
+    else:
+        yield from members.member_refusals(item, members.RESOURCE)
+    if surface == "resources" and not _SCHEME.match(item["uri"]):
+        yield Refusal(("uri",), say("the URI has no scheme"), "Start it with one, such as notes://.", Clients.PYTHON_1)
+
+
+def _field_refusals(tool: Tool) -> Iterator[Refusal]:
+    """Of all the schemas inside a schema, clients check the type of its root's own fields only."""
+    for side in SCHEMA_KEYS:
+        for name, schema in object_at(tool, side, "properties").items():
+            if isinstance(schema, dict):
+                continue
+            steps = (side, "properties", name)
+            problem = say("a field's schema is {}, not an object", literal(schema, 40))
+            fix = "Write the schema as an object. An empty one allows any value."
+            if isinstance(schema, bool):
+                yield Refusal(steps, problem, fix, Clients.TYPESCRIPT_1, hazard="boolean-property")
+            elif isinstance(schema, list):
+                yield Refusal(steps, problem, fix, Clients.PYTHON_2)
+            else:
+                yield Refusal(steps, problem, fix, Clients.TYPESCRIPT_1 | Clients.PYTHON_2)
+
+
+def _output_refusals(tool: Tool) -> Iterator[Refusal]:
+    """TypeScript 1 compiles every output schema while it lists, and TypeScript 2 when the tool is called."""
+    schema = tool.get("outputSchema")
+    if not isinstance(schema, dict):
+        return
+    compilation = Compilation(schema)
+    for fault in compilation.faults():
+        problem = say("the output schema does not compile, because {}", fault.problem)
+        fix = "Spell it as JSON Schema and JavaScript both allow, or leave it out of the output schema."
+        hazard = "uncompilable-output"
+        if fault.is_reference:
+            fix = "Put the definition inside the output schema."
+            hazard = "broken-output-reference"
+        yield Refusal(("outputSchema", *fault.steps), problem, fix, Clients.TYPESCRIPT_1, _TYPESCRIPT_2, hazard)
+    yield from _dialect_refusals(schema, compilation)
+
+
+def _dialect_refusals(schema: dict[str, Any], compilation: Compilation) -> Iterator[Refusal]:
+    declared = schema.get("$schema")
+    if isinstance(declared, str) and not _KNOWN_DIALECT.fullmatch(declared):
+        problem = say("the output schema is in the unsupported dialect {}", literal(declared))
+        fix = "Use JSON Schema 2020-12 or draft-07."
+        yield Refusal(("outputSchema",), problem, fix, NOBODY, _TYPESCRIPT_2, "older-dialect")
+    elif not isinstance(declared, str) or "2020-12" in declared:
+        for steps, place in compilation.reached:
+            if isinstance(object_at(place.schema).get("items"), list):
+                problem = say("{} is a list, which JSON Schema 2020-12 does not allow", "items")
+                fix = "Use prefixItems, or declare draft-07 in $schema."
+                yield Refusal(("outputSchema", *steps), problem, fix, NOBODY, _TYPESCRIPT_2, "older-dialect")

@@ -1,0 +1,156 @@
+"""The members that clients check in each item of a list, and their types.
+
+The TypeScript clients take exactly the protocol's types. The Python clients also take null for an optional member,
+and convert what looks like a boolean or a number.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from driftgate.compare.clients.model import Clients, Refusal
+from driftgate.compare.spelling import ABSENT, Steps
+from driftgate.text import literal, say
+
+_NUMERAL = re.compile(r"\d*\.?\d+")
+_TRUE_WORDS = ("true", "t", "yes", "y", "on", "1")
+_FALSE_WORDS = ("false", "f", "no", "n", "off", "0")
+
+
+@dataclass(frozen=True)
+class Member:
+    types: tuple[type, ...]
+    expected: str  # the same in words
+    is_required: bool = False
+    choices: tuple[str, ...] = ()
+    members: Mapping[str, "Member"] = field(default_factory=dict)  # of an object
+    each: "Member | None" = None  # of a list
+    checked_by: Clients = Clients.ALL
+
+
+def _object(**members: Member) -> Member:
+    return Member((dict,), "an object", members=members)
+
+
+def _list_of(each: Member) -> Member:
+    return Member((list,), "a list", each=_required(each))
+
+
+def _choice(*choices: str) -> Member:
+    return Member((str,), " or ".join(map(literal, choices)), choices=choices)
+
+
+def _required(member: Member) -> Member:
+    return replace(member, is_required=True)
+
+
+def _only_for(clients: Clients, member: Member) -> Member:
+    return replace(member, checked_by=clients)
+
+
+def _schema_root(type_checkers: Clients) -> Member:
+    field_checkers = Clients.HANDSHAKE & ~Clients.PYTHON_1
+    members = {
+        "type": _only_for(type_checkers, _required(_choice("object"))),
+        "properties": _only_for(field_checkers, _object()),
+        "required": _only_for(field_checkers, _list_of(_STRING)),
+        "$schema": _only_for(Clients.PYTHON_2 | Clients.STATELESS, _STRING),
+    }
+    return _object(**members)
+
+
+_STRING = Member((str,), "a string")
+_BOOLEAN = Member((bool,), "true or false")
+_PRIORITY = Member((int, float), "a number from 0 to 1")
+_ICON = _object(
+    src=_required(_STRING),
+    mimeType=_STRING,
+    sizes=_list_of(_STRING),
+    theme=_only_for(~Clients.PYTHON_1, _choice("light", "dark")),
+)
+_COMMON = {"title": _STRING, "description": _STRING, "icons": _list_of(_ICON), "_meta": _object()}
+_HINTS = _object(
+    title=_STRING, readOnlyHint=_BOOLEAN, destructiveHint=_BOOLEAN, idempotentHint=_BOOLEAN, openWorldHint=_BOOLEAN
+)
+_EXECUTION = _object(taskSupport=_choice("forbidden", "optional", "required"))
+_ARGUMENT = _object(
+    name=_required(_STRING),
+    title=_only_for(Clients.PYTHON_2 | Clients.PYTHON_2_STATELESS, _STRING),
+    description=_STRING,
+    required=_BOOLEAN,
+)
+
+TOOL = _object(
+    **_COMMON,
+    inputSchema=_required(_schema_root(~Clients.PYTHON_1)),
+    outputSchema=_schema_root(Clients.HANDSHAKE & ~Clients.PYTHON_1),
+    annotations=_HINTS,
+    execution=_only_for(~Clients.TYPESCRIPT_2_STATELESS, _EXECUTION),
+)
+PROMPT = _object(**_COMMON, arguments=_list_of(_ARGUMENT))
+RESOURCE = _object(
+    **_COMMON,
+    name=_required(_STRING),
+    mimeType=_STRING,
+    annotations=_object(audience=_list_of(_choice("user", "assistant")), priority=_PRIORITY),
+)
+
+
+def member_refusals(value: Any, member: Member, steps: Steps = ()) -> Iterator[Refusal]:
+    """The faults in a value, and in what it holds."""
+    if value is ABSENT and not member.is_required:
+        return
+    if not _fits(value, member):
+        yield _refusal(value, member, steps)
+        return
+
+    inner: list[Refusal] = []
+    for key, child in member.members.items():
+        inner += member_refusals(value.get(key, ABSENT), child, (*steps, key))
+    if member.each is not None:
+        for index, entry in enumerate(value):
+            inner += member_refusals(entry, member.each, (*steps, str(index)))
+    for refusal in inner:
+        yield refusal._replace(lose_list=refusal.lose_list & member.checked_by)
+
+
+def as_boolean(value: Any) -> bool | None:
+    """The boolean that the Python clients read in a value such as "true" or 0."""
+    if isinstance(value, str):
+        if value.lower() in _TRUE_WORDS + _FALSE_WORDS:
+            return value.lower() in _TRUE_WORDS
+        return None
+    if value in (0, 1):
+        return bool(value)
+    return None
+
+
+def _fits(value: Any, member: Member) -> bool:
+    if type(value) not in member.types:
+        return False
+    if member is _PRIORITY:
+        return bool(0 <= value <= 1)
+    return not member.choices or value in member.choices
+
+
+def _refusal(value: Any, member: Member, steps: Steps) -> Refusal:
+    name = ".".join(steps)
+    clients = member.checked_by
+    if value is ABSENT:
+        return Refusal(steps, say("{} is missing", name), f"Add it, as {member.expected}.", clients)
+    if value is None and not member.is_required:
+        fix = "Leave out a member that has no value, instead of sending null."
+        return Refusal(steps, say("{} is null", name), fix, clients & Clients.TYPESCRIPT)
+    if _python_converts(value, member):
+        clients &= Clients.TYPESCRIPT
+    problem = say(f"{{}} is {{}}, not {member.expected}", name, literal(value, 40))
+    return Refusal(steps, problem, f"Make it {member.expected}.", clients)
+
+
+def _python_converts(value: Any, member: Member) -> bool:
+    if member is _BOOLEAN:
+        return as_boolean(value) is not None
+    if member is _PRIORITY and isinstance(value, str):
+        return _NUMERAL.fullmatch(value) is not None and float(value) <= 1
+    return member is _PRIORITY and isinstance(value, bool)

@@ -1,0 +1,111 @@
+"""Changes to `x-mcp-header`, the keyword that has a stateless client copy an argument into an HTTP header."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from driftgate.compare.changes import SchemaChange, change
+from driftgate.compare.location import Location
+from driftgate.compare.spelling import ABSENT, Part, Steps, every_part, replaced, used_parts, value_at
+from driftgate.contract.items import object_at
+from driftgate.contract.model import Tool
+from driftgate.text import Sentence, literal, say
+
+_KEYWORD = "x-mcp-header"
+_HTTP_TOKEN = re.compile(r"[!#$%&'*+\-.^_`|~0-9A-Za-z]+")
+
+
+class InvalidHeader(NamedTuple):
+    steps: Steps
+    reason: Sentence
+
+
+def invalid_headers(schema: Any) -> Iterator[InvalidHeader]:
+    """Clients drop a tool for any of these. They look in unused definitions too."""
+    parts = _annotated_parts(schema)
+    uses = Counter(str(part.schema[_KEYWORD]).lower() for part in parts)
+    for part in parts:
+        header = part.schema[_KEYWORD]
+        if not _is_plain_field(part.steps):
+            yield InvalidHeader(part.steps, say("it is not on a field that {} alone leads to", "properties"))
+        elif not isinstance(header, str) or not _HTTP_TOKEN.fullmatch(header):
+            yield InvalidHeader(part.steps, say("{} cannot be part of a header's name", literal(header)))
+        elif part.schema.get("type") not in ("string", "integer", "boolean"):
+            yield InvalidHeader(part.steps, say("its field's type is not exactly string, integer or boolean"))
+        elif uses[header.lower()] > 1:
+            yield InvalidHeader(part.steps, say("another field has the header {} too", header))
+
+
+def header_changes(old: Tool, new: Tool) -> list[SchemaChange]:
+    before = old.get("inputSchema")
+    after = new.get("inputSchema")
+    old_headers = _headers(before)
+    new_headers = _headers(after)
+    if not old_headers and not new_headers:
+        return []
+
+    root = Location("tools", old["name"], "inputSchema")
+    was_invalid = list(invalid_headers(before))
+    is_invalid = list(invalid_headers(after))
+    if was_invalid and is_invalid:
+        return []  # clients never had the tool
+    if was_invalid:
+        description = say("An invalid {} was repaired, so clients list the tool again.", _KEYWORD)
+        return [change("schema-repaired", root.below(*was_invalid[0].steps), description, values=_KEYWORD)]
+    if is_invalid:
+        # Of two fields with one header, the one that had it first is not at fault.
+        edited = [fault for fault in is_invalid if old_headers.get(fault.steps) != new_headers[fault.steps]]
+        return [_became_invalid(root, fault) for fault in edited or is_invalid]
+
+    changes: list[SchemaChange] = []
+    for steps in old_headers | new_headers:
+        if _declares(before, steps) and _declares(after, steps):
+            changes += _field_changes(old_headers.get(steps), new_headers.get(steps), root.below(*steps))
+    return changes
+
+
+def without_headers(tool: Tool, reported: list[SchemaChange]) -> Tool:
+    """So that the keyword is not reported once more, as metadata."""
+    for found in reported:
+        tool = replaced(tool, ("inputSchema", *found.location.steps, _KEYWORD), ABSENT)
+    return tool
+
+
+def _became_invalid(root: Location, fault: InvalidHeader) -> SchemaChange:
+    description = say("Clients now drop the tool, because an {} is invalid: {}.", _KEYWORD, fault.reason)
+    return change("header-invalid", root.below(*fault.steps), description, values=str(fault.reason))
+
+
+def _field_changes(old: str | None, new: str | None, location: Location) -> Iterator[SchemaChange]:
+    field = location.steps[-1]
+    if new is None:
+        description = say("The field {} is no longer copied into the header {}.", field, f"Mcp-Param-{old}")
+        yield change("header-removed", location, description, values=old)
+    elif old is None or old.lower() != new.lower():
+        description = say("Over HTTP, a call with the field {} now needs the header {}.", field, f"Mcp-Param-{new}")
+        yield change("header-required", location, description, values=[old, new])
+
+
+def _annotated_parts(schema: Any) -> list[Part]:
+    return [part for part in every_part(schema) if _KEYWORD in part.schema]
+
+
+def _headers(schema: Any) -> dict[Steps, Any]:
+    return {part.steps: part.schema[_KEYWORD] for part in _annotated_parts(schema)}
+
+
+def _is_plain_field(steps: Steps) -> bool:
+    return set(steps[::2]) == {"properties"}
+
+
+def _declares(schema: Any, steps: Steps) -> bool:
+    """Whether the schema has the field, even if it reaches the field's object through a `$ref` or a union."""
+    for depth in range(0, len(steps), 2):
+        owner = object_at(schema, *steps[:depth])
+        if value_at(owner, steps[depth : depth + 2]) is not ABSENT:
+            continue
+        if owner.keys().isdisjoint({"$ref", "allOf", "anyOf", "oneOf"}):
+            return False
+        return any(steps[-1] in object_at(part.schema, "properties") for part in used_parts(schema))
+    return True
