@@ -12,7 +12,7 @@ _INTRODUCTION = """\
 
 Every change has one rule, and `rules` in the [config](configuration.md) can give a rule another type.
 [Verdicts](verdicts.md) says how a rule is chosen. An example here shows only what differs, before and after.
-`driftgate explain RULE` prints more of it, with the rule's fix, severity and category.
+`driftgate explain RULE` prints more of it, with the rule's severity and category.
 """
 
 
@@ -54,9 +54,11 @@ def rules_document() -> str:
 
 def _list_item(rule: Rule) -> str:
     item = f"- **`{rule.id}`**: {rule.summary} {rule.reason}"
-    if rule.example is None:
-        return item
-    return f"{item}<br>\n  {_short_example(*rule.example)}"
+    if rule.fix:
+        item += f" _Fix:_ {rule.fix}"
+    if rule.example:
+        item += f"<br>\n  {_short_example(*rule.example)}"
+    return item
 
 
 def _differing_members(old: dict[str, Any], new: dict[str, Any]) -> tuple[Any, Any]:
