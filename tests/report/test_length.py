@@ -12,7 +12,7 @@ from driftgate.errors import EvolutionError
 from driftgate.policy.model import Policy
 from driftgate.policy.verdict import ServerResult, Verdict
 from driftgate.report.markdown import COMMENT_BYTES, render_markdown
-from driftgate.text import say
+from driftgate.text import listing, say
 
 LONG = "a_rather_long_name_" * 6
 
@@ -93,7 +93,22 @@ def test_a_short_report_is_whole_without_unfolding():
 def test_the_fold_says_how_many_breaks_are_not_on_top():
     page = Page(render_markdown(verdict_of(*unrelated(12))))
     assert page.on_top.count("The maximum of") == 5
-    assert "7 more, and the details of all 12 breaking changes" in page.on_top
+    assert "7 more breaking changes" in page.on_top
+
+
+def test_a_break_with_a_very_long_description_starts_on_top_and_is_whole_in_the_fold():
+    values = [f"value{number}" for number in range(500)]
+    lost = change("constraint-tightened", Location("tools", "search"), say("It lost {}.", listing(values, 500)))
+    page = Page(render_markdown(verdict_of(lost)))
+    assert "It lost value0, value1" in page.on_top
+    assert "value499" not in page.on_top
+    assert "value499" in page.text
+
+
+def test_errors_past_the_first_few_are_counted():
+    page = Page(render_markdown(many_errors()))
+    assert "More errors (27)" in page.on_top
+    assert "20 more left out" in page.text
 
 
 def test_a_few_changes_that_fail_a_strict_check_are_unfolded():

@@ -10,6 +10,7 @@ from repos import search
 from driftgate.compare.changes import SourceLine, change
 from driftgate.compare.location import Location
 from driftgate.errors import EvolutionError
+from driftgate.policy.apply import DEPRECATED_REASON
 from driftgate.policy.model import Policy
 from driftgate.policy.verdict import CallCoverage, ServerResult, Verdict
 from driftgate.report.formats import render
@@ -67,6 +68,14 @@ def test_the_line_of_removed_tools_tells_them_apart():
     accepted = replace(removed("d"), accepted=True, reason="Unused.")
     found = verdict_of(removed("a"), removed("b", was_deprecated=True), removed("c", was_deprecated=True), accepted)
     assert "Removed tools: a; b and c (both deprecated before); d (accepted: Unused.)\n" in on_top(found)
+
+
+@pytest.mark.parametrize("format_name", FOR_PEOPLE)
+def test_a_removal_that_the_config_allows_says_once_that_it_was_announced(format_name):
+    found = verdict_of(replace(removed("a", was_deprecated=True), accepted=True, reason=DEPRECATED_REASON))
+    entry = read(found, format_name).partition("The tool was removed.")[2]
+    assert entry.lower().count("deprecated before") == 1
+    assert "a (deprecated before, allowed by the config)" in on_top(found)
 
 
 def test_a_renamed_tool_shows_both_names_and_the_confidence():

@@ -54,7 +54,7 @@ def _details(entry: Entry[SchemaChange]) -> Iterator[str]:
     change = entry.first
     if places := places_of_changes(entry):
         yield f"In: {prose(places)}"
-    if change.was_deprecated:
+    if entries.needs_deprecation_note(change):
         yield "Deprecated before."
     if change.reason:
         yield f"Why: {prose(change.reason, ALL)}"

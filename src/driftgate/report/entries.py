@@ -8,6 +8,7 @@ from typing import Generic, NamedTuple, TypeVar
 from driftgate.compare.changes import Hazard, SchemaChange
 from driftgate.compare.hazards import CLIENTS
 from driftgate.compare.rules import RULES, ChangeType
+from driftgate.policy.apply import DEPRECATED_REASON
 from driftgate.policy.verdict import Verdict
 from driftgate.report.causes import WHOLE_ITEM_VERBS, cause_of, field_of, said_of_fields
 from driftgate.report.words import counted, names, names_or_count
@@ -124,6 +125,11 @@ def advice_for(entry: Entry[SchemaChange]) -> str | None:
     if len(suggestions) > 1:
         return RULES[entry.first.rule].advice() or suggestions[0]
     return next(iter(suggestions), None)
+
+
+def needs_deprecation_note(change: SchemaChange) -> bool:
+    """Whether to say that a removal was announced. The reason for which the config allows one says that already."""
+    return change.was_deprecated and change.reason != DEPRECATED_REASON
 
 
 def describe_hazard(hazard: Hazard) -> Sentence:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from driftgate.compare.changes import SchemaChange
+from driftgate.policy.apply import DEPRECATED_REASON
 from driftgate.policy.verdict import Verdict
 from driftgate.report.causes import field_of
 from driftgate.report.entries import NOUNS, Entry, Member, advice_for, distinct, own_changes
@@ -68,12 +69,13 @@ def _removal(kind: _Kind, noun: str, members: list[Member[SchemaChange]], limit:
         by_remark = {say(""): list(by_name)}
     runs = [_run(found, remark, limit) for remark, found in by_remark.items()]
 
-    undecided = [member for member in members if _needs_an_answer(member.finding)]
+    unanswered = [member for member in members if _needs_an_answer(member.finding)]
     fix = None
-    if undecided:
-        fix = advice_for(Entry(undecided))
-    title = f"{kind.adjective} {plural(noun, len(by_name))}"
-    return Removal(title, joined(runs, "; "), fix, [member.finding for member in members])
+    if unanswered:
+        fix = advice_for(Entry(unanswered))
+    changes = [member.finding for member in members]
+    adjective = "Renamed" if all(change.renamed_to for change in changes) else kind.adjective
+    return Removal(f"{adjective} {plural(noun, len(by_name))}", joined(runs, "; "), fix, changes)
 
 
 def _needs_an_answer(change: SchemaChange) -> bool:
@@ -106,10 +108,10 @@ def _remark(kind: _Kind, entry: Entry[SchemaChange]) -> Sentence:
         remarks.append(say("in {}", names_or_count(entry.servers, "server")))
     if all(change.was_deprecated for change in changes):
         remarks.append(say("deprecated before"))
-    if all(change.reason for change in changes):
-        remarks.append(say("accepted: {}", shorten(entry.first.reason or "", _REASON_CHARACTERS)))
-    elif all(change.type != "breaking" for change in changes):
+    if all(change.type != "breaking" or change.reason == DEPRECATED_REASON for change in changes):
         remarks.append(say("allowed by the config"))
+    elif all(change.reason for change in changes):
+        remarks.append(say("accepted: {}", shorten(entry.first.reason or "", _REASON_CHARACTERS)))
     return joined(remarks, ", ")
 
 

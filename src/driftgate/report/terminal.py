@@ -131,7 +131,7 @@ class _Terminal:
 
 def _remarks(entry: Entry[SchemaChange]) -> Iterator[str]:
     change = entry.first
-    if change.was_deprecated:
+    if entries.needs_deprecation_note(change):
         yield "Deprecated before."
     for mention in evidence.mentions_of(entry.findings, ALL):
         yield f"Stale: {mention}"

@@ -37,5 +37,18 @@ def names_or_count(values: Sequence[str], noun: str) -> Sentence:
     return names(values, FEW)
 
 
+def beginning_of(text: str, limit: int) -> str:
+    """As much of a sentence as fits, with our words still apart from its values."""
+    if len(text) <= limit or not isinstance(text, Sentence):
+        return shorten(text, limit)
+    parts = []
+    for part, is_untrusted in text.parts:
+        parts.append((shorten(part, limit), is_untrusted))
+        limit -= len(part)
+        if limit <= 0:
+            break
+    return say("{} (continued in the details)", Sentence(tuple(parts)))
+
+
 def joined(pieces: Sequence[str], separator: str) -> Sentence:
     return say(separator.join(["{}"] * len(pieces)), *pieces)

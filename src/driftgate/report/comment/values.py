@@ -5,7 +5,7 @@ docs/configuration.md lists those that users may rely on.
 
 import textwrap
 from collections import Counter
-from typing import Any
+from typing import Any, NamedTuple
 
 from driftgate.compare.changes import CallEvidence, Hazard, SchemaChange
 from driftgate.compare.rules import CHANGE_TYPES
@@ -16,7 +16,7 @@ from driftgate.report.entries import Entry
 from driftgate.report.escaping import block, code, fenced, prose
 from driftgate.report.removals import Removal, is_removal, removals
 from driftgate.report.word_diff import word_diff
-from driftgate.report.words import counted, joined, names_or_count
+from driftgate.report.words import beginning_of, counted, joined, names_or_count
 from driftgate.text import listing, say, shorten, visible
 
 Values = dict[str, Any]
@@ -26,6 +26,7 @@ _MAX_ERRORS = 10
 _LOG_CHARACTERS = 12_000  # shared by all the errors
 _LOG_END_LINES = 6
 _LOG_END_WIDTH = 200
+_DESCRIPTION_ON_TOP = 500  # characters
 _CALLS_IN_A_BLOCK = 3
 _BLOCK_WIDTH = 84  # a comment's code block scrolls sideways past about 95 columns
 _OUTCOME_LINES = 3
@@ -57,7 +58,7 @@ def comment_values(verdict: Verdict, links: dict[str, str]) -> Values:
         **_heading(verdict),
         **_findings(verdict),
         **_closing(verdict),
-        "errors": _errors(verdict),
+        **_errors(verdict),
         "links": links,
     }
 
@@ -139,6 +140,7 @@ def _change(entry: Entry[SchemaChange]) -> Values:
     change = entry.first
     is_single = len(entry.members) == 1
     example = None if change.accepted else evidence.example_of(entry)
+    description = entries.describe_changes(entry)
     return {
         "count": len(entry.members),
         "id": change.id if is_single else "",
@@ -147,18 +149,20 @@ def _change(entry: Entry[SchemaChange]) -> Values:
         "path": code(change.path),
         "where": prose(entry.where),
         "subject": prose(entry.subject),
-        "description": prose(entries.describe_changes(entry)),
+        "description": prose(description),
+        "beginning": prose(beginning_of(description, _DESCRIPTION_ON_TOP)),
         "diff": _word_diff(change),
         "witness": _witness(entry),
         "call": _call_block(evidence.calls_of(entry)),
         "fix": prose(entries.advice_for(entry)),
         "example": prose(example),
         "reason": prose(change.reason),
-        "deprecated": change.was_deprecated,
+        "deprecated": entries.needs_deprecation_note(change),
         "inherited": prose(change.inherited),
         "mentions": prose(joined(evidence.mentions_of(entry.findings, _PLACES_IN_A_MENTION), " ")),
         "breaks": change.type == "breaking",
         "is_removal": is_removal(change),
+        "has_more_to_tell": not is_single or is_removal(change) or len(description) > _DESCRIPTION_ON_TOP,
         "comes_first": entries.comes_first(entry),
         **_members(entry),
     }
@@ -254,30 +258,39 @@ def _gist(found: list[Entry[SchemaChange]]) -> str:
     return str(listing(parts))
 
 
-def _errors(verdict: Verdict) -> list[Values]:
-    """Servers that failed in the same way share one error."""
-    alike: dict[str, list[tuple[str | None, EvolutionError]]] = {}
+class _Failure(NamedTuple):
+    error: EvolutionError
+    servers: list[str]  # only where the report covers several
+
+
+def _errors(verdict: Verdict) -> Values:
+    failures = _failures(verdict)
+    listed = failures[:_MAX_ERRORS]
+    return {
+        "errors": [_error(failure, _LOG_CHARACTERS // len(listed)) for failure in listed],
+        "errors_left_out": len(failures) - len(listed),
+    }
+
+
+def _failures(verdict: Verdict) -> list[_Failure]:
+    """Servers that failed in the same way share one."""
+    failures: dict[str, _Failure] = {}
     if verdict.error:
-        alike[str(verdict.error)] = [(None, verdict.error)]
+        failures[str(verdict.error)] = _Failure(verdict.error, [])
     for result in verdict.results:
         if result.error:
-            server = result.server if len(verdict.results) > 1 else None
-            alike.setdefault(str(result.error) + result.error.log, []).append((server, result.error))
-
-    groups = list(alike.values())[:_MAX_ERRORS]
-    values = []
-    for group in groups:
-        servers = entries.distinct(server for server, _ in group)
-        _, error = group[0]
-        values.append(_error(error, servers, _LOG_CHARACTERS // len(groups)))
-    return values
+            failure = failures.setdefault(str(result.error) + result.error.log, _Failure(result.error, []))
+            if len(verdict.results) > 1:
+                failure.servers.append(result.server)
+    return list(failures.values())
 
 
-def _error(error: EvolutionError, servers: list[str], log_characters: int) -> Values:
+def _error(failure: _Failure, log_characters: int) -> Values:
+    error = failure.error
     log = error.log[-log_characters:]
     last_lines = [shorten(line, _LOG_END_WIDTH) for line in log.splitlines()[-_LOG_END_LINES:]]
     return {
-        "server": prose(names_or_count(servers, "server")),
+        "server": prose(names_or_count(failure.servers, "server")),
         "message": prose(error.message),
         "fix": prose(error.suggestion),
         "log": block(log) if log else "",
