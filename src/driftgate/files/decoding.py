@@ -1,26 +1,12 @@
 """Bytes to text, however an editor, a shell or git left them."""
 
-import codecs
+import json
 import re
 
 from driftgate import sizes
 from driftgate.errors import EvolutionError
 from driftgate.text import say
 
-# UTF-32 comes first, because its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
-# Without a mark, the zero bytes around an ASCII first character give the encoding away.
-_ZERO_PATTERNS = (
-    (re.compile(rb"[^\0]\0\0\0"), "utf-32-le"),
-    (re.compile(rb"\0\0\0[^\0]"), "utf-32-be"),
-    (re.compile(rb"[^\0]\0"), "utf-16-le"),
-    (re.compile(rb"\0[^\0]"), "utf-16-be"),
-)
 _CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
 _LFS_POINTER = "version https://git-lfs.github.com/spec/"
 
@@ -29,12 +15,12 @@ def decode(data: bytes, source: str, code: str, max_bytes: int) -> str:
     """The text with LF line ends and no byte order mark. `code` is the code of any error."""
     if len(data) > max_bytes:
         raise too_large(source, max_bytes)
-    encoding = _encoding_of(data)
+    encoding = json.detect_encoding(data)
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError as error:
-        line = data[: error.start].decode(encoding, "replace").count("\n") + 1
-        message = say(f"{{}} is not valid {encoding.upper()} text at line {line}.", source)
+        line = data.count(b"\n", 0, error.start) + 1
+        message = say(f"{{}} is not valid {error.encoding.upper()} text at line {line}.", source)
         raise EvolutionError(code, message, path=source, suggestion=say("Save the file as UTF-8.")) from None
     text = text.lstrip("\ufeff")
     if "\r" in text:
@@ -55,12 +41,6 @@ def empty(source: str, code: str) -> EvolutionError:
 
 def line_at(text: str, offset: int) -> int:
     return text.count("\n", 0, offset) + 1
-
-
-def _encoding_of(data: bytes) -> str:
-    marked = (encoding for mark, encoding in _MARKS if data.startswith(mark))
-    unmarked = (encoding for pattern, encoding in _ZERO_PATTERNS if pattern.match(data))
-    return next(marked, None) or next(unmarked, "utf-8")
 
 
 def _refuse_non_content(text: str, source: str, code: str) -> None:
