@@ -2,11 +2,17 @@
 
 import contextlib
 import json
+import socket
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
 
 from driftgate import sizes
 from driftgate.capture.spec import REVISIONS
@@ -18,6 +24,8 @@ from driftgate.files.documents import parse_json
 from driftgate.preserve.tools import ECHO_NAME, FOCAL_NAME, TOOLS
 from driftgate.version import __version__
 
+_PARSE_ERROR = -32700
+_UNSUPPORTED_REVISION = -32022
 _SERVER_INFO = {"name": "driftgate-preserve", "version": __version__}
 _HANDSHAKE = [revision for revision in REVISIONS if era_of(revision) == "handshake"]
 _STATELESS = [revision for revision in REVISIONS if era_of(revision) == "stateless"]
@@ -32,79 +40,58 @@ class Observed:
 
 @contextlib.contextmanager
 def serving() -> Iterator[tuple[str, Observed]]:
-    with _Server(("127.0.0.1", 0), _Handler) as server:
-        server.observed = Observed()
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+    observed = Observed()
+
+    async def endpoint(request: Request) -> Response:
+        observed.was_contacted = True
+        return await _respond(request, observed)
+
+    application = Starlette(routes=[Route("/{path:path}", endpoint, methods=["POST"])])
+    config = uvicorn.Config(
+        application, log_level="critical", log_config=None, lifespan="off", timeout_graceful_shutdown=1
+    )
+    server = uvicorn.Server(config)
+    # The socket listens already, so a client may connect before the server's thread is ready.
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}/mcp", server.observed
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}/mcp", observed
         finally:
-            server.shutdown()
+            server.should_exit = True
+            thread.join()
 
 
-class _Server(ThreadingHTTPServer):
-    observed: Observed
+async def _respond(request: Request, observed: Observed) -> Response:
+    try:
+        message = parse_json(await _body(request), "the request")
+    except EvolutionError as error:
+        return _json({"jsonrpc": "2.0", "id": None} | _error(_PARSE_ERROR, str(error)), 400)
 
-    def handle_error(self, request: Any, client_address: Any) -> None:
-        """A client that hangs up is judged by what it had sent."""
+    replies = []
+    for item in message if isinstance(message, list) else [message]:
+        if isinstance(item, dict) and "id" in item and "method" in item:
+            replies.append({"jsonrpc": "2.0", "id": item["id"]} | _outcome(item, observed))
+    if not replies:
+        return Response(status_code=202)
+    if isinstance(message, list):
+        return _json(replies, 200)
+    is_refused = object_at(replies[0], "error").get("code") == _UNSUPPORTED_REVISION
+    return _json(replies[0], 400 if is_refused else 200)
 
 
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-    server: _Server
+async def _body(request: Request) -> bytes:
+    """It stops just past the limit, which the parser then reports."""
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > sizes.MAX_BYTES:
+            break
+    return bytes(body)
 
-    def do_POST(self) -> None:
-        self.server.observed.was_contacted = True
-        try:
-            message = parse_json(self._body(), "the request")
-        except (EvolutionError, ValueError) as error:
-            self.close_connection = True
-            self._respond(400, {"jsonrpc": "2.0", "id": None} | _error(-32700, str(error)))
-            return
-        replies = [
-            {"jsonrpc": "2.0", "id": request["id"]} | _outcome(request, self.server.observed)
-            for request in (message if isinstance(message, list) else [message])
-            if isinstance(request, dict) and "id" in request and "method" in request
-        ]
-        if not replies:
-            self._respond(202)
-        elif isinstance(message, list):
-            self._respond(200, replies)
-        else:
-            self._respond(400 if replies[0].get("error", {}).get("code") == -32022 else 200, replies[0])
 
-    def do_GET(self) -> None:
-        self._respond(405)
-
-    def do_DELETE(self) -> None:
-        self._respond(405)
-
-    def log_message(self, format: str, *args: Any) -> None:
-        """The report is the only output."""
-
-    def _body(self) -> bytes:
-        if "chunked" not in self.headers.get("Transfer-Encoding", "").lower():
-            return self._read(int(self.headers.get("Content-Length", 0)), 0)
-        body = bytearray()
-        while size := int(self.rfile.readline(100).partition(b";")[0], 16):
-            body += self._read(size, len(body))
-            self.rfile.readline(2)
-        self.rfile.readline(2)
-        return bytes(body)
-
-    def _read(self, size: int, so_far: int) -> bytes:
-        if not 0 <= size <= sizes.MAX_BYTES - so_far:
-            raise ValueError("The request is too large.")
-        return self.rfile.read(size)
-
-    def _respond(self, status: int, body: object = None) -> None:
-        data = b"" if body is None else json.dumps(body).encode()
-        self.send_response(status)
-        if data:
-            self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(data)))
-        self.end_headers()
-        self.wfile.write(data)
+def _json(value: Any, status: int) -> Response:
+    return Response(json.dumps(value), status, media_type="application/json")
 
 
 def _outcome(request: Item, observed: Observed) -> Item:
@@ -112,21 +99,32 @@ def _outcome(request: Item, observed: Observed) -> Item:
     revision = object_at(params, "_meta").get(META_PREFIX + "protocolVersion")
     if revision is not None and revision not in REVISIONS:
         data = {"supported": list(REVISIONS), "requested": revision}
-        return _error(-32022, "Unsupported protocol version", data=data)
-    complete = {"resultType": "complete"} if revision in _STATELESS or method == "server/discover" else {}
-    cacheable = complete and complete | {"ttlMs": 0, "cacheScope": "private"}
-    if method == "initialize":
-        agreed = params["protocolVersion"] if params.get("protocolVersion") in _HANDSHAKE else _HANDSHAKE[-1]
-        return {"result": {"protocolVersion": agreed, "capabilities": {"tools": {}}, "serverInfo": _SERVER_INFO}}
-    if method == "server/discover":
-        meta = {META_PREFIX + "serverInfo": _SERVER_INFO}
-        return {"result": {"supportedVersions": _STATELESS, "capabilities": {"tools": {}}, "_meta": meta, **cacheable}}
-    if method == "tools/list":
-        observed.has_listed = True
-        return {"result": {"tools": TOOLS, **cacheable}}
-    if method == "tools/call":
-        return _call(params, observed, complete)
-    return {"result": complete} if method == "ping" else _error(-32601, "Method not found")
+        return _error(_UNSUPPORTED_REVISION, "Unsupported protocol version", data=data)
+
+    # The stateless era wraps each result, and a list also says how it may be cached.
+    envelope: Item = {}
+    cacheable: Item = {}
+    if revision in _STATELESS or method == "server/discover":
+        envelope = {"resultType": "complete"}
+        cacheable = envelope | {"ttlMs": 0, "cacheScope": "private"}
+
+    match method:
+        case "initialize":
+            agreed = params["protocolVersion"] if params.get("protocolVersion") in _HANDSHAKE else _HANDSHAKE[-1]
+            return {"result": {"protocolVersion": agreed, "capabilities": {"tools": {}}, "serverInfo": _SERVER_INFO}}
+        case "server/discover":
+            meta = {META_PREFIX + "serverInfo": _SERVER_INFO}
+            return {
+                "result": {"supportedVersions": _STATELESS, "capabilities": {"tools": {}}, "_meta": meta, **cacheable}
+            }
+        case "tools/list":
+            observed.has_listed = True
+            return {"result": {"tools": TOOLS, **cacheable}}
+        case "tools/call":
+            return _call(params, observed, envelope)
+        case "ping":
+            return {"result": envelope}
+    return _error(-32601, "Method not found")
 
 
 def _call(params: Item, observed: Observed, envelope: Item) -> Item:
