@@ -13,9 +13,10 @@ def prepare_process() -> None:
     # Nearly all that we allocate is parsed JSON and modules, which collections would only traverse in vain.
     gc.set_threshold(100_000)
     # As an interrupt, a request to stop unwinds the stack, which stops the servers and settles the status.
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
-            signal.signal(getattr(signal, name), signal.default_int_handler)
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # `nohup` ignores it
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -24,6 +25,6 @@ def prepare_process() -> None:
 def exit_now(code: int) -> NoReturn:
     """Skip the interpreter's teardown: with the MCP SDK loaded, it is a noticeable part of a check."""
     for stream in (sys.stdout, sys.stderr):
-        with suppress(OSError):
+        with suppress(OSError, AttributeError):  # a stream that was closed from the start is `None`
             stream.flush()
     os._exit(code)

@@ -191,3 +191,24 @@ def test_progress_shows_while_a_slow_server_starts(repo):
     assert "Starting tracker… 1 s" in on_a_terminal(
         repo, "check", "tracker", "--command", f"sh -c 'sleep 1.5; {COMMAND}'"
     )
+
+
+@pytest.mark.parametrize("redirection", [">/dev/full", ">&-"], ids=["full", "closed"])
+@pytest.mark.parametrize(
+    "arguments", ["diff listing.json listing.json --json", "diff absent.json listing.json --json", "explain", "--help"]
+)
+def test_stdout_that_cannot_be_written_is_could_not_check(repo, arguments, redirection):
+    repo.write(project())
+    command = f"{sys.executable} -m driftgate {arguments} {redirection}"
+    done = subprocess.run(command, shell=True, cwd=repo.path, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert done.stderr.startswith("error: The report could not be written to stdout")
+
+
+def test_require_baseline_holds_with_no_base_too(repo, cli):
+    repo.write(project(extra="require-baseline: true") | {"listing.json": listing(search(200))})
+    done = cli("check", "--json")
+    assert (done.code, done.json["results"][0]["baseline"]) == (1, "outdated")
+    assert cli("diff", ".driftgate/tracker.json", "listing.json").code == 0
+    cli("snapshot")
+    assert cli("check").code == 0

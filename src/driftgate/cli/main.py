@@ -1,41 +1,67 @@
 """Running a command, and turning whatever stops it into a message and an exit code."""
 
+import argparse
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout, suppress
 from importlib import import_module
 from typing import NoReturn
 
 from driftgate.cli.arguments import build_parser
+from driftgate.cli.stdout import CheckedStdout, StdoutFailed
 from driftgate.errors import EvolutionError, unexpected
 from driftgate.process import exit_now, prepare_process
 
+_COULD_NOT_CHECK = 2
 _INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        with redirect_stdout(CheckedStdout(sys.stdout)):
+            return _parse_and_run(arguments)
+    except KeyboardInterrupt:
+        _complain("Interrupted.")
+        return _INTERRUPTED
+    except StdoutFailed as failure:
+        if not failure.has_reader_left:
+            _complain(f"error: The report could not be written to stdout: {failure}.")
+            _complain("  fix: Check where stdout goes, and the free space there.")
+        return _COULD_NOT_CHECK
+    except OSError:  # Only writing the error itself can end here, so stderr is of no use either.
+        if os.environ.get("DRIFTGATE_DEBUG"):
+            raise
+        return _COULD_NOT_CHECK
+
+
+def run() -> NoReturn:
+    prepare_process()
+    exit_now(main())
+
+
+def _parse_and_run(arguments: Sequence[str] | None) -> int:
     parser = build_parser()
     args = parser.parse_args(arguments)
     if args.subcommand is None:
         parser.print_help(sys.stderr)
-        return 2
+        return _COULD_NOT_CHECK
     try:
-        # Each command imports only what it needs.
-        code: int = import_module(f"driftgate.cli.{args.subcommand}").run(args)
-    except KeyboardInterrupt:
-        print("Interrupted.", file=sys.stderr)
-        return _INTERRUPTED
-    except BrokenPipeError:
-        return 2
+        return _run_command(args)
     except Exception as error:
         if os.environ.get("DRIFTGATE_DEBUG"):
             raise
         from driftgate.cli.console import print_failure
 
         return print_failure(error if isinstance(error, EvolutionError) else unexpected(error), args)
-    return code
 
 
-def run() -> NoReturn:
-    prepare_process()
-    exit_now(main())
+def _run_command(args: argparse.Namespace) -> int:
+    # Each command imports only what it needs.
+    command = import_module(f"driftgate.cli.{args.subcommand}")
+    return int(command.run(args))
+
+
+def _complain(line: str) -> None:
+    with suppress(OSError):
+        print(line, file=sys.stderr)
