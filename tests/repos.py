@@ -98,3 +98,11 @@ class Repo:
         commit = self.git("commit-tree", tree, "-p", base, "-p", head, "-m", "merge")
         self.git("update-ref", ref, commit)
         return commit
+
+
+def inside(folder, files):
+    return {f"{folder}/{name}": content for name, content in files.items()}
+
+
+def deleted(files):
+    return dict.fromkeys(files)

@@ -224,3 +224,17 @@ def test_broken_link_on_the_base_is_an_unreadable_baseline(check):
     assert check({BASELINE: baseline(search())}, base={BASELINE: Path("../../outside.json")}).rules == [
         "baseline-replaced"
     ]
+
+
+def test_check_on_a_branch_gives_the_verdict_of_its_pull_request(repo, cli, check):
+    check(BREAK)
+    cli("snapshot")
+    assert (cli("check").code, cli("check", "--no-base").code) == (1, 0)
+    cli("accept", "--reason", "Intended")
+    assert cli("check").code == 0
+
+
+def test_rule_override_reaches_findings_about_the_repositorys_files(check):
+    base = {".driftgate.yml": config("rules: {baseline-replaced: patch}"), BASELINE: "{"}
+    done = check({BASELINE: baseline(search())}, base=base)
+    assert (done.code, done.changes[0]["type"]) == (0, "patch")

@@ -1,0 +1,92 @@
+"""Findings point into the repository: at stale names, at the line at fault, and at what the base had already."""
+
+import json
+
+import pytest
+from repos import inside, listing, project, search
+
+from driftgate.check.blame import Edit, line_at_fault
+from driftgate.compare.changes import change
+from driftgate.compare.location import Location
+
+SEARCH = search(description="Search issues. See also export_csv.")
+
+
+def readable(*tools):
+    return {"listing.json": json.dumps({"tools": tools}, indent=1)}
+
+
+def test_removed_tool_lists_where_its_name_still_stands(hub):
+    files = {
+        "README.md": "# Tracker\n\nCall `export_csv`, not export_csv_v2 or bulk-export_csv. Or echo.\n",
+        "CHANGELOG.md": "Added export_csv.\n",
+    }
+    hub.main(inside("mcp", project(SEARCH, search(name="export_csv"), search(name="echo")) | files))
+    hub.push({"mcp/listing.json": listing(SEARCH)})
+    mentions = {found["toolName"]: found.get("mentions") for found in hub.check(working_directory="mcp").changes}
+    in_files = [{"file": "mcp/README.md", "line": 3}, {"file": "mcp/listing.json", "line": 1}]
+    assert mentions == {"echo": None, "export_csv": [*in_files, {"path": "search.description"}]}
+    assert "mcp/README.md:3" in hub.comment
+
+
+def test_break_is_annotated_at_the_line_that_changed(hub):
+    def tools(limit):
+        return [search(name="list_users"), search(name="search_issues", limit=limit)]
+
+    def source(limit):
+        text = json.dumps({"tools": tools("LIMIT")}, indent=1)
+        return text.replace('"LIMIT"', json.dumps(limit))
+
+    hub.main(project(*tools({"maximum": 100})) | {"listing.json": source({"maximum": 100})})
+    hub.push({"listing.json": source({"maximum": 50})})
+    line = 1 + source({"maximum": 50}).splitlines().index('     "limit": {"maximum": 50}')
+    run = hub.check()
+    assert run.changes[0]["source"] == {"file": "listing.json", "line": line}
+    assert f"::error file=listing.json,line={line}," in run.log
+
+
+SOURCE = """\
+@server.tool()
+def search(query: str, limit: int = Field(le=100)):
+    return []
+
+@server.tool()
+def list_users(limit: int = Field(le=100)):
+    return []
+"""
+
+
+@pytest.mark.parametrize(
+    ("tool", "new", "line"),
+    [
+        ("search", SOURCE.replace("100", "50"), 2),
+        ("list_users", SOURCE.replace("100", "50"), 6),
+        ("list_users", SOURCE.replace("100", "50", 1), None),
+        ("search", SOURCE.replace("[]", "None"), None),
+        ("search", SOURCE.replace("100", "50", 1).replace("\n\n", "\n\n    print(limit)\n"), None),
+    ],
+    ids=["first tool", "second tool", "only another tool's line", "no line names it", "two lines could have"],
+)
+def test_line_is_named_only_with_confidence(tool, new, line):
+    finding = change("constraint-tightened", Location("tools", tool, "inputSchema", ("properties", "limit")), "")
+    found = line_at_fault(finding, [Edit("server.py", SOURCE.split("\n"), new.split("\n"))], ["search", "list_users"])
+    assert (found and found.line) == line
+
+
+def inherited(changes):
+    return {found["toolName"]: "inherited" in found for found in changes}
+
+
+def test_patch_changes_from_a_stale_baseline_are_the_bases(hub):
+    stale, other = search(description="Search every open issue."), search(name="list_users")
+    hub.main(project(search(), other) | readable(stale, other))
+    hub.push(readable(stale, other | {"description": "List the active users."}))
+    assert inherited(hub.check().changes) == {"search": True, "list_users": False}
+    assert "Already on `main`" in hub.comment
+
+
+@pytest.mark.parametrize(("edit", "is_known"), [("README.md", True), ("helpers.py", False)])
+def test_patch_with_no_words_to_look_up_is_the_bases_only_if_no_code_changed(repo, cli, edit, is_known):
+    repo.commit(project() | readable(search() | {"_meta": {"team": "a"}}))
+    repo.commit({edit: "edited"}, "change")
+    assert inherited(cli("check", "--json").changes) == {"search": is_known}
