@@ -30,16 +30,10 @@ def test_removed_tool_lists_where_its_name_still_stands(hub):
 
 
 def test_break_is_annotated_at_the_line_that_changed(hub):
-    def tools(limit):
-        return [search(name="list_users"), search(name="search_issues", limit=limit)]
-
-    def source(limit):
-        text = json.dumps({"tools": tools("LIMIT")}, indent=1)
-        return text.replace('"LIMIT"', json.dumps(limit))
-
-    hub.main(project(*tools({"maximum": 100})) | {"listing.json": source({"maximum": 100})})
-    hub.push({"listing.json": source({"maximum": 50})})
-    line = 1 + source({"maximum": 50}).splitlines().index('     "limit": {"maximum": 50}')
+    other = search(name="list_users")
+    hub.main(project(other, search()) | readable(other, search()))
+    hub.push(readable(other, search(50)))
+    line = 1 + readable(other, search(50))["listing.json"].splitlines().index('      "maximum": 50')
     run = hub.check()
     assert run.changes[0]["source"] == {"file": "listing.json", "line": line}
     assert f"::error file=listing.json,line={line}," in run.log

@@ -10,6 +10,9 @@ from typing import NamedTuple
 from driftgate.compare.changes import SchemaChange, SourceLine
 
 
+_SIGNATURE = re.compile(r"\b(def|function|func|fn|if|for|while)\b|=>")
+
+
 class _Hunk(NamedTuple):
     removed: list[str]
     added: list[str]
@@ -62,7 +65,7 @@ def _field_name(change: SchemaChange) -> str | None:
 
 
 def _lines_naming(name: str, new_name: str | None, edits: list[Edit]) -> Iterator[_Suspect]:
-    """One line for each hunk that holds the name: the first new one with it, or else where the old one stood."""
+    """At most one line for each hunk: the first new one with the name, or where the old one stood."""
     for edit in edits:
         for hunk in edit.hunks:
             offsets = [offset for offset, line in enumerate(hunk.added) if _has_word(line, new_name or name)]
@@ -72,6 +75,21 @@ def _lines_naming(name: str, new_name: str | None, edits: list[Edit]) -> Iterato
             elif was_there:
                 last_line = max(0, len(edit.new) - 2)  # the text after the last line end is no line
                 yield _Suspect(edit, min(hunk.start, last_line))
+            elif hunk.added and _has_word(_line_that_opens(edit.new, hunk.start), name):
+                yield _Suspect(edit, hunk.start)
+
+
+def _line_that_opens(lines: list[str], row: int) -> str:
+    """The nearest line above that is indented less: the field, where its definition takes several lines."""
+    for line in reversed(lines[:row]):
+        if line.strip() and _indent(line) < _indent(lines[row]):
+            # A function's signature names all its parameters, and its body defines none of them.
+            return "" if _SIGNATURE.search(line) else line
+    return ""
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
 
 
 def _within_tool(suspects: list[_Suspect], tool: str, tools: list[str]) -> list[_Suspect]:

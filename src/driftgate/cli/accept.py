@@ -12,7 +12,7 @@ from driftgate.compare.changes import SchemaChange
 from driftgate.errors import EvolutionError
 from driftgate.policy.verdict import Verdict
 from driftgate.report.data import dump
-from driftgate.report.summary import counted
+from driftgate.report.words import counted
 from driftgate.repository.base import local_base
 from driftgate.repository.project import ACCEPTANCES
 from driftgate.text import say, visible

@@ -36,9 +36,6 @@ class Base:
             origin=self.origin.in_folder(prefix),
         )
 
-    def _replace(self, **fields: object) -> "Base":
-        return replace(self, **fields)  # type: ignore[arg-type]
-
 
 def local_base(root: Path, reference: str | None) -> Base:
     """The base at a reference, or at the repository's default branch."""
