@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from driftgate.compare.changes import SchemaChange, SourceLine
 
-
 _SIGNATURE = re.compile(r"\b(def|function|func|fn|if|for|while)\b|=>")
 
 

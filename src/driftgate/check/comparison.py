@@ -33,7 +33,7 @@ class ServerComparison:
         shown_name = "" if server == DEFAULT_SERVER else server
         return replace(
             result,
-            hazards=find_hazards(old.tools, new.tools, self.policy.clients, shown_name),
+            hazards=find_hazards(old.tools, new.tools, self.policy.clients, shown_name, new),
             notes=list(stripped_keyword_notes(old.tools, new.tools, result.changes)),
             tokens=(estimate_tokens(old.tools), estimate_tokens(new.tools)),
         )
