@@ -1,11 +1,10 @@
-import functools
 import itertools
 import random
 
-import jsonschema_rs
 import pytest
 
-from driftgate.schema.strings import FORMATS, StringQuery, find_string, matches
+from driftgate.schema.formats import has_format as holds
+from driftgate.schema.strings import FORMATS, STANDARD_FORMATS, StringQuery, find_string, matches
 from driftgate.schema.strings.formats import KNOWN_FORMATS
 from driftgate.schema.strings.parser import parse
 from driftgate.schema.strings.syntax import Chars, Choice, Concat, Repeat
@@ -13,15 +12,6 @@ from driftgate.schema.strings.syntax import Chars, Choice, Concat, Repeat
 NOISE = [*'aAfFgTtZzPWYMDHS0123456789-+_.,:/?#@%~[]{}<>()"\\ *!\n\0é中\u200d', "::", "//", "%41", "xn--", "60", "--"]
 STRICT_UUID = "^[0-9a-fA-F]{8}-[0-9a-fA-F]{4}-[1-8][0-9a-fA-F]{3}-[89abAB][0-9a-fA-F]{3}-[0-9a-fA-F]{12}$"
 DOTTED_EMAIL = r"^(?!\.)(?!.*\.\.)[\w.+-]+@(?:[a-zA-Z0-9-]+\.)+[a-zA-Z]{2,}$"
-
-
-@functools.cache
-def validator(name):
-    return jsonschema_rs.validator_for({"format": name}, validate_formats=True)
-
-
-def holds(name, text):
-    return validator(name).is_valid(text)
 
 
 def generate(node, rng):
@@ -73,7 +63,7 @@ def test_the_bounds_bracket_the_validator(name):
 
 
 def test_replacing_one_format_by_another_is_decided():
-    for old, new in itertools.permutations(sorted(FORMATS), 2):
+    for old, new in itertools.permutations(sorted(STANDARD_FORMATS), 2):
         value, exhausted = find_string(StringQuery(formats=(old,), not_formats=(new,)), holds)
         if value is None:
             assert exhausted or (old, new) == ("idn-hostname", "iri-reference"), (old, new)

@@ -72,11 +72,12 @@ def test_patterns_have_their_ecma_meaning(pattern, matching, other):
 @pytest.mark.parametrize(
     "pattern",
     [
-        *("(", "[b-a]", "a{2,1}", "(?P<n>a)", "(?i)a", r"\Aa", r"a\Z", r"a\z", "a{,3}", "[[:alpha:]]", "[]a]"),
-        *("[a-z&&[^b]]", r"\p{L}\-", r"\u{61}\-", r"(a)\2", r"\k<a>", r"\x{41}", "\ud800"),
+        *("(", ")", "[b-a]", "a{2,1}", "[a-z&&[^b]]", r"(a)\2", r"\k<a>", "\ud800", r"\h", "[[:nope:]]"),
+        *("(?i)a++", "(?>a)", "(?L)a", "(?x)[a b]", r"(?i)\<a", "a|" * 300_000),
     ],
+    ids=lambda pattern: ascii(pattern[:20]),
 )
-def test_other_dialects_are_invalid_and_decide_nothing(pattern):
+def test_patterns_of_uncertain_meaning_are_invalid_and_decide_nothing(pattern):
     assert not is_valid_pattern(pattern)
     assert find_string(StringQuery(patterns=(pattern,)), no_format) == (None, False)
     assert find_string(StringQuery(not_patterns=(pattern,)), no_format) == (None, False)

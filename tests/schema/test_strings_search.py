@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from driftgate.schema.budget import Budget, OutOfBudget
 from driftgate.schema.strings import StringQuery, find_string
 
 PASSWORD = r"^(?=.*[a-z])(?=.*[A-Z])(?=.*\d).{8,64}$"
@@ -100,12 +101,20 @@ def test_the_first_hint_that_fits_wins(query):
     assert find_string(query, no_format, hints=["x", "\ud800\ud800", "PROJ-1", "other"]).value == "PROJ-1"
 
 
-def test_the_deadline_ends_a_search_and_spoils_nothing():
-    ticks = iter(range(20))
+def test_the_budget_ends_a_search_and_spoils_nothing():
     query = difference("^a{99}b?$", "^a{99}$")
-    with pytest.raises(StopIteration):
-        find_string(query, no_format, tick=lambda: next(ticks))
+    with pytest.raises(OutOfBudget):
+        find_string(query, no_format, budget=Budget(steps=100))
     assert find_string(query, no_format).value == "a" * 99 + "b"
+
+
+def test_a_remembered_answer_costs_what_it_first_did():
+    query = difference("^c{77}b?$", "^c{77}$")
+    first, again = Budget(), Budget()
+    assert find_string(query, no_format, budget=first) == find_string(query, no_format, budget=again)
+    assert first.used == again.used > 100
+    with pytest.raises(OutOfBudget):
+        find_string(query, no_format, budget=Budget(steps=first.used - 1))
 
 
 def test_a_plain_query_loads_no_regex_machinery():

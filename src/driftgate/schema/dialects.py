@@ -19,7 +19,7 @@ _INTRODUCED = {
     **dict.fromkeys(["const", "contains", "propertyNames"], 6),
     **dict.fromkeys(["if", "then", "else"], 7),
     **dict.fromkeys(["dependentRequired", "dependentSchemas", "minContains", "maxContains"], 2019),
-    **dict.fromkeys(["unevaluatedItems", "unevaluatedProperties", "$recursiveRef"], 2019),
+    **dict.fromkeys(["unevaluatedItems", "unevaluatedProperties"], 2019),
     **dict.fromkeys(["prefixItems", "$dynamicRef"], 2020),
 }
 SCHEMA_MAPS = frozenset({"properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies"})
@@ -34,20 +34,27 @@ def dialect_of(schema: Any, inherited: int = LATEST) -> int | None:
     if not isinstance(schema, dict) or "$schema" not in schema:
         return inherited
     match = _META_SCHEMA.fullmatch(str(schema["$schema"]))
-    return _DIALECTS.get(match[1]) if match else None
+    if match is None:
+        return None
+    return _DIALECTS.get(match[1])
 
 
 def has_keyword(dialect: int, keyword: str) -> bool:
-    return dialect >= _INTRODUCED.get(keyword, 0) and (keyword != "$recursiveRef" or dialect == 2019)
+    if keyword == "$recursiveRef":  # the only one that a later dialect dropped
+        return dialect == 2019
+    return dialect >= _INTRODUCED.get(keyword, 0)
 
 
 def subschemas(schema: dict[str, Any]) -> Iterator[tuple[str, Any]]:
     """The direct subschemas of a raw schema, each with its dotted place."""
     for keyword, value in schema.items():
         if keyword in SCHEMA_MAPS and isinstance(value, dict):
-            yield from ((f"{keyword}.{name}", child) for name, child in value.items() if isinstance(child, dict | bool))
+            for name, child in value.items():
+                if isinstance(child, dict | bool):
+                    yield f"{keyword}.{name}", child
         elif keyword in SUBSCHEMAS and isinstance(value, list):
-            yield from ((f"{keyword}.{index}", child) for index, child in enumerate(value))
+            for index, child in enumerate(value):
+                yield f"{keyword}.{index}", child
         elif keyword in SUBSCHEMAS:
             yield keyword, value
 
@@ -55,7 +62,8 @@ def subschemas(schema: dict[str, Any]) -> Iterator[tuple[str, Any]]:
 def every_subschema(schema: Any, path: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
     """The raw schema and every object schema inside it, as spelled: references are not followed."""
     pending = [(path, schema)]
-    for place, current in pending:
+    for place, current in pending:  # the list grows as it is read
         if isinstance(current, dict):
             yield place, current
-            pending.extend((f"{place}.{step}", child) for step, child in subschemas(current))
+            for step, child in subschemas(current):
+                pending.append((f"{place}.{step}", child))

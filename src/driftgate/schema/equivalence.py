@@ -9,26 +9,34 @@ from driftgate.schema.values import equal
 
 _FINGERPRINT_ROUNDS = 8
 
+_Pair = tuple[Node, Node]
+
 
 class Likeness:
     """Tells whether two nodes unfold to the same tree. A no says nothing about their meaning."""
 
     def __init__(self, *, wording: bool = False) -> None:
+        """With `wording`, their notes must be equal too."""
         self._wording = wording
-        self._known: dict[tuple[Node, Node], bool] = {}
+        self._known: dict[_Pair, bool] = {}
 
     def __call__(self, left: Node, right: Node) -> bool:
         # Assuming a pair alike while its children are checked is what lets recursive schemas match.
-        assumed: set[tuple[Node, Node]] = set()
+        assumed: set[_Pair] = set()
         pending = [(left, right)]
         while pending:
-            pair = pending.pop()
-            if pair[0] is pair[1] or pair in assumed or self._known.get(pair):
+            ours, theirs = pair = pending.pop()
+            if ours is theirs or pair in assumed or self._known.get(pair):
                 continue
-            if pair in self._known or not self._match(self._target(pair[0]), self._target(pair[1]), pending):
-                self._known[pair] = self._known[left, right] = False
+            below = None
+            if pair not in self._known:
+                below = self._pairs_below(self._target(ours), self._target(theirs))
+            if below is None:
+                self._known[pair] = False
+                self._known[left, right] = False
                 return False
             assumed.add(pair)
+            pending += below
         self._known.update(dict.fromkeys(assumed, True))
         return True
 
@@ -37,35 +45,52 @@ class Likeness:
             node = node.rules["allOf"][0]
         return node
 
-    def _match(self, left: Node, right: Node, pending: list[tuple[Node, Node]]) -> bool:
-        if left.rules.keys() != right.rules.keys() or (self._wording and not equal(left.notes, right.notes)):
-            return False
+    def _pairs_below(self, left: Node, right: Node) -> list[_Pair] | None:
+        """The subschemas that must be alike as well, or `None` if the two nodes themselves differ."""
+        if left.rules.keys() != right.rules.keys():
+            return None
+        if self._wording and not equal(left.notes, right.notes):
+            return None
+        pairs: list[_Pair] = []
         for keyword, ours in left.rules.items():
             theirs = right.rules[keyword]
+            if not _has_same_outline(keyword, ours, theirs):
+                return None
             if keyword in SINGLE:
-                pending.append((ours, theirs))
+                pairs.append((ours, theirs))
+            elif keyword in NAMED:
+                pairs += [(child, theirs[name]) for name, child in ours.items()]
             elif keyword in ORDERED or keyword in UNORDERED:
-                if len(ours) != len(theirs):
-                    return False
-                pending.extend(zip(ours, theirs, strict=True))
-            elif keyword in NAMED or keyword in ("enum", "required"):
-                if set(ours) != set(theirs):
-                    return False
-                if keyword in NAMED:
-                    pending.extend((child, theirs[name]) for name, child in ours.items())
-            elif ours != theirs:
-                return False
+                pairs += zip(ours, theirs, strict=True)
+        return pairs
+
+
+def _has_same_outline(keyword: str, ours: Any, theirs: Any) -> bool:
+    """Whether two values of a keyword are the same, apart from what their subschemas hold."""
+    if keyword in SINGLE:
         return True
+    if keyword in ORDERED or keyword in UNORDERED:
+        return len(ours) == len(theirs)
+    if keyword in NAMED or keyword in ("enum", "required"):
+        return set(ours) == set(theirs)
+    return bool(ours == theirs)
 
 
 def fingerprint(root: Node) -> str:
-    """A hash of the constraints under a node that neither wording, order nor references affect."""
+    """A hash of the constraints under a node that neither wording, order nor references affect.
+
+    Ids of findings are made from it, so its output must never change. The graph may have cycles, so each round
+    hashes every node with its children's hashes from the round before.
+    """
     nodes = reachable(root)
     targets = {node: _past_references(node) for node in nodes}
-    colours = dict.fromkeys(nodes, "")
+    hashes = dict.fromkeys(nodes, "")
     for _ in range(_FINGERPRINT_ROUNDS):
-        colours = {node: _hash(_describe(targets[node], colours)) for node in nodes}
-    return _hash([colours[root], sorted(set(colours.values()))])
+        previous = hashes
+        hashes = {node: _hash(_describe(targets[node], previous)) for node in nodes}
+        if hashes == previous:
+            break
+    return _hash([hashes[root], sorted(set(hashes.values()))])
 
 
 def _past_references(node: Node) -> Node:
@@ -81,15 +106,17 @@ def _is_reference(node: Node) -> bool:
     return len(node.rules) == 1 and len(node.rules.get("allOf", ())) == 1
 
 
-def _describe(node: Node, colours: dict[Node, str]) -> dict[str, Any]:
+def _describe(node: Node, hashes: dict[Node, str]) -> dict[str, Any]:
     described = {}
     for keyword, value in node.rules.items():
-        value = map_subschemas(keyword, value, colours.__getitem__)
+        value = map_subschemas(keyword, value, hashes.__getitem__)
         if keyword == "enum":
             value = sorted(json.dumps(member, sort_keys=True) for member in value.values())
         elif keyword in UNORDERED or keyword in ("required", "type"):
             value = sorted(value)
-        described[keyword] = value[1] if keyword == "opaque" else value
+        elif keyword == "opaque":
+            value = value.label
+        described[keyword] = value
     return described
 
 

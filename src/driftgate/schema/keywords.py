@@ -3,11 +3,19 @@
 from collections.abc import Callable
 from typing import Any
 
-from driftgate.schema.values import ALL_KINDS, NUMBERS, identity, is_number
+from driftgate.schema.values import NUMBERS, identity, is_number
 
 COUNTS = ("minLength", "maxLength", "minItems", "maxItems", "minProperties", "maxProperties")
 BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
-_KINDS_BY_TYPE = {kind: frozenset({kind}) for kind in ALL_KINDS - {"fraction"}} | {"number": NUMBERS}
+KINDS_BY_TYPE = {
+    "string": frozenset({"string"}),
+    "integer": frozenset({"integer"}),
+    "number": NUMBERS,
+    "boolean": frozenset({"boolean"}),
+    "object": frozenset({"object"}),
+    "array": frozenset({"array"}),
+    "null": frozenset({"null"}),
+}
 
 
 class Malformed(Exception):
@@ -15,6 +23,8 @@ class Malformed(Exception):
 
 
 def _checked(is_fine: Callable[[Any], bool]) -> Callable[[Any], Any]:
+    """A reader that takes a value as it is, if it is fine."""
+
     def read(value: Any) -> Any:
         if not is_fine(value):
             raise Malformed
@@ -30,10 +40,16 @@ def read_names(value: Any) -> tuple[str, ...]:
 
 
 def _read_type(value: Any) -> frozenset[str]:
-    names = read_names(value if isinstance(value, list) else [value])
-    if not names or not all(name in _KINDS_BY_TYPE for name in names):
+    if not isinstance(value, list):
+        value = [value]
+    kinds: frozenset[str] = frozenset()
+    for name in read_names(value):
+        if name not in KINDS_BY_TYPE:
+            raise Malformed
+        kinds |= KINDS_BY_TYPE[name]
+    if not kinds:
         raise Malformed
-    return frozenset().union(*(_KINDS_BY_TYPE[name] for name in names))
+    return kinds
 
 
 def _read_enum(values: Any) -> dict[Any, Any]:

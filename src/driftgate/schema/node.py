@@ -7,24 +7,34 @@
 - Conditionals and dependencies are guards in `allOf`: nodes with just `if` and `then`.
 - `unevaluated*` is spelled out under `unevaluated`, a tuple of alternatives of which one must hold.
 - `atMostOne` is the exclusive half of `oneOf`.
-- `opaque` is a `(kinds, label)` constraint that we cannot read. Equal labels mean equal constraints.
+- `contentSchema` constrains a string that holds JSON text, and stands beside the format that says so.
+- `opaque` is a constraint that we cannot read.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from driftgate.schema.values import identity
 
+# How each keyword holds its subschemas: just one, a tuple whose order matters or does not, or a dict by name.
 SINGLE = frozenset(
-    {"items", "contains", "additionalProperties", "propertyNames", "not", "if", "then"}
+    {"items", "contains", "additionalProperties", "propertyNames", "contentSchema", "not", "if", "then"}
     | {"unevaluatedItems", "unevaluatedProperties"}  # only while a schema is being read
 )
 ORDERED = frozenset({"prefixItems"})
 UNORDERED = frozenset({"allOf", "anyOf", "oneOf", "atMostOne", "unevaluated"})
 NAMED = frozenset({"properties", "patternProperties"})
+_ONLY_JOINING = frozenset({"allOf"})
+
+
+class Opaque(NamedTuple):
+    kinds: frozenset[str]  # of the values that it may reject
+    label: str  # equal labels mean equal constraints
 
 
 class Node:
+    """One schema. Nodes compare by identity."""
+
     __slots__ = ("_negation", "defects", "notes", "rules")
 
     def __init__(self, rules: dict[str, Any] | None = None) -> None:
@@ -32,6 +42,10 @@ class Node:
         self.notes: dict[str, Any] = {}  # keywords that validate nothing
         self.defects: tuple[str, ...] = ()
         self._negation: Node | None = None
+
+    def add(self, conjunct: "Node") -> None:
+        """Make another schema hold beside this one's rules."""
+        self.rules["allOf"] = (*self.rules.get("allOf", ()), conjunct)
 
     def negated(self) -> "Node":
         """Always the same node, so that a search can tell when it meets a question again."""
@@ -59,7 +73,11 @@ def one_of_values(values: Iterable[Any]) -> Node:
 
 def all_of(nodes: Iterable[Node]) -> Node:
     members = tuple(nodes)
-    return members[0] if len(members) == 1 else Node({"allOf": members} if members else {})
+    if not members:
+        return anything()
+    if len(members) == 1:
+        return members[0]
+    return Node({"allOf": members})
 
 
 def any_of(nodes: Iterable[Node]) -> Node:
@@ -68,11 +86,14 @@ def any_of(nodes: Iterable[Node]) -> Node:
 
 def having(name: str, value: Node | None = None) -> Node:
     """An object that has the member."""
-    constraint = {} if value is None else {"properties": {name: value}}
-    return Node({"type": frozenset({"object"}), "required": (name,), **constraint})
+    node = Node({"type": frozenset({"object"}), "required": (name,)})
+    if value is not None:
+        node.rules["properties"] = {name: value}
+    return node
 
 
 def lacking(names: Iterable[str]) -> Node:
+    """Anything but an object that has one of the members."""
     return Node({"properties": dict.fromkeys(names, nothing())})
 
 
@@ -94,9 +115,11 @@ def children(node: Node) -> Iterator[tuple[str, str | int | None, Node]]:
         if keyword in SINGLE:
             yield keyword, None, value
         elif keyword in NAMED:
-            yield from ((keyword, name, child) for name, child in value.items())
+            for name, child in value.items():
+                yield keyword, name, child
         elif keyword in ORDERED or keyword in UNORDERED:
-            yield from ((keyword, index, child) for index, child in enumerate(value))
+            for index, child in enumerate(value):
+                yield keyword, index, child
 
 
 def map_subschemas(keyword: str, value: Any, convert: Callable[[Node], Any]) -> Any:
@@ -111,6 +134,7 @@ def map_subschemas(keyword: str, value: Any, convert: Callable[[Node], Any]) -> 
 
 
 def reachable(root: Node) -> list[Node]:
+    """The root and every node under it, shallowest first."""
     found = [root]
     seen = {root}
     for node in found:
@@ -123,11 +147,18 @@ def reachable(root: Node) -> list[Node]:
 
 def is_nothing(node: Node) -> bool:
     """Whether the node plainly rejects every value: `false`, or zod's `{"not": {}}`."""
-    return any(
-        part.rules.get("type") == frozenset() or ("not" in part.rules and is_anything(part.rules["not"]))
-        for part in conjuncts([node])
-    )
+    for part in conjuncts([node]):
+        if part.rules.get("type") == frozenset():
+            return True
+        if "not" in part.rules and is_anything(part.rules["not"]):
+            return True
+    return False
 
 
 def is_anything(node: Node) -> bool:
-    return all(part.rules.keys() <= {"allOf"} for part in conjuncts([node]))
+    return not any(map(has_own_rules, conjuncts([node])))
+
+
+def has_own_rules(node: Node) -> bool:
+    """Whether the node does more than join other schemas."""
+    return not node.rules.keys() <= _ONLY_JOINING

@@ -9,11 +9,14 @@ from driftgate.schema.dialects import LATEST, dialect_of, subschemas
 _FOLDER = "https://driftgate.invalid/"  # a base for relative references, never shown or fetched
 _DOCUMENT = f"{_FOLDER}document"
 RECURSIVE_ANCHOR = ""  # 2019-09's `$recursiveAnchor` is a dynamic anchor without a name
+_PLACING = frozenset({"$schema", "$id", "id"})
 
 
 class Located(NamedTuple):
+    """A raw schema, with what it inherits from the place where it stands."""
+
     schema: Any
-    base: str
+    base: str  # the address that its references are relative to
     dialect: int
 
 
@@ -26,6 +29,8 @@ class Remote(Exception):
 
 
 class References:
+    """An index of one document's resources (the root, and each subschema with an `$id`) and anchors."""
+
     def __init__(self, schema: Any) -> None:
         self.root = self.enter(Located(None, _DOCUMENT, LATEST), schema)
         self._resources = {_DOCUMENT: self.root}
@@ -33,19 +38,24 @@ class References:
         self.dynamic_anchors: dict[str, list[str]] = {}
         self._by_identity: dict[int, Located] = {}
         pending = [self.root]
-        for place in pending:
+        for place in pending:  # the list grows as it is read
             if isinstance(place.schema, dict):
                 self._index(place)
-                pending.extend(self.enter(place, child) for _, child in subschemas(place.schema))
+                for _, child in subschemas(place.schema):
+                    pending.append(self.enter(place, child))
 
     def enter(self, parent: Located, schema: Any) -> Located:
+        """Step down from a schema to one of its subschemas."""
+        if not isinstance(schema, dict) or _PLACING.isdisjoint(schema):
+            return Located(schema, parent.base, parent.dialect)
         dialect = dialect_of(schema, parent.dialect) or parent.dialect
         address = _own_id(schema, dialect).partition("#")[0]
         return Located(schema, _join(parent.base, address), dialect)
 
     def resolve(self, base: str, reference: str) -> Located:
         address, _, fragment = reference.partition("#")
-        address, fragment = _join(base, address), unquote(fragment)
+        address = _join(base, address)
+        fragment = unquote(fragment)
         if address not in self._resources:
             raise Remote(f"{address.removeprefix(_FOLDER)}#{fragment}".removesuffix("#"))
         resource = self._resources[address]
@@ -70,34 +80,49 @@ class References:
         return self._anchors[base, name]
 
     def _index(self, place: Located) -> None:
-        schema, base, dialect = place
-        self._by_identity.setdefault(id(schema), place)
-        self._resources.setdefault(base, place)
-        dynamic = schema.get("$dynamicAnchor") if dialect == 2020 else None
-        if dialect == 2019 and schema.get("$recursiveAnchor") is True and self._resources[base] is place:
-            dynamic = RECURSIVE_ANCHOR
+        self._by_identity.setdefault(id(place.schema), place)
+        self._resources.setdefault(place.base, place)
+        names = [place.schema.get("$anchor")]
+        dynamic = self._dynamic_anchor(place)
         if isinstance(dynamic, str):
-            self.dynamic_anchors.setdefault(base, []).append(dynamic)
-        for name in (schema.get("$anchor"), dynamic, _own_id(schema, dialect).partition("#")[2] or None):
+            self.dynamic_anchors.setdefault(place.base, []).append(dynamic)
+            names.append(dynamic)
+        # Older dialects spell an anchor as the fragment of an id.
+        if fragment := _own_id(place.schema, place.dialect).partition("#")[2]:
+            names.append(fragment)
+        for name in names:
             if isinstance(name, str):
-                self._anchors.setdefault((base, name), place)
+                self._anchors.setdefault((place.base, name), place)
+
+    def _dynamic_anchor(self, place: Located) -> Any:
+        if place.dialect == 2020:
+            return place.schema.get("$dynamicAnchor")
+        is_resource = self._resources[place.base] is place
+        if place.dialect == 2019 and is_resource and place.schema.get("$recursiveAnchor") is True:
+            return RECURSIVE_ANCHOR
+        return None
 
 
-def _own_id(schema: Any, dialect: int) -> str:
-    if not isinstance(schema, dict) or (dialect <= 7 and "$ref" in schema):
+def _own_id(schema: dict[str, Any], dialect: int) -> str:
+    if dialect <= 7 and "$ref" in schema:  # which hides every keyword beside it
         return ""
     value = schema.get("id" if dialect == 4 else "$id")
-    return value if isinstance(value, str) else ""
+    if not isinstance(value, str):
+        return ""
+    return value
 
 
 def _join(base: str, address: str) -> str:
+    if not address:
+        return base
     try:
-        return urljoin(base, address) if address else base
+        return urljoin(base, address)
     except ValueError:
         return address
 
 
 def _follow(schema: Any, pointer: str) -> Any:
+    """The subschema at a JSON pointer."""
     for token in pointer.split("/")[1:]:
         step = token.replace("~1", "/").replace("~0", "~")
         if isinstance(schema, dict) and step in schema:

@@ -35,9 +35,11 @@ class Rewriter:
     def _fill(self, node: Node) -> None:
         rules = dict(self._edit(node))
         if branches := rules.pop("oneOf", None):
-            rules |= {"allOf": (*rules.get("allOf", ()), any_of(branches)), "atMostOne": branches}
-        kept = _NOT_MONOTONE | {"contains"} if "maxContains" in rules else _NOT_MONOTONE
-        self._copies[node].rules = {
-            keyword: value if keyword in kept else map_subschemas(keyword, value, self._copy)
-            for keyword, value in rules.items()
-        }
+            # "At least one" follows the edit. "At most one" must not.
+            rules["allOf"] = (*rules.get("allOf", ()), any_of(branches))
+            rules["atMostOne"] = branches
+        for keyword, value in rules.items():
+            is_counted_from_above = keyword == "contains" and "maxContains" in rules
+            if keyword not in _NOT_MONOTONE and not is_counted_from_above:
+                value = map_subschemas(keyword, value, self._copy)
+            self._copies[node].rules[keyword] = value

@@ -9,11 +9,16 @@ KINDS = ("string", "integer", "fraction", "boolean", "object", "array", "null")
 ALL_KINDS = frozenset(KINDS)
 NUMBERS = frozenset({"integer", "fraction"})
 
+_TYPE_NAMES = {"fraction": "number"}
 _KIND_BY_CLASS = {str: "string", int: "integer", bool: "boolean", dict: "object", list: "array", type(None): "null"}
 
 
 def kind_of(value: Any) -> str:
-    return _KIND_BY_CLASS.get(type(value)) or ("integer" if value.is_integer() else "fraction")
+    if kind := _KIND_BY_CLASS.get(type(value)):
+        return kind
+    if value.is_integer():
+        return "integer"
+    return "fraction"
 
 
 def is_number(value: Any) -> bool:
@@ -22,7 +27,9 @@ def is_number(value: Any) -> bool:
 
 def exact(number: float) -> Fraction:
     """The decimal that the schema's author wrote, not its nearest binary float."""
-    return Fraction(number) if isinstance(number, int) else Fraction(repr(number))
+    if isinstance(number, int):
+        return Fraction(number)
+    return Fraction(repr(number))
 
 
 def identity(value: Any) -> Hashable:
@@ -39,13 +46,16 @@ def identity(value: Any) -> Hashable:
 
 def equal(left: Any, right: Any) -> bool:
     """Python's own equality is quick, but takes 1 for true. Equal spelling rules that out almost as quickly."""
-    return bool(left == right) and (repr(left) == repr(right) or identity(left) == identity(right))
+    if left != right:
+        return False
+    return repr(left) == repr(right) or identity(left) == identity(right)
 
 
 def type_names(kinds: frozenset[str]) -> list[str]:
     """The kinds as JSON Schema's type names."""
-    hidden = "integer" if "fraction" in kinds else None
-    return ["number" if kind == "fraction" else kind for kind in KINDS if kind in kinds and kind != hidden]
+    if "fraction" in kinds:
+        kinds = kinds - {"integer"}  # "number" stands for both
+    return [_TYPE_NAMES.get(kind, kind) for kind in KINDS if kind in kinds]
 
 
 def is_larger_than(value: Any, limit: int) -> bool:
@@ -56,7 +66,8 @@ def is_larger_than(value: Any, limit: int) -> bool:
         if not isinstance(part, list | dict):
             return 1
         if id(part) not in sizes:
-            sizes[id(part)] = 1 + sum(map(size, part.values() if isinstance(part, dict) else part))
+            members = part.values() if isinstance(part, dict) else part
+            sizes[id(part)] = 1 + sum(map(size, members))
         return sizes[id(part)]
 
     return size(value) > limit

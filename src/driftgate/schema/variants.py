@@ -1,9 +1,10 @@
 """A schema as a person reads it: a list of variants, each with its references and `allOf` merged."""
 
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 from driftgate.schema.evaluate import item_schemas, member_schemas
 from driftgate.schema.node import Node, all_of, conjuncts, is_nothing
@@ -20,8 +21,8 @@ class Variant:
     """One branch of every union at a place, together with what holds beside those unions."""
 
     roots: tuple[Node, ...]  # together they accept exactly this variant's values
-    parts: tuple[Node, ...]
-    branches: tuple[Node, ...] = ()
+    parts: tuple[Node, ...]  # the roots, and all that `allOf` and references add to them
+    branches: tuple[Node, ...] = ()  # the branch taken at each union
     inherited: int = 0  # how many of the parts belong to the variant that this one refines
     unexpanded: tuple[Node, ...] = ()  # unions that would make too many variants
 
@@ -42,16 +43,24 @@ class Variant:
             return frozenset()
         if types := self.values("type"):
             return ALL_KINDS.intersection(*types)
-        return ALL_KINDS if self.enum is None else frozenset(map(kind_of, self.enum.values()))
+        if self.enum is None:
+            return ALL_KINDS
+        return frozenset(map(kind_of, self.enum.values()))
 
     @cached_property
     def enum(self) -> Enum | None:
+        """The values that every part lists, or `None` if no part lists any."""
         enums = self.values("enum")
-        return {key: value for key, value in enums[0].items() if all(key in e for e in enums)} if enums else None
+        if not enums:
+            return None
+        common: Enum = dict(enums[0])
+        for other in enums[1:]:
+            common = {key: value for key, value in common.items() if key in other}
+        return common
 
     @cached_property
     def required(self) -> dict[str, None]:
-        return {name: None for names in self.values("required") for name in names}
+        return dict.fromkeys(chain.from_iterable(self.values("required")))
 
     @cached_property
     def fields(self) -> dict[str, tuple[Node, ...]]:
@@ -65,14 +74,15 @@ class Variant:
     @cached_property
     def listed(self) -> dict[str, None]:
         """The names under `properties`, including those that no value can have."""
-        return {name: None for names in self.values("properties") for name in names}
+        return dict.fromkeys(chain.from_iterable(self.values("properties")))
 
     @cached_property
     def tags(self) -> dict[str, Enum]:
         """The fields that can only hold listed values, as the discriminator of a union does."""
         tags = {}
         for name, schemas in self.fields.items():
-            if (enum := Variant(schemas, tuple(conjuncts(schemas))).enum) is not None:
+            enum = whole(schemas).enum
+            if enum is not None:
                 tags[name] = enum
         return tags
 
@@ -85,13 +95,20 @@ class Variant:
         return any(map(is_nothing, self.values("additionalProperties")))
 
     def member(self, name: str) -> tuple[Node, ...]:
-        return tuple(schema for part in self.parts for schema in member_schemas(part, name))
+        """The schemas that apply to an object's member, declared or not."""
+        return tuple(chain.from_iterable(member_schemas(part, name) for part in self.parts))
 
     def item(self, index: int) -> tuple[Node, ...]:
-        return tuple(schema for part in self.parts for schema in item_schemas(part, index))
+        return tuple(chain.from_iterable(item_schemas(part, index) for part in self.parts))
 
     def extended(self, nodes: Iterable[Node]) -> tuple[Node, ...]:
+        """The parts, once these nodes hold as well."""
         return tuple(dict.fromkeys((*self.parts, *conjuncts(nodes))))
+
+
+class _Union(NamedTuple):
+    keyword: str
+    branches: tuple[Node, ...]
 
 
 def whole(nodes: Sequence[Node]) -> Variant:
@@ -109,6 +126,7 @@ def variants_given(base: Variant, condition: Node, body: Node) -> list[Variant]:
 
 
 def _expand(start: Variant) -> list[Variant]:
+    """Choose a branch of one union after another, in every possible way."""
     finished: list[Variant] = []
     pending = [(start, _unions(start.own_parts))]
     while pending:
@@ -118,17 +136,23 @@ def _expand(start: Variant) -> list[Variant]:
         if not unions:
             finished.append(variant)
             continue
-        (_, branches), *later = unions
-        if len(finished) + len(pending) + len(branches) > _MAX_VARIANTS:
-            rest = tuple(Node({keyword: members}) for keyword, members in unions)
-            finished.append(Variant(variant.roots, variant.parts, variant.branches, variant.inherited, rest))
+        first, *later = unions
+        if len(finished) + len(pending) + len(first.branches) > _MAX_VARIANTS:
+            rest = tuple(Node({union.keyword: union.branches}) for union in unions)
+            finished.append(replace(variant, unexpanded=rest))
             continue
-        for branch in reversed(branches):
+        for branch in reversed(first.branches):
             parts = variant.extended([branch])
             chosen = Variant((*variant.roots, branch), parts, (*variant.branches, branch), variant.inherited)
-            pending.append((chosen, later + _unions(parts[len(variant.parts) :])))
+            gained = parts[len(variant.parts) :]
+            pending.append((chosen, later + _unions(gained)))
     return finished
 
 
-def _unions(parts: Sequence[Node]) -> list[tuple[str, tuple[Node, ...]]]:
-    return [(keyword, part.rules[keyword]) for part in parts for keyword in UNIONS if keyword in part.rules]
+def _unions(parts: Sequence[Node]) -> list[_Union]:
+    found = []
+    for part in parts:
+        for keyword in UNIONS:
+            if keyword in part.rules:
+                found.append(_Union(keyword, part.rules[keyword]))
+    return found

@@ -3,41 +3,71 @@
 from collections import Counter
 from typing import Any
 
+from driftgate.schema import strings
 from driftgate.schema.node import Node, children, map_subschemas, reachable
 from driftgate.schema.values import type_names
 
 
 def write_schema(root: Node) -> Any | None:
-    """The schema, or `None` if it has an opaque part. A node that is used twice becomes a definition."""
+    """The schema, or `None` if a part of it cannot be said in plain JSON Schema."""
     nodes = reachable(root)
-    if any("opaque" in node.rules for node in nodes):
+    if not all(map(_is_plain, nodes)):
         return None
-    uses = Counter([root, *(child for node in nodes for _, _, child in children(node))])
-    uses.update(child for node in nodes for child in node.rules.get("atMostOne", ()))
-    shared = {node: f"d{index}" for index, node in enumerate(nodes) if uses[node] > 1 and any(children(node))}
+    definitions = _shared_nodes(nodes)
 
     def refer(node: Node) -> Any:
-        return {"$ref": f"#/$defs/{shared[node]}"} if node in shared else spell(node)
+        if node in definitions:
+            return {"$ref": f"#/$defs/{definitions[node]}"}
+        return spell(node)
 
     def spell(node: Node) -> Any:
-        return _spell({keyword: map_subschemas(keyword, value, refer) for keyword, value in node.rules.items()})
+        rules = {keyword: map_subschemas(keyword, value, refer) for keyword, value in node.rules.items()}
+        return _as_keywords(rules)
 
-    return {"allOf": [refer(root)], "$defs": {name: spell(node) for node, name in shared.items()}}
+    return {"allOf": [refer(root)], "$defs": {name: spell(node) for node, name in definitions.items()}}
 
 
-def _spell(rules: dict[str, Any]) -> Any:
-    if any(keyword in rules and not rules[keyword] for keyword in ("type", "enum", "anyOf")):
+def _is_plain(node: Node) -> bool:
+    rules = node.rules
+    if "opaque" in rules or "contentSchema" in rules or rules.get("format") in strings.FRAMEWORK_FORMATS:
         return False
-    schema = {keyword: list(value) if isinstance(value, tuple) else value for keyword, value in rules.items()}
-    extra = schema.pop("allOf", [])
-    if "type" in schema:
-        schema["type"] = type_names(rules["type"])
-    if "enum" in schema:
-        schema["enum"] = list(rules["enum"].values())
-    if "unevaluated" in schema:
-        extra.append({"anyOf": schema.pop("unevaluated")})
-    if branches := schema.pop("atMostOne", None):
-        extra.append({"anyOf": [{"oneOf": branches}, {"not": {"anyOf": branches}}]})
-    if not schema.get("prefixItems"):
-        schema.pop("prefixItems", None)
-    return schema | ({"allOf": extra} if extra else {})
+    patterns = list(rules.get("patternProperties", ()))
+    if "pattern" in rules:
+        patterns.append(rules["pattern"])
+    return not any(map(strings.is_python_spelling, patterns))
+
+
+def _shared_nodes(nodes: list[Node]) -> dict[Node, str]:
+    """A name for each node that has subschemas and is used more than once. The first node is the root."""
+    uses = Counter(nodes[:1])
+    for node in nodes:
+        uses.update(child for _, _, child in children(node))
+        uses.update(node.rules.get("atMostOne", ()))  # these are written twice
+    return {node: f"d{index}" for index, node in enumerate(nodes) if uses[node] > 1 and any(children(node))}
+
+
+def _as_keywords(rules: dict[str, Any]) -> Any:
+    """Rules whose subschemas are written already, in the keywords of JSON Schema."""
+    for keyword in ("type", "enum", "anyOf", "oneOf"):
+        if keyword in rules and not rules[keyword]:
+            return False
+    schema: dict[str, Any] = {}
+    conjuncts = list(rules.get("allOf", ()))
+    for keyword, value in rules.items():
+        if keyword == "type":
+            schema["type"] = type_names(value)
+        elif keyword == "enum":
+            schema["enum"] = list(value.values())
+        elif not isinstance(value, tuple):
+            schema[keyword] = value
+        elif keyword == "allOf" or not value:
+            continue
+        elif keyword == "unevaluated":
+            conjuncts.append({"anyOf": list(value)})
+        elif keyword == "atMostOne":
+            conjuncts.append({"anyOf": [{"oneOf": list(value)}, {"not": {"anyOf": list(value)}}]})
+        else:
+            schema[keyword] = list(value)
+    if conjuncts:
+        schema["allOf"] = conjuncts
+    return schema

@@ -1,11 +1,14 @@
-"""The three ways in which a search ends."""
+"""The three ways in which a search ends, and what the builders of values share."""
 
 from collections.abc import Iterable
 from enum import Enum
+from itertools import chain
 from typing import Any, NamedTuple, Protocol
 
+from driftgate.schema.budget import Budget
 from driftgate.schema.evaluate import Evaluator
 from driftgate.schema.node import Node
+from driftgate.schema.strings import StringAnswer, StringQuery
 
 
 class Found(NamedTuple):
@@ -23,13 +26,16 @@ Answer = Found | Missing
 
 
 class Search(Protocol):
-    """What the builders of arrays and objects need from the solver, for their items and members."""
+    """What the builders of strings, arrays and objects need from the solver."""
 
+    budget: Budget
     evaluator: Evaluator
 
     def solve(self, nodes: Iterable[Node]) -> Answer: ...
 
-    def step(self) -> None: ...
+    def find_string(self, query: StringQuery, hints: tuple[str, ...] = ()) -> StringAnswer: ...
+
+    def step(self, size: int = 0) -> None: ...
 
 
 def first_found(answers: Iterable[Answer]) -> Answer:
@@ -44,4 +50,10 @@ def first_found(answers: Iterable[Answer]) -> Answer:
 
 
 def gather(parts: list[Node], keyword: str) -> list[Any]:
+    """The keyword's value in each part that has it."""
     return [part.rules[keyword] for part in parts if keyword in part.rules]
+
+
+def gather_names(parts: list[Node], keyword: str) -> list[str]:
+    """The names that the parts list under the keyword, each once."""
+    return list(dict.fromkeys(chain.from_iterable(gather(parts, keyword))))

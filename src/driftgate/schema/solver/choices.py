@@ -1,18 +1,29 @@
 """Unions, conditions and negations as choices: lists of options, of which a value must meet one.
 
 Options use a few keywords of their own, which only the builders read: `notEnum`, `notMultipleOf`, `notPattern`,
-`notFormat`, `notOpaque`, `someMember` (a name schema and a value schema), `count` and `repeats`.
+`notFormat`, `notOpaque`, `someMember` (a Demand), `count` (a Count) and `repeats`.
 """
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from driftgate.schema.evaluate import SIZE_KEYWORDS
-from driftgate.schema.node import Node, all_of, any_of, anything, conjuncts, having, lacking, one_of_values
+from driftgate.schema.evaluate import SIZE_KEYWORDS, Rules
+from driftgate.schema.formats import JSON_TEXT
+from driftgate.schema.node import (
+    Node,
+    all_of,
+    any_of,
+    anything,
+    conjuncts,
+    has_own_rules,
+    having,
+    lacking,
+    one_of_values,
+)
 from driftgate.schema.values import NUMBERS, kind_of
 
 CHOICE_KEYWORDS = ("anyOf", "unevaluated", "oneOf", "atMostOne", "not", "if")
-_OPPOSITE_BOUNDS = {
+_OPPOSITES_FOR_NUMBERS = {
     "minimum": "exclusiveMaximum",
     "maximum": "exclusiveMinimum",
     "exclusiveMinimum": "maximum",
@@ -20,54 +31,91 @@ _OPPOSITE_BOUNDS = {
     "multipleOf": "notMultipleOf",
 }
 
-Option = list[Node]
+Option = list[Node]  # all of these must hold
+
+
+class Choice(NamedTuple):
+    """One of a node's CHOICE_KEYWORDS."""
+
+    node: Node
+    keyword: str
 
 
 class Count(NamedTuple):
     """How many items of an array, from `start` on, must fit the schema."""
 
     schema: Node
-    start: int
-    least: int
-    most: int | None
+    least: int = 0
+    most: int | None = None
+    start: int = 0
 
 
-def options(node: Node, keyword: str, kind: str) -> list[Option]:
-    value = node.rules[keyword]
-    if keyword == "not":
-        return [[]] if kind not in value.rules.get("type", (kind,)) else list(_ways_to_fail(value, kind))
-    if keyword == "if":
-        return [[value.negated()], [value, node.rules["then"]]]
-    if keyword in ("anyOf", "unevaluated"):
-        return [[branch] for branch in value]
-    negated = [branch.negated() for branch in value]
-    exactly_one = [[branch, *negated[:index], *negated[index + 1 :]] for index, branch in enumerate(value)]
-    return exactly_one if keyword == "oneOf" else [negated, *exactly_one]
+class Demand(NamedTuple):
+    """An object must have a member whose name and value fit these schemas."""
+
+    name: Node
+    value: Node
+
+
+def options(choice: Choice, kind: str) -> list[Option]:
+    """The ways in which a value of the kind can meet the choice."""
+    rules = choice.node.rules
+    if choice.keyword == "not":
+        return list(_ways_to_fail(rules["not"], kind))
+    if choice.keyword == "if":
+        return [[rules["if"].negated()], [rules["if"], rules["then"]]]
+    branches = rules[choice.keyword]
+    if choice.keyword in ("anyOf", "unevaluated"):
+        return [[branch] for branch in branches]
+    none = [branch.negated() for branch in branches]
+    exactly_one = [[branch, *none[:index], *none[index + 1 :]] for index, branch in enumerate(branches)]
+    if choice.keyword == "atMostOne":
+        return [none, *exactly_one]
+    return exactly_one
 
 
 def _ways_to_fail(node: Node, kind: str) -> Iterator[Option]:
     rules = node.rules
+    if "type" in rules and kind not in rules["type"]:
+        yield []  # every value of the kind fails
+        return
     if "enum" in rules:
-        listed = [value for value in rules["enum"].values() if kind_of(value) == kind]
-        is_container = kind in ("array", "object")
-        yield [_exactly(value).negated() for value in listed] if is_container else [Node({"notEnum": listed})]
-    yield from ([Node(failure)] for failure in _plain_failures(rules, kind))
+        yield _unlisted(rules["enum"], kind)
+    for failure in _plain_failures(rules, kind):
+        yield [Node(failure)]
     if kind == "object":
-        yield from ([failure] for failure in _object_failures(rules))
-    yield from ([part.negated()] for part in conjuncts(rules.get("allOf", ())) if part.rules.keys() - {"allOf"})
+        for failing_object in _object_failures(rules):
+            yield [failing_object]
+    yield from _logic_failures(rules)
+
+
+def _unlisted(enum: dict[Any, Any], kind: str) -> Option:
+    listed = [value for value in enum.values() if kind_of(value) == kind]
+    if kind in ("array", "object"):
+        return [_exactly(value).negated() for value in listed]
+    return [Node({"notEnum": listed})]
+
+
+def _logic_failures(rules: Rules) -> Iterator[Option]:
+    for part in conjuncts(rules.get("allOf", ())):
+        if has_own_rules(part):
+            yield [part.negated()]
+    # No branch holds.
     for keyword in ("anyOf", "unevaluated", "oneOf"):
         if keyword in rules:
             yield [branch.negated() for branch in rules[keyword]]
+    # Two branches hold.
     for keyword in ("oneOf", "atMostOne"):
         branches = rules.get(keyword, ())
-        yield from ([branch, any_of(branches[index + 1 :])] for index, branch in enumerate(branches[:-1]))
+        for index, branch in enumerate(branches[:-1]):
+            yield [branch, any_of(branches[index + 1 :])]
     if "not" in rules:
         yield [rules["not"]]
     if "if" in rules:
         yield [rules["if"], rules["then"].negated()]
 
 
-def _plain_failures(rules: dict[str, Any], kind: str) -> Iterator[dict[str, Any]]:
+def _plain_failures(rules: Rules, kind: str) -> Iterator[Rules]:
     if kind in SIZE_KEYWORDS:
         least, most = SIZE_KEYWORDS[kind]
         if rules.get(least):
@@ -75,41 +123,64 @@ def _plain_failures(rules: dict[str, Any], kind: str) -> Iterator[dict[str, Any]
         if most in rules:
             yield {least: rules[most] + 1}
     if kind in NUMBERS:
-        yield from ({opposite: rules[keyword]} for keyword, opposite in _OPPOSITE_BOUNDS.items() if keyword in rules)
+        for keyword, opposite in _OPPOSITES_FOR_NUMBERS.items():
+            if keyword in rules:
+                yield {opposite: rules[keyword]}
     elif kind == "string":
-        yield from ({f"not{keyword.title()}": rules[keyword]} for keyword in ("pattern", "format") if keyword in rules)
+        yield from _string_failures(rules)
     elif kind == "array":
         yield from _array_failures(rules)
-    if "opaque" in rules and kind in rules["opaque"][0]:
+    if "opaque" in rules and kind in rules["opaque"].kinds:
         yield {"notOpaque": rules["opaque"]}
 
 
-def _array_failures(rules: dict[str, Any]) -> Iterator[dict[str, Any]]:
+def _string_failures(rules: Rules) -> Iterator[Rules]:
+    if "pattern" in rules:
+        yield {"notPattern": rules["pattern"]}
+    if "format" in rules:
+        yield {"notFormat": rules["format"]}
+    if "contentSchema" in rules:
+        if rules.get("format") != JSON_TEXT:
+            yield {"notFormat": JSON_TEXT}
+        yield {"contentSchema": rules["contentSchema"].negated()}
+
+
+def _array_failures(rules: Rules) -> Iterator[Rules]:
     prefix = rules.get("prefixItems", ())
     for index, item in enumerate(prefix):
-        yield {"minItems": index + 1, "prefixItems": (anything(),) * index + (item.negated(),)}
+        earlier_items = (anything(),) * index
+        yield {"minItems": index + 1, "prefixItems": (*earlier_items, item.negated())}
     if "items" in rules:
-        yield {"count": Count(rules["items"].negated(), len(prefix), 1, None)}
+        yield {"count": Count(rules["items"].negated(), least=1, start=len(prefix))}
     if "contains" in rules:
         if least := rules.get("minContains", 1):
-            yield {"count": Count(rules["contains"], 0, 0, least - 1)}
+            yield {"count": Count(rules["contains"], most=least - 1)}
         if "maxContains" in rules:
-            yield {"count": Count(rules["contains"], 0, rules["maxContains"] + 1, None)}
+            yield {"count": Count(rules["contains"], least=rules["maxContains"] + 1)}
     if "uniqueItems" in rules:
         yield {"repeats": True}
 
 
-def _object_failures(rules: dict[str, Any]) -> Iterator[Node]:
+def _object_failures(rules: Rules) -> Iterator[Node]:
+    for name in rules.get("required", ()):
+        yield lacking([name])
     declared = rules.get("properties", {})
-    patterns = {Node({"pattern": pattern}): child for pattern, child in rules.get("patternProperties", {}).items()}
-    yield from (lacking([name]) for name in rules.get("required", ()))
-    yield from (having(name, child.negated()) for name, child in declared.items())
-    yield from (Node({"someMember": (name, child.negated())}) for name, child in patterns.items())
+    for name, child in declared.items():
+        yield having(name, child.negated())
+    known_names = [one_of_values(declared)]
+    for pattern, child in rules.get("patternProperties", {}).items():
+        matching_name = Node({"pattern": pattern})
+        known_names.append(matching_name)
+        yield _with_member(matching_name, child.negated())
     if "additionalProperties" in rules:
-        other_name = all_of(name.negated() for name in (one_of_values(declared), *patterns))
-        yield Node({"someMember": (other_name, rules["additionalProperties"].negated())})
+        other_name = all_of(name.negated() for name in known_names)
+        yield _with_member(other_name, rules["additionalProperties"].negated())
     if "propertyNames" in rules:
-        yield Node({"someMember": (rules["propertyNames"].negated(), anything())})
+        yield _with_member(rules["propertyNames"].negated(), anything())
+
+
+def _with_member(name: Node, value: Node) -> Node:
+    return Node({"someMember": Demand(name, value)})
 
 
 def _exactly(value: list[Any] | dict[str, Any]) -> Node:

@@ -5,7 +5,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from driftgate.schema.strings.automaton import Machine
-from driftgate.schema.strings.charsets import CODE_POINTS, SURROGATES
+from driftgate.schema.strings.charsets import CODE_POINTS, FIRST_SURROGATE, PAST_SURROGATES
 from driftgate.schema.strings.query import ALPHANUMERICS
 
 # Validators agree on "\n", and not on the other line ends.
@@ -22,25 +22,39 @@ class Oddness(IntEnum):
 
 class Letter(NamedTuple):
     character: str
-    kinds: tuple[int, ...]
+    kinds: tuple[int, ...]  # its kind in each machine
 
 
 def oddness(character: str) -> Oddness:
+    if character.isprintable() and character.isascii():
+        return Oddness.PLAIN
     if character.isprintable():
-        return Oddness.PLAIN if character.isascii() else Oddness.PRINTABLE
+        return Oddness.PRINTABLE
     if character in "\n\t":
         return Oddness.LAYOUT
-    return Oddness.SURROGATE if SURROGATES[0] <= ord(character) < SURROGATES[1] else Oddness.INVISIBLE
+    if FIRST_SURROGATE <= ord(character) < PAST_SURROGATES:
+        return Oddness.SURROGATE
+    return Oddness.INVISIBLE
 
 
 def alphabet(machines: Sequence[Machine], oddest: Oddness) -> list[Letter]:
     """A letter for every combination of kinds that has a character no odder than `oddest`, best first."""
-    boundaries = {0, *SURROGATES}.union(*(machine.boundaries for machine in machines))
-    # An interval often opens with an unassigned code point, so its second is a candidate too.
-    others = sorted((boundaries | {boundary + 1 for boundary in boundaries}) - {CODE_POINTS})
-    letters: dict[tuple[int, ...], str] = {}
-    for character in sorted([*_PREFERRED, *map(chr, others)], key=oddness):
+    letters: dict[tuple[int, ...], Letter] = {}
+    for character in sorted(_candidates(machines), key=oddness):
         if oddness(character) > oddest:
             break
-        letters.setdefault(tuple([machine.kind_of(ord(character)) for machine in machines]), character)
-    return [Letter(character, kinds) for kinds, character in letters.items()]
+        kinds = tuple([machine.kind_of(ord(character)) for machine in machines])
+        if kinds not in letters:
+            letters[kinds] = Letter(character, kinds)
+    return list(letters.values())
+
+
+def _candidates(machines: Sequence[Machine]) -> list[str]:
+    """The preferred characters, and at least one from every interval that some machine tells apart."""
+    firsts = {0, FIRST_SURROGATE, PAST_SURROGATES}
+    for machine in machines:
+        firsts.update(machine.boundaries)
+    # An interval often opens with an unassigned code point, so its second is a candidate too.
+    seconds = {first + 1 for first in firsts}
+    others = sorted((firsts | seconds) - {CODE_POINTS})
+    return [*_PREFERRED, *map(chr, others)]

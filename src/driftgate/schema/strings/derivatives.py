@@ -1,5 +1,7 @@
 """Derivatives of a pattern: what the rest of a text must satisfy once one more character is read.
 
+After "a", the pattern `ab|ac` leaves "the rest begins with b, or with c". Such a leftover is a formula.
+
 A formula is a set of clauses, one of which must hold. A clause is a set of conditions that must all hold, which is
 how a lookahead runs beside the match. A condition is a goal ("the rest begins with this piece of the pattern", by
 number) or a nested formula that must fail.
@@ -7,40 +9,76 @@ number) or a nested formula that must fail.
 
 from __future__ import annotations
 
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from driftgate.schema.strings.charsets import CharSet
 from driftgate.schema.strings.syntax import EMPTY, Chars, Choice, Concat, Look, Node, Repeat
+from driftgate.schema.strings.work import TooComplexError
 
 Formula: TypeAlias = "frozenset[frozenset[int | Formula]]"
+# What must hold after the character if a piece of the pattern consumes it, and what must if the piece matches nothing.
+# This is the innermost loop of every search, so it is a plain pair: always unpack it as `consumed, skipped`.
+_Outcomes: TypeAlias = "tuple[Formula, Formula]"
 
 FALSE: Formula = frozenset()
 TRUE: Formula = frozenset({frozenset()})
 END_OF_TEXT = 0
 
-_MATCHED = 0
+_MATCHED = 0  # the goal that asks for nothing more
 _MOST_WORK_PER_STEP = 100_000
 
 
-class TooComplexError(Exception):
-    """The work or memory that an answer needs is over the cap."""
+class _Goal(NamedTuple):
+    """A piece of the pattern that is partly matched."""
+
+    node: Concat | Repeat
+    low: int  # in a Concat, the index of the next item; in a Repeat, the rounds still needed
+    high: int | None  # in a Repeat, the rounds still allowed
+    then: int  # the goal that follows
 
 
 def weight(formula: Formula) -> int:
     """The number of goals in `formula`, which is about the cost of deriving it."""
-    return sum(1 if isinstance(condition, int) else weight(condition) for clause in formula for condition in clause)
+    total = 0
+    for clause in formula:
+        for condition in clause:
+            total += 1 if isinstance(condition, int) else weight(condition)
+    return total
 
 
 def _either(left: Formula, right: Formula) -> Formula:
     if not left or not right:
         return left or right
-    return TRUE if TRUE in (left, right) else left | right
+    if TRUE in (left, right):
+        return TRUE
+    return left | right
+
+
+def _any(formulas: list[Formula]) -> Formula:
+    union = FALSE.union(*formulas)
+    if union >= TRUE:
+        return TRUE
+    return union
 
 
 def _negation(formula: Formula) -> Formula:
-    if not formula:
+    if formula == FALSE:
         return TRUE
-    return FALSE if formula == TRUE else frozenset({frozenset({formula})})
+    if formula == TRUE:
+        return FALSE
+    return frozenset({frozenset({formula})})
+
+
+def _reaching(goal: int) -> Formula:
+    if goal == _MATCHED:
+        return TRUE
+    return frozenset({frozenset({goal})})
+
+
+def _one_fewer(rounds: int | None) -> int | None:
+    if rounds is None:
+        return None
+    return rounds - 1
 
 
 class Deriver:
@@ -53,11 +91,13 @@ class Deriver:
     def __init__(self, set_bits: dict[CharSet, int], behind_bits: dict[Node, int]) -> None:
         self._set_bits = set_bits
         self._behind_bits = behind_bits
-        # A goal is a node, the progress made in it, and the goal that follows.
-        self._goals: list[tuple[Node, int, int | None, int]] = [(EMPTY, 0, None, _MATCHED)]
+        self._goals = [_Goal(EMPTY, 0, None, _MATCHED)]
         self._goal_numbers: dict[tuple[Node, int, int | None, int], int] = {}
         self._derived: dict[tuple[int, int, int], Formula] = {}
-        self._kind = self._behind = self._work = 0
+        # These belong to the current call of `derive`.
+        self._kind = END_OF_TEXT
+        self._behind = 0
+        self._work = 0
 
     @property
     def size(self) -> int:
@@ -68,11 +108,13 @@ class Deriver:
         self._derived.clear()
 
     def begins_with(self, node: Node) -> Formula:
-        return self._formula(self._goal(Concat((node,)), 0, None, _MATCHED))
+        return _reaching(self._goal(Concat((node,)), 0, None, _MATCHED))
 
     def derive(self, formula: Formula, kind: int, behind: int) -> Formula:
         """What must hold after the character. At END_OF_TEXT the result is TRUE or FALSE."""
-        self._kind, self._behind, self._work = kind, behind, 0
+        self._kind = kind
+        self._behind = behind
+        self._work = 0
         return self._derive(formula)
 
     def _derive(self, formula: Formula) -> Formula:
@@ -80,8 +122,10 @@ class Deriver:
         for clause in formula:
             result = TRUE
             for condition in clause:
-                part = self._advance(condition) if isinstance(condition, int) else _negation(self._derive(condition))
-                result = self._both(result, part)
+                if isinstance(condition, int):
+                    result = self._both(result, self._advance(condition))
+                else:
+                    result = self._both(result, _negation(self._derive(condition)))
             if result == TRUE:
                 return TRUE
             clauses |= result
@@ -100,77 +144,97 @@ class Deriver:
         if self._work > _MOST_WORK_PER_STEP:
             raise TooComplexError
 
-    def _goal(self, node: Node, low: int, high: int | None, then: int) -> int:
+    def _goal(self, node: Concat | Repeat, low: int, high: int | None, then: int) -> int:
         key = (node, low, high, then)
-        number = self._goal_numbers.setdefault(key, len(self._goals))
-        if number == len(self._goals):
-            self._goals.append(key)
-        return number
+        if key not in self._goal_numbers:
+            self._goal_numbers[key] = len(self._goals)
+            self._goals.append(_Goal(*key))
+        return self._goal_numbers[key]
 
-    @staticmethod
-    def _formula(goal: int) -> Formula:
-        return TRUE if goal == _MATCHED else frozenset({frozenset({goal})})
-
-    def _advance(self, goal: int) -> Formula:
-        key = (goal, self._kind, self._behind)
-        if key not in self._derived:
-            result, reached = FALSE, TRUE
-            while goal != _MATCHED and reached:
-                node, low, high, goal = self._goals[goal]
-                if isinstance(node, Repeat):
-                    consumed, skipped = self._enter_repeat(node, low, high, goal)
-                else:
-                    assert isinstance(node, Concat)
-                    consumed, skipped = self._enter_concat(node, low, goal)
-                result = _either(result, self._both(reached, consumed))
-                reached = self._both(reached, skipped)
-            self._derived[key] = _either(result, reached)
+    def _advance(self, number: int) -> Formula:
+        """The derivative of one goal. Where it can match nothing, the goal after it may take the character."""
+        key = (number, self._kind, self._behind)
+        if key in self._derived:
+            return self._derived[key]
+        result = FALSE
+        reached = TRUE  # what must hold for all the goals so far to have matched nothing
+        while number != _MATCHED and reached:
+            goal = self._goals[number]
+            if isinstance(goal.node, Repeat):
+                consumed, skipped = self._enter_repeat(goal.node, goal.low, goal.high, goal.then)
+            else:
+                consumed, skipped = self._enter_concat(goal.node, goal.low, goal.then)
+            result = _either(result, self._both(reached, consumed))
+            reached = self._both(reached, skipped)
+            number = goal.then
+        self._derived[key] = _either(result, reached)
         return self._derived[key]
 
-    def _enter(self, node: Node, then: int) -> tuple[Formula, Formula]:
-        """What must hold after the character if `node` consumes it, and what must if `node` matches nothing here."""
+    def _enter(self, node: Node, then: int) -> _Outcomes:
         self._spend(1)
         match node:
             case Chars(members):
-                return (self._formula(then) if self._kind & self._set_bits[members] else FALSE), FALSE
+                if self._kind & self._set_bits[members]:
+                    return _reaching(then), FALSE
+                return FALSE, FALSE
             case Concat():
                 return self._enter_concat(node, 0, then)
             case Repeat(_, least, most):
                 return self._enter_repeat(node, least, most, then)
-            case Choice(items):
-                branches = [self._enter(item, then) for item in items]
-                consumed = FALSE.union(*(branch[0] for branch in branches))
-                skipped = FALSE.union(*(branch[1] for branch in branches))
-                return (TRUE if consumed >= TRUE else consumed), (TRUE if skipped >= TRUE else skipped)
-            case Look(body, behind, negated):
-                if behind:
-                    seen = TRUE if self._behind & self._behind_bits[body] else FALSE
-                else:
-                    seen = _either(*self._enter(body, _MATCHED))
-                return FALSE, (_negation(seen) if negated else seen)
+            case Choice():
+                return self._enter_choice(node, then)
+            case Look(negated=True):
+                return FALSE, _negation(self._seen(node))
+            case Look():
+                return FALSE, self._seen(node)
         raise TypeError("approximate an inexact pattern before deriving it")
 
-    def _enter_concat(self, node: Concat, index: int, then: int) -> tuple[Formula, Formula]:
-        result, reached = FALSE, TRUE
+    def _seen(self, look: Look) -> Formula:
+        """What must hold for the body of a lookaround to match here."""
+        if not look.behind:
+            consumed, skipped = self._enter(look.body, _MATCHED)
+            return _either(consumed, skipped)
+        if self._behind & self._behind_bits[look.body]:
+            return TRUE
+        return FALSE
+
+    def _enter_choice(self, node: Choice, then: int) -> _Outcomes:
+        all_consumed = []
+        all_skipped = []
+        for item in node.items:
+            consumed, skipped = self._enter(item, then)
+            all_consumed.append(consumed)
+            all_skipped.append(skipped)
+        return _any(all_consumed), _any(all_skipped)
+
+    def _enter_concat(self, node: Concat, index: int, then: int) -> _Outcomes:
+        result = FALSE
+        reached = TRUE
         while index < len(node.items) and reached:
+            item = node.items[index]
             index += 1
-            rest = self._goal(node, index, None, then) if index < len(node.items) else then
-            consumed, skipped = self._enter(node.items[index - 1], rest)
+            rest = then
+            if index < len(node.items):
+                rest = self._goal(node, index, None, then)
+            consumed, skipped = self._enter(item, rest)
             self._spend(len(result) // 16)
             result = _either(result, self._both(reached, consumed))
             reached = self._both(reached, skipped)
         return result, reached
 
-    def _enter_repeat(self, node: Repeat, least: int, most: int | None, then: int) -> tuple[Formula, Formula]:
+    def _enter_repeat(self, node: Repeat, least: int, most: int | None, then: int) -> _Outcomes:
         if most == 0:
             return FALSE, TRUE
-        left = None if most is None else most - 1
+        left = _one_fewer(most)
         consumed, skipped = self._enter(node.body, self._more_rounds(node, least - 1, left, then))
         if least > 1 and skipped:
             # Empty rounds here can make up the minimum, at the cost of at least one round of the maximum.
-            rest = self._more_rounds(node, 0, None if left is None else left - 1, then)
-            consumed = _either(consumed, self._both(skipped, self._enter(node.body, rest)[0]))
-        return consumed, (skipped if least else TRUE)
+            rest = self._more_rounds(node, 0, _one_fewer(left), then)
+            consumed_later, _ = self._enter(node.body, rest)
+            consumed = _either(consumed, self._both(skipped, consumed_later))
+        if least == 0:
+            return consumed, TRUE
+        return consumed, skipped
 
     def _more_rounds(self, node: Repeat, least: int, most: int | None, then: int) -> int:
         if most == 0 or (least <= 0 and then == _MATCHED):

@@ -1,30 +1,37 @@
-"""What is known about each format, as the pinned jsonschema-rs checks it.
+"""What is known about each format, as patterns that bound it from both sides.
 
-Proofs rest on these bounds. The tests hold them against the validator, so an upgrade that moves one fails there.
+Proofs rest on these bounds. The tests hold them against `has_format`, which for the standard formats is the pinned
+jsonschema-rs, so an upgrade that moves one fails there.
 """
 
 from typing import NamedTuple
 
 
 class Format(NamedTuple):
-    """Every valid text matches `outer`. A text that matches any of `inner` is valid; the most natural come first.
-
-    A valid text is valid in the formats `within`. It is no longer than `max_length`, unless it matches `overlong`.
-    """
-
-    samples: tuple[str, ...]
-    outer: str
-    inner: tuple[str, ...]
-    max_length: int | None = None
-    within: tuple[str, ...] = ()
+    samples: tuple[str, ...]  # valid texts, the most natural first
+    outer: str  # every valid text matches this
+    inner: tuple[str, ...]  # a text that matches any of these is valid; the most natural come first
+    max_length: int | None = None  # no valid text is longer, unless it matches `overlong`
+    within: tuple[str, ...] = ()  # the formats in which every valid text is valid too
     overlong: str | None = None
+
+    def outer_bound(self, min_length: int) -> str:
+        """A pattern that every valid text of at least this length matches."""
+        if self.overlong and self.max_length is not None and min_length > self.max_length:
+            return self.overlong
+        return self.outer
 
 
 def _format(
     samples: tuple[str, ...], outer: str, *inner: str, max_length: int | None = None, within: tuple[str, ...] = ()
 ) -> Format:
     """Anchor the patterns. Without `inner`, `outer` is exact."""
-    return Format(samples, f"^(?:{outer})$", tuple(f"^(?:{each})$" for each in inner or (outer,)), max_length, within)
+    anchored_inner = tuple(_anchored(pattern) for pattern in inner or [outer])
+    return Format(samples, _anchored(outer), anchored_inner, max_length, within)
+
+
+def _anchored(pattern: str) -> str:
+    return f"^(?:{pattern})$"
 
 
 _HEX = "[0-9a-fA-F]"
@@ -119,7 +126,15 @@ _UUIDS = (
 )
 _TIMES = ("09:30:00Z", "09:30:00+02:00", "09:30:00.123Z", "09:30:00z", "23:59:60Z", "15:59:60-08:00")
 
-KNOWN_FORMATS = {
+_IPV4S = ("192.0.2.1", "198.51.100.100")
+_IPV6S = ("2001:db8::1", "::1", "2001:db8:0:0:0:0:0:1", "::ffff:192.0.2.1")
+# A bare address is also a network of one, and an interface on it.
+_ANY_RANGE = ("ipvanynetwork", "ipvanyinterface")
+_EMAIL = _format(
+    (*_MAILBOXES, f"user@{_ONLY_ASCII_HOST}"), rf"[^]+@(?:{_HOST_OUTER}|\[[^]+\])|{_NAMED_MAILBOX}", *_MAILBOX_INNER
+)._replace(max_length=64 + 1 + 253, overlong=_anchored(_NAMED_MAILBOX), within=("email", "name-email"))
+
+_STANDARD = {
     "date": _format(("2024-01-15", "1999-12-31", "2024-02-29"), _DATE),
     "time": _format(_TIMES, _TIME_OUTER, _TIME_INNER),
     "date-time": _format(
@@ -130,17 +145,15 @@ KNOWN_FORMATS = {
     ),
     "duration": _format(("P1D", "PT30M", "P1Y2M3DT4H5M6S", "P2W"), _DURATION),
     "uuid": _format(_UUIDS, f"{_HEX}{{8}}(?:-{_HEX}{{4}}){{3}}-{_HEX}{{12}}"),
-    "ipv4": _format(("192.0.2.1", "198.51.100.100"), _IPV4),
-    "ipv6": _format(("2001:db8::1", "::1", "2001:db8:0:0:0:0:0:1", "::ffff:192.0.2.1"), _IPV6),
+    "ipv4": _format(_IPV4S, _IPV4, within=("ipvanyaddress", "ipv4network", "ipv4interface", *_ANY_RANGE)),
+    "ipv6": _format(_IPV6S, _IPV6, within=("ipvanyaddress", "ipv6network", "ipv6interface", *_ANY_RANGE)),
     "hostname": _format(
         (*_HOSTS, _ONLY_ASCII_HOST), _HOST_OUTER, _HOST_NATURAL, _HOST_LONGEST, _HOST_INNER, max_length=253
     ),
     "idn-hostname": _format(
         (*_HOSTS, "bücher.example"), r"[a-zA-Z0-9.\x80-\u{10ffff}-]+", _HOST_NATURAL, _HOST_LONGEST, _HOST_INNER
     ),
-    "email": _format(
-        (*_MAILBOXES, f"user@{_ONLY_ASCII_HOST}"), rf"[^]+@(?:{_HOST_OUTER}|\[[^]+\])|{_NAMED_MAILBOX}", *_MAILBOX_INNER
-    )._replace(max_length=64 + 1 + 253, overlong=f"^{_NAMED_MAILBOX}$"),
+    "email": _EMAIL,
     "idn-email": _format((*_MAILBOXES, "josé@example.com", "user@bücher.example"), "[^]+@[^]+", *_MAILBOX_INNER),
     "uri": _uri_format(_URIS, international=False, relative=False, within=("uri-reference", "iri", "iri-reference")),
     "uri-reference": _uri_format((*_URIS, *_REFERENCES), international=False, relative=True, within=("iri-reference",)),
@@ -151,3 +164,47 @@ KNOWN_FORMATS = {
     "relative-json-pointer": _format(("1/name", "0", "0#"), rf"(?:0|[1-9]\d*)(?:#|{_POINTER})"),
     "regex": _format(("^[a-z]+$", "a", "a b"), "[^]*", r"(?:[\w !\x22#%&',./:;<=>@`~\x80-\u{10ffff}-]\+?)*"),
 }
+
+
+def _uuid_format(version: int) -> Format:
+    sample = f"123e4567-e89b-{version}2d3-a456-426614174000"
+    pattern = f"{_HEX}{{8}}-{_HEX}{{4}}-{version}{_HEX}{{3}}-[89abAB]{_HEX}{{3}}-{_HEX}{{12}}"
+    return _format((sample, sample.upper()), pattern, within=("uuid",))
+
+
+def _range_format(samples: tuple[str, ...], address: str, *within: str) -> Format:
+    """An address with an optional prefix or mask. Whether the two fit together is more than a pattern can say."""
+    return _format(samples, f"(?:{address})(?:/[0-9.]+)?", address, within=within)
+
+
+def _base64(character: str, padding: str) -> str:
+    return f"(?:{character}{{4}})*(?:{character}{{2}}(?:==){padding}|{character}{{3}}(?:=){padding})?"
+
+
+_IP = f"{_IPV4}|{_IPV6}"
+_NETWORKS_4 = ("192.0.2.0/24", *_IPV4S)
+_NETWORKS_6 = ("2001:db8::/32", *_IPV6S)
+_INTERFACES_4 = ("192.0.2.1/24", *_NETWORKS_4)
+_INTERFACES_6 = ("2001:db8::1/32", *_NETWORKS_6)
+_PATH = r"[^\0]+"
+
+_FRAMEWORK = {
+    **{f"uuid{version}": _uuid_format(version) for version in range(1, 9)},
+    "ipvanyaddress": _format((*_IPV4S, *_IPV6S), _IP, within=_ANY_RANGE),
+    "ipvanynetwork": _range_format((*_NETWORKS_4, *_NETWORKS_6), _IP, "ipvanyinterface"),
+    "ipvanyinterface": _range_format((*_INTERFACES_4, *_INTERFACES_6), _IP),
+    "ipv4network": _range_format(_NETWORKS_4, _IPV4, "ipv4interface", *_ANY_RANGE),
+    "ipv6network": _range_format(_NETWORKS_6, _IPV6, "ipv6interface", *_ANY_RANGE),
+    "ipv4interface": _range_format(_INTERFACES_4, _IPV4, "ipvanyinterface"),
+    "ipv6interface": _range_format(_INTERFACES_6, _IPV6, "ipvanyinterface"),
+    "base64": _format(("e30=", "aGVsbG8=", "Pj4+"), _base64("[A-Za-z0-9+/]", padding="")),
+    # pydantic wants the padding and zod refuses it. Three bytes need none.
+    "base64url": _format(("YWJj", "Pj4-"), _base64("[A-Za-z0-9_-]", padding="?")),
+    "json-string": _format(("{}", "[]", '{"a": 1}', "1"), "[^]+", '"[a-z]*"', "0|[1-9][0-9]{0,99}|true|false|null"),
+    # pydantic's EmailStr and NameEmail both take an address with or without a name.
+    "name-email": _EMAIL,
+    "file-path": _format(("/path/to/file.txt", "file.txt"), _PATH, r"/path/to/[a-z]+\.txt"),
+    "directory-path": _format(("/path/to/", "./"), _PATH, "/path/to/[a-z]+/"),
+}
+
+KNOWN_FORMATS = _STANDARD | _FRAMEWORK

@@ -1,93 +1,92 @@
-"""Compile patterns, and match them without backtracking wherever an automaton can."""
+"""Compiling a pattern: a tree for our automata, and a regress regex for what automata cannot follow."""
 
-from collections.abc import Callable
 from functools import lru_cache
 
 from regress import Regex, RegressError
 
-from driftgate.schema.strings.automaton import Automaton
-from driftgate.schema.strings.derivatives import TooComplexError
-from driftgate.schema.strings.parser import ForeignSyntaxError, TooDeepError, parse
+from driftgate.schema.strings.parser import TooDeepError, parse
+from driftgate.schema.strings.python_spelling import as_ecma
 from driftgate.schema.strings.query import has_surrogate
-from driftgate.schema.strings.runs import Run, as_run
-from driftgate.schema.strings.syntax import ANYTHING, Inexact, Node, Repeat, approximate, backtracking_bound, walk
+from driftgate.schema.strings.scanner import ForeignSyntaxError
+from driftgate.schema.strings.syntax import ANYTHING, Inexact, Node, Repeat, approximate, walk
 
-_HARMLESS_BACKTRACKING = 20_000_000
-_MOST_WORK_TO_DECIDE = 400_000
-_MOST_WORK_TO_MATCH = 5_000_000
-_MOST_KEPT = 100_000
 # Stands for a pattern that could not be read: it may match anything, and may backtrack badly.
 _UNREAD = Inexact(Repeat(ANYTHING, 0, None), ANYTHING)
-
-_automata: dict[Node, Automaton] = {}
+# regress overflows its stack, or fills memory, on patterns far beyond these.
+_LONGEST_PATTERN = 50_000
+_MOST_BRANCHES = 3_000
 
 
 class Pattern:
-    """A valid pattern. Its outer automaton accepts every text that it matches, and its inner one only such texts."""
+    """A valid pattern. `outer` matches every text that it matches, and `inner` only such texts.
 
-    def __init__(self, regex: Regex, tree: Node, run: Run | None = None) -> None:
-        self._run = run
+    The two differ only where the pattern has something that no automaton can follow, such as a backreference.
+    """
+
+    def __init__(self, source: str, regex: Regex, tree: Node) -> None:
+        self.source = source  # in ECMA-262
+        self.tree = tree
+        self.outer = tree
+        self.inner = tree
         self._regex = regex
-        self._tree = tree
-        self._exact = not any(isinstance(node, Inexact) for node in walk(tree))
-        self._outer = tree if self._exact else approximate(tree, outer=True)
-        self._inner = tree if self._exact else approximate(tree, outer=False)
+        if any(isinstance(node, Inexact) for node in walk(tree)):
+            self.outer = approximate(tree, outer=True)
+            self.inner = approximate(tree, outer=False)
 
-    def automaton(self, outer: bool) -> Automaton:
-        tree = self._outer if outer else self._inner
-        if tree not in _automata:
-            _automata[tree] = Automaton(tree)
-        return _automata[tree]
+    @property
+    def is_exact(self) -> bool:
+        return self.outer is self.inner
 
-    def matches(self, text: str, tick: Callable[[], None]) -> bool:
-        verdict = self.decide(text, tick, _MOST_WORK_TO_MATCH)
-        return self._backtrack(text) if verdict is None else verdict
-
-    def decide(self, text: str, tick: Callable[[], None], most_work: int = _MOST_WORK_TO_DECIDE) -> bool | None:
-        """Whether the pattern matches, or None where finding out might take too long."""
-        if self._run and (uncounted := compile_pattern(self._run.uncounted)):
-            return self._run.allows(len(text)) and uncounted.decide(text, tick, most_work)
-        automaton = self.automaton(outer=True)
-        size_before = automaton.size
-        try:
-            if not automaton.run(text, tick, most_work):
-                return False
-            if self._exact or self.automaton(outer=False).run(text, tick, most_work):
-                return True
-        except TooComplexError:
-            pass
-        finally:
-            if automaton.size != size_before:
-                trim_automata()
-        attempts = backtracking_bound(self._tree, len(text), _HARMLESS_BACKTRACKING) * (len(text) + 1)
-        return self._backtrack(text) if attempts < _HARMLESS_BACKTRACKING else None
-
-    def _backtrack(self, text: str) -> bool:
-        if has_surrogate(text):
-            text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        return self._regex.find(text) is not None
-
-
-def trim_automata() -> None:
-    """Drop the cached automata once they hold too much memory."""
-    if sum(automaton.size + len(automaton.boundaries) for automaton in _automata.values()) > _MOST_KEPT:
-        _automata.clear()
+    def backtrack(self, text: str) -> bool:
+        """Whether it matches, by regress. That can take exponential time, and cannot be interrupted."""
+        return self._regex.find(_without_surrogates(text)) is not None
 
 
 @lru_cache(maxsize=1024)
 def compile_pattern(source: str) -> Pattern | None:
-    """The compiled pattern, or None if it is invalid."""
-    if has_surrogate(source):
+    """The compiled pattern, or None if it is neither ECMA-262 nor a Python spelling that we know."""
+    if has_surrogate(source) or _is_too_large(source):
         return None
-    for flags in ("u", None):
-        try:
-            regex = Regex(source, flags)
-        except RegressError:
+    try:
+        return _compile_ecma(source) or _compile_ecma(as_ecma(source))
+    except ForeignSyntaxError:
+        return None
+
+
+def compiles_with_unicode_flag(source: str) -> bool:
+    """A pattern that is too large to try is given the benefit of the doubt."""
+    return _is_too_large(source) or _regex(_without_surrogates(source), unicode=True) is not None
+
+
+def _is_too_large(source: str) -> bool:
+    return len(source) > _LONGEST_PATTERN or source.count("|") > _MOST_BRANCHES
+
+
+def _compile_ecma(source: str) -> Pattern | None:
+    # JSON Schema asks for the `u` flag. Many real patterns are valid only without it.
+    for unicode in (True, False):
+        regex = _regex(source, unicode)
+        if regex is None:
             continue
         try:
-            return Pattern(regex, parse(source, unicode=flags == "u"), as_run(source))
+            return Pattern(source, regex, parse(source, unicode))
         except TooDeepError:
-            return Pattern(regex, _UNREAD) if flags else None
+            # Without the flag, only our parser could have ruled out another dialect's syntax.
+            return Pattern(source, regex, _UNREAD) if unicode else None
         except (ForeignSyntaxError, ValueError):  # ValueError: a count with more digits than int() takes
             return None
     return None
+
+
+def _regex(source: str, unicode: bool) -> Regex | None:
+    try:
+        return Regex(source, "u" if unicode else None)
+    except RegressError:
+        return None
+
+
+def _without_surrogates(text: str) -> str:
+    """regress takes UTF-8 only."""
+    if not has_surrogate(text):
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

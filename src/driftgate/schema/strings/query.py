@@ -1,10 +1,11 @@
 """The question, its answer, and the cases that need no automaton."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-FORMATS = frozenset(
+# The formats that JSON Schema defines.
+STANDARD_FORMATS = frozenset(
     {
         *("date", "date-time", "duration", "time"),
         *("email", "idn-email", "hostname", "idn-hostname", "ipv4", "ipv6"),
@@ -12,8 +13,21 @@ FORMATS = frozenset(
         *("json-pointer", "relative-json-pointer", "regex"),
     }
 )
+# Validators ignore these, but servers built on pydantic or zod refuse a value that does not fit.
+FRAMEWORK_FORMATS = frozenset(
+    {
+        *("uuid1", "uuid2", "uuid3", "uuid4", "uuid5", "uuid6", "uuid7", "uuid8"),
+        *("ipvanyaddress", "ipvanynetwork", "ipvanyinterface"),
+        *("ipv4network", "ipv4interface", "ipv6network", "ipv6interface"),
+        *("base64", "base64url", "json-string", "name-email", "file-path", "directory-path"),
+    }
+)
+FORMATS = STANDARD_FORMATS | FRAMEWORK_FORMATS
+
 LONGEST_VALUE = 2_100_000
 ALPHANUMERICS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ1234567890"
+
+FormatCheck = Callable[[str, str], bool]  # given a format's name and a text
 
 
 @dataclass(frozen=True)
@@ -28,16 +42,19 @@ class StringQuery:
     not_formats: tuple[str, ...] = ()
     excluded: frozenset[str] = frozenset()
 
+    def is_too_long(self, length: int) -> bool:
+        return self.max_length is not None and length > self.max_length
+
 
 class StringAnswer(NamedTuple):
     """A string that meets the query. Without one, `exhausted` tells a proof that none exists from giving up."""
 
     value: str | None
-    exhausted: bool
+    exhausted: bool = False
 
 
-NONE_EXISTS = StringAnswer(None, True)
-GAVE_UP = StringAnswer(None, False)
+NONE_EXISTS = StringAnswer(None, exhausted=True)
+GAVE_UP = StringAnswer(None, exhausted=False)
 
 
 def has_surrogate(text: str) -> bool:
@@ -51,25 +68,28 @@ def has_surrogate(text: str) -> bool:
 
 def is_candidate(query: StringQuery, text: str) -> bool:
     """Whether `text` can be sent, and meets everything in `query` but its patterns and formats."""
-    too_long = query.max_length is not None and len(text) > query.max_length
-    return len(text) >= query.min_length and not too_long and text not in query.excluded and not has_surrogate(text)
+    if len(text) < query.min_length or query.is_too_long(len(text)):
+        return False
+    return text not in query.excluded and not has_surrogate(text)
 
 
 def answer_directly(query: StringQuery, hints: Sequence[str]) -> StringAnswer | None:
     """The answer when lengths alone decide it, or None when it takes a search."""
-    if query.max_length is not None and query.max_length < max(query.min_length, 0):
+    if query.is_too_long(max(query.min_length, 0)):
         return NONE_EXISTS
     if query.patterns or query.not_patterns or query.formats or query.not_formats:
         return None
     for hint in hints:
         if is_candidate(query, hint):
-            return StringAnswer(hint, False)
+            return StringAnswer(hint)
     if query.max_length == 0:
-        return NONE_EXISTS if "" in query.excluded else StringAnswer("", False)
+        if "" in query.excluded:
+            return NONE_EXISTS
+        return StringAnswer("")
     if query.min_length > LONGEST_VALUE:
         return GAVE_UP
     stem = "a" * (query.min_length - 1)
     for last in ALPHANUMERICS:
         if stem + last not in query.excluded:
-            return StringAnswer(stem + last, False)
+            return StringAnswer(stem + last)
     return None

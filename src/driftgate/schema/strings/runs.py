@@ -1,13 +1,15 @@
 """Patterns such as `^[a-z]{1,50000}$` are length bounds in disguise. Read as such, they need no counting states."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from driftgate.schema.strings.query import StringQuery
 
-_RUN = re.compile(r"\^(\.|\\[dDwWsS]|\[(?:[^\]\\]|\\.)*\])\{([0-9]{1,18})(,?)([0-9]{0,18})\}\$")
+_RUN = re.compile(
+    r"\^(?P<atom>\.|\\[dDwWsS]|\[(?:[^\]\\]|\\.)*\])"
+    r"\{(?P<least>[0-9]{1,18})(?:(?P<comma>,)(?P<most>[0-9]{0,18}))?\}\$"
+)
 _SHORTEST_WORTH_REWRITING = 100
 
 
@@ -24,28 +26,53 @@ class Run(NamedTuple):
 
 def as_run(source: str) -> Run | None:
     match = _RUN.fullmatch(source)
-    if not match or (match[4] and not match[3]):
+    if not match:
         return None
-    least = int(match[2])
-    most = int(match[4]) if match[4] else None if match[3] else least
-    longest = least if most is None else most
-    return Run(f"^{match[1]}*$", least, most) if longest >= max(least, _SHORTEST_WORTH_REWRITING) else None
+    least = int(match["least"])
+    most: int | None = least
+    if match["most"]:
+        most = int(match["most"])
+    elif match["comma"]:
+        most = None
+    highest_count = least if most is None else most
+    if highest_count < max(least, _SHORTEST_WORTH_REWRITING):
+        return None
+    return Run(f"^{match['atom']}*$", least, most)
 
 
-def split_by_length(query: StringQuery) -> Iterator[StringQuery]:
+def split_by_length(query: StringQuery) -> list[StringQuery]:
     """Queries without runs that together mean the same as `query`, the one with the shortest texts first."""
-    runs = {source: run for source in (*query.patterns, *query.not_patterns) if (run := as_run(source))}
-    cuts = {run.least for run in runs.values()} | {run.most + 1 for run in runs.values() if run.most is not None}
-    starts = [query.min_length, *sorted(cut for cut in cuts if query.min_length < cut)]
-    starts = [start for start in starts if query.max_length is None or start <= query.max_length]
-    for start, end in zip(starts, [*(following - 1 for following in starts[1:]), query.max_length], strict=True):
-        uncounted = {source: run.uncounted for source, run in runs.items() if run.allows(start)}
-        failing = runs.keys() - uncounted.keys()
-        if failing.isdisjoint(query.patterns):
-            yield replace(
-                query,
-                min_length=start,
-                max_length=end,
-                patterns=tuple(uncounted.get(source, source) for source in query.patterns),
-                not_patterns=tuple(uncounted.get(each, each) for each in query.not_patterns if each not in failing),
-            )
+    starts = _band_starts(query)
+    ends: list[int | None] = [following - 1 for following in starts[1:]]
+    ends.append(query.max_length)
+    parts = []
+    for start, end in zip(starts, ends, strict=True):
+        patterns = _at_length(query.patterns, start)
+        if len(patterns) < len(query.patterns):
+            continue  # a required pattern matches no text of these lengths
+        not_patterns = _at_length(query.not_patterns, start)
+        parts.append(replace(query, min_length=start, max_length=end, patterns=patterns, not_patterns=not_patterns))
+    return parts
+
+
+def _band_starts(query: StringQuery) -> list[int]:
+    """The query's least length, and each longer one at which some run begins or ceases to match."""
+    starts = {query.min_length}
+    for source in (*query.patterns, *query.not_patterns):
+        if run := as_run(source):
+            starts.add(run.least)
+            if run.most is not None:
+                starts.add(run.most + 1)
+    return sorted(start for start in starts if start >= query.min_length and not query.is_too_long(start))
+
+
+def _at_length(sources: tuple[str, ...], length: int) -> tuple[str, ...]:
+    """The patterns without their counts. A run that cannot match a text of this length is left out."""
+    kept = []
+    for source in sources:
+        run = as_run(source)
+        if run is None:
+            kept.append(source)
+        elif run.allows(length):
+            kept.append(run.uncounted)
+    return tuple(kept)

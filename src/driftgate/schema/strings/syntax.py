@@ -10,21 +10,29 @@ from driftgate.schema.strings.charsets import ANY, CharSet
 
 @dataclass(frozen=True, eq=False)
 class Chars:
+    """One character out of a set."""
+
     members: CharSet
 
 
 @dataclass(frozen=True, eq=False)
 class Concat:
+    """The items, one after another."""
+
     items: tuple[Node, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Choice:
+    """Any one of the items."""
+
     items: tuple[Node, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Repeat:
+    """The body, from `least` to `most` times."""
+
     body: Node
     least: int
     most: int | None
@@ -32,6 +40,8 @@ class Repeat:
 
 @dataclass(frozen=True, eq=False)
 class Look:
+    """A lookahead or lookbehind. Anchors and word boundaries are written with these too."""
+
     body: Node
     behind: bool
     negated: bool
@@ -68,13 +78,16 @@ def walk(node: Node) -> Iterator[Node]:
 def approximate(node: Node, outer: bool) -> Node:
     """A tree without `Inexact` that matches at least what `node` does if `outer`, and otherwise at most."""
     match node:
+        case Inexact() if outer:
+            return node.outer
         case Inexact():
-            return node.outer if outer else NOTHING
+            return NOTHING
         case Concat(items) | Choice(items):
             return type(node)(tuple(approximate(item, outer) for item in items))
         case Repeat(body, least, most):
             return Repeat(approximate(body, outer), least, most)
         case Look(body, behind, negated) if node is not START:
+            # Under a negation, a body that matches more makes the whole match less.
             return Look(approximate(body, outer != negated), behind, negated)
     return node
 
@@ -118,7 +131,9 @@ def backtracking_bound(node: Node, length: int, ceiling: int) -> int:
         case Repeat(_, _, most) if most != 1 and any(map(_can_repeat_nothing, walk(node))):
             ways = ceiling  # regress can loop on these until memory runs out, however short the text
         case Repeat(body, least, most):
-            rounds = least + length if most is None else min(most, least + length)
+            rounds = least + length
+            if most is not None:
+                rounds = min(rounds, most)
             each = backtracking_bound(body, length, ceiling)
             ways = (rounds - least + 1) * each ** min(rounds, ceiling.bit_length())
         case Look(body) | Inexact(body):
