@@ -67,7 +67,7 @@ def verdict_of(*changes, **details):
 def failed_call(tool="search", arguments=None, after="error: limit must be at most 50"):
     call = CallEvidence(tool, arguments or {"limit": 80}, say("worked"), say("{}", after))
     location = Location("tools", tool, "calls")
-    return change("constraint-tightened", location, say("A call now fails."), evidence="run", call=call)
+    return change("constraint-tightened", location, say("A call that worked now fails."), evidence="run", call=call)
 
 
 def removed(tool, **details):

@@ -125,3 +125,14 @@ def test_the_same_hazard_in_many_places_is_one_entry():
     assert len(hazards) == 20
     assert page.on_top.count("uuid") == 1
     assert all(hazard.path in page.text for hazard in hazards)
+
+
+def test_a_refused_listing_is_told_once_as_a_break():
+    found = result([search()], [search() | {"annotations": {"readOnlyHint": "yes"}}])
+    (hazard,) = [hazard for hazard in found.hazards if "typescript-sdk" in hazard.clients]
+    found = replace(found, hazards=[replace(hazard, clients=("typescript-sdk",))])
+    assert "listing-refused" in [change.rule for change in found.changes]
+    assert "Client hazard" not in render(Verdict([found]), "markdown")
+
+    accepted = [replace(change, accepted=True, reason="Known.") for change in found.changes]
+    assert "Client hazard" in render(Verdict([replace(found, changes=accepted)]), "markdown")

@@ -46,14 +46,25 @@ def test_a_witness_speaks_of_the_schemas(format_name):
 def test_a_call_that_really_failed_comes_first_with_both_outcomes(format_name):
     broken_package = change("schema-invalid", Location("package"), say("It does not start: {}", "No module named x"))
     text = read(verdict_of(removed("export"), broken_package, failed_call()), format_name)
-    order = ['search {"limit": 80}', "worked", "limit must be at most 50", "No module named x", "export"]
+    order = ['search {"limit": 80}', "limit must be at most 50", "No module named x", "export"]
     assert sorted(order, key=text.index) == order
+    assert "before: worked" in text.lower()
 
 
-def test_calls_share_an_entry_only_if_they_fail_alike():
-    text = on_top(verdict_of(failed_call("a"), failed_call("b"), failed_call("c", after="no answer")))
-    assert text.count("before: worked") == 2
-    assert all(f"call:   {tool} " in text for tool in "abc")
+def test_failed_calls_are_one_entry_with_the_outcome_of_each():
+    found = verdict_of(*(failed_call(tool, after=f"error in {tool}.") for tool in "abcde"))
+    assert on_top(found).count("A call that worked now fails.") == 1
+    assert all(f"error in {tool}." in on_top(found) for tool in "abc")
+    assert "and 2 more calls" in on_top(found)
+    for format_name in FOR_PEOPLE:
+        assert all(f"error in {tool}." in read(found, format_name) for tool in "abcde")
+
+
+def test_a_call_that_shows_a_change_in_many_tools_is_the_evidence_for_all():
+    first, second = verdict([search(name=n) for n in "ab"], [search(50, name=n) for n in "ab"]).changes
+    text = on_top(verdict_of(first, replace(second, evidence="run", call=failed_call("b").call)))
+    assert text.count("The maximum of") == 1
+    assert 'b {"limit": 80}' in text
 
 
 @pytest.mark.parametrize("format_name", FOR_PEOPLE)

@@ -29,12 +29,8 @@ def cause_of(change: SchemaChange) -> Hashable:
     """Equal for the changes that belong in one entry."""
     treatment = (change.rule, change.accepted, change.reason, change.was_deprecated, change.inherited)
     if change.rule in WHOLE_ITEM_VERBS:
-        return treatment, change.location.surface
-
-    outcome = None
-    if change.call:
-        outcome = (change.call.before, change.call.after)
-    return treatment, change.location.side, _words_apart_from_the_field(change), change.wording, outcome
+        return treatment, change.location.surface, change.call is None
+    return treatment, change.location.side, _words_apart_from_the_field(change), change.wording
 
 
 def field_of(change: SchemaChange) -> str | None:
@@ -83,6 +79,8 @@ class _AroundTheField:
 
 
 def _words_apart_from_the_field(change: SchemaChange) -> Hashable:
+    if change.location.side == "calls":
+        return str(change.description)  # The steps start with the call's number, which is no part of a cause.
     around = _split_at_the_field(change)
     if around is None or not around.is_mergeable:
         return str(change.description), change.location.steps
@@ -92,7 +90,7 @@ def _words_apart_from_the_field(change: SchemaChange) -> Hashable:
 
 def _split_at_the_field(change: SchemaChange) -> _AroundTheField | None:
     name = _innermost_field(change.location)
-    if name is None or not isinstance(change.description, Sentence):
+    if name is None or change.location.side == "calls" or not isinstance(change.description, Sentence):
         return None
     for position, (text, is_untrusted) in enumerate(change.description.parts):
         if is_untrusted and _is_label_of(name, text):

@@ -9,7 +9,7 @@ from driftgate.compare.changes import Hazard, SchemaChange
 from driftgate.compare.hazards import CLIENTS
 from driftgate.compare.rules import RULES, ChangeType
 from driftgate.policy.apply import DEPRECATED_REASON
-from driftgate.policy.verdict import Verdict
+from driftgate.policy.verdict import ServerResult, Verdict
 from driftgate.report.causes import WHOLE_ITEM_VERBS, cause_of, field_of, said_of_fields
 from driftgate.report.words import counted, names, names_or_count
 from driftgate.text import Sentence, listing, say
@@ -20,6 +20,7 @@ ALL = sys.maxsize  # as a limit on a list of names
 NOUNS = {"tools": "tool", "prompts": "prompt", "resources": "resource", "resourceTemplates": "resource template"}
 _NAMES_IN_WHERE = 8
 _CATALOGUE_ORDER = {rule: position for position, rule in enumerate(RULES)}
+_REFUSAL_RULES = ("listing-refused", "schema-invalid", "header-invalid")
 _WHOLE_SERVER_RULES = ("listing-refused", "protocol-era-dropped")
 
 
@@ -89,7 +90,10 @@ def inherited_entries(verdict: Verdict) -> list[Entry[SchemaChange]]:
 def hazard_entries(verdict: Verdict) -> list[Entry[Hazard]]:
     entries: dict[Hashable, Entry[Hazard]] = {}
     for result in verdict.results:
+        refused = _refused_tools(result)
         for hazard in result.hazards:
+            if hazard.tool_name in refused and all(client.endswith("-sdk") for client in hazard.clients):
+                continue  # It is told as a break already.
             cause = (hazard.rule, hazard.description, hazard.clients)
             entries.setdefault(cause, Entry()).members.append(Member(_label(verdict, result.server), hazard))
     return sorted(entries.values(), key=lambda entry: -len(entry.members))
@@ -100,7 +104,7 @@ def comes_first(entry: Entry[SchemaChange]) -> bool:
     change = entry.first
     if change.accepted:
         return False
-    was_seen = any(finding.call for finding in entry.findings)
+    was_seen = any(finding.evidence == "run" for finding in entry.findings)
     return was_seen or change.location.surface == "package" or change.rule in _WHOLE_SERVER_RULES
 
 
@@ -135,6 +139,11 @@ def needs_deprecation_note(change: SchemaChange) -> bool:
 def describe_hazard(hazard: Hazard) -> Sentence:
     clients = listing([say(CLIENTS[client]) for client in hazard.clients])
     return say("{} Reported to be refused by {}.", hazard.description, clients)
+
+
+def _refused_tools(result: ServerResult) -> set[str | None]:
+    """The tools that an official client cannot load, where that is still to be answered."""
+    return {change.tool_name for change in result.changes if change.rule in _REFUSAL_RULES and not change.accepted}
 
 
 def _describe_whole_items(entry: Entry[SchemaChange]) -> str:

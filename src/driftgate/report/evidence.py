@@ -29,7 +29,7 @@ def calls_of(entry: Entry[SchemaChange]) -> list[CallEvidence]:
     calls = {}
     for change in entry.findings:
         if change.call:
-            calls[spelled_call(change.call), change.call.after] = change.call
+            calls[told(change.call)] = change.call
     return list(calls.values())
 
 

@@ -7,7 +7,7 @@ from driftgate.compare.rules import CHANGE_TYPES
 from driftgate.errors import EvolutionError
 from driftgate.policy.verdict import Verdict
 from driftgate.report import entries, evidence, summary
-from driftgate.report.entries import ALL, Entry
+from driftgate.report.entries import ALL, Entry, Finding
 from driftgate.report.places import places_by_id, places_of_changes, places_of_hazards
 from driftgate.report.word_diff import word_diff
 from driftgate.text import shorten, visible
@@ -50,7 +50,7 @@ class _Terminal:
 
         if hazards := entries.hazard_entries(verdict):
             yield ""
-            yield self._paint(f"Client hazards ({len(verdict.hazards):,})", "yellow")
+            yield self._paint(f"Client hazards ({_count(hazards):,})", "yellow")
             for hazard in hazards:
                 yield from self._hazard(hazard)
 
@@ -61,9 +61,8 @@ class _Terminal:
     def _section(self, title: str, style: str, found: list[Entry[SchemaChange]]) -> Iterator[str]:
         if not found:
             return
-        count = sum(len(entry.members) for entry in found)
         yield ""
-        yield self._paint(f"{title} ({count:,})", style)
+        yield self._paint(f"{title} ({_count(found):,})", style)
         for entry in found:
             yield self._bullet(entry.subject, entries.describe_changes(entry))
             for line in (*self._evidence(entry), *_remarks(entry), *self._places(entry)):
@@ -78,8 +77,8 @@ class _Terminal:
         if calls := evidence.calls_of(entry):
             for call in calls:
                 yield f"Call:   {visible(evidence.spelled_call(call))}"
-            yield f"Before: {_value(calls[0].before)}"
-            yield self._paint(f"Now:    {_value(calls[0].after)}", "red")
+                yield f"Before: {_value(call.before)}"
+                yield self._paint(f"Now:    {_value(call.after)}", _TYPE_STYLES[change.type])
         elif witness := evidence.witness_of(entry):
             yield f"{witness.introduction} {visible(witness.value)}"
 
@@ -141,6 +140,10 @@ def _remarks(entry: Entry[SchemaChange]) -> Iterator[str]:
         yield f"Fix: {visible(advice)}"
         if example := evidence.example_of(entry):
             yield f"If the change stays, the call becomes {_value(example)}"
+
+
+def _count(found: list[Entry[Finding]]) -> int:
+    return sum(len(entry.members) for entry in found)
 
 
 def _value(text: str) -> str:

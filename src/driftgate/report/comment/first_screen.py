@@ -28,6 +28,7 @@ class Shown:
     hazards: int = 0
     notes: int = 0
     fixes: bool = False
+    several_calls: bool = False
     mentions: bool = False
     witnesses: bool = False
     log: bool = False
@@ -39,6 +40,7 @@ _STEPS: list[dict[str, Any]] = [
     {"required": 1},
     {"breaks": 1},
     {"fixes": True},
+    {"several_calls": True},
     {"notes": 1},
     {"log": True},
     {"mentions": True},

@@ -27,7 +27,7 @@ _LOG_CHARACTERS = 12_000  # shared by all the errors
 _LOG_END_LINES = 6
 _LOG_END_WIDTH = 200
 _DESCRIPTION_ON_TOP = 500  # characters
-_CALLS_IN_A_BLOCK = 3
+_CALLS_ON_TOP = 3
 _BLOCK_WIDTH = 84  # a comment's code block scrolls sideways past about 95 columns
 _OUTCOME_LINES = 3
 _PLACES_IN_A_MENTION = 20
@@ -153,7 +153,9 @@ def _change(entry: Entry[SchemaChange]) -> Values:
         "beginning": prose(beginning_of(description, _DESCRIPTION_ON_TOP)),
         "diff": _word_diff(change),
         "witness": _witness(entry),
-        "call": _call_block(evidence.calls_of(entry)),
+        "call": _call_block(entry, entries.ALL),
+        "first_call": _call_block(entry, 1),
+        "first_calls": _call_block(entry, _CALLS_ON_TOP),
         "fix": prose(entries.advice_for(entry)),
         "example": prose(example),
         "reason": prose(change.reason),
@@ -194,21 +196,30 @@ def _witness(entry: Entry[SchemaChange]) -> str:
     return ""
 
 
-def _call_block(calls: list[CallEvidence]) -> str:
-    """The calls of an entry share their outcome. As a diff, the block shows the new outcome in red."""
+def _call_block(entry: Entry[SchemaChange], limit: int) -> str:
+    """As a diff, the block shows what a call does now in red, or in green if that is good news."""
+    calls = evidence.calls_of(entry)
     if not calls:
         return ""
-    lines = [f"  call:   {evidence.spelled_call(call)}" for call in calls[:_CALLS_IN_A_BLOCK]]
-    if len(calls) > _CALLS_IN_A_BLOCK:
-        lines.append(f"          and {len(calls) - _CALLS_IN_A_BLOCK:,} more")
-    lines.append(f"  before: {shorten(calls[0].before, _BLOCK_WIDTH * _OUTCOME_LINES)}")
-
-    outcome = textwrap.wrap(visible(calls[0].after), _BLOCK_WIDTH, max_lines=_OUTCOME_LINES, placeholder=" …")
-    label = "now:"
-    for line in outcome:
-        lines.append(f"- {label:7} {line}")
-        label = ""
+    sign = "-" if entry.first.type == "breaking" else "+"
+    lines = []
+    for call in calls[:limit]:
+        lines += _call_lines(call, sign)
+    if len(calls) > limit:
+        lines.append(f"  and {counted(len(calls) - limit, 'more call')}")
     return fenced(lines, "diff")
+
+
+def _call_lines(call: CallEvidence, sign: str) -> list[str]:
+    lines = [
+        f"  call:   {evidence.spelled_call(call)}",
+        f"  before: {shorten(call.before, _BLOCK_WIDTH * _OUTCOME_LINES)}",
+    ]
+    label = "now:"
+    for line in textwrap.wrap(visible(call.after), _BLOCK_WIDTH, max_lines=_OUTCOME_LINES, placeholder=" …"):
+        lines.append(f"{sign} {label:7} {line}")
+        label = ""
+    return lines
 
 
 def _removal(removal: Removal) -> Values:
