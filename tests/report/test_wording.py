@@ -4,11 +4,13 @@ import json
 from dataclasses import replace
 
 import pytest
-from report.pages import MAIN, Page, failed_call, removed, verdict, verdict_of
+from compare.inline import compare
+from report.pages import MAIN, Page, failed_call, removed, result, verdict, verdict_of
 from repos import search
 
 from driftgate.compare.changes import SourceLine, change
 from driftgate.compare.location import Location
+from driftgate.contract.model import Contract
 from driftgate.errors import EvolutionError
 from driftgate.policy.apply import DEPRECATED_REASON
 from driftgate.policy.model import Policy
@@ -89,6 +91,25 @@ def test_a_removal_that_the_config_allows_says_once_that_it_was_announced(format
     assert "a (deprecated before, allowed by the config)" in on_top(found)
 
 
+def test_each_kind_of_thing_that_is_gone_has_a_line():
+    prompts = [{"name": "triage", "arguments": [{"name": "issue"}]}, {"name": "greet"}]
+    old = Contract([search(page={})], prompts=prompts, capabilities={"tools": {"listChanged": True}})
+    new = Contract([search()], prompts=[{"name": "triage"}], capabilities={"tools": {}})
+    lines = Page(render(verdict_of(*compare(old, new)), "markdown")).lines_on_top
+    assert [line for line in lines if line.startswith(("Removed", "Withdrawn"))] == [
+        "Removed field: page (from search)",
+        "Removed prompt: greet",
+        "Removed prompt argument: issue (from triage)",
+        "Withdrawn capability: tools.listChanged",
+    ]
+
+
+def test_a_hazard_says_where_in_the_tool_it_is():
+    found = Verdict([result([search()], [search(owner={"type": "string", "format": "uuid"})])])
+    for format_name in ("markdown", "text"):
+        assert "It is at inputSchema.properties.owner." in read(found, format_name)
+
+
 def test_a_renamed_tool_shows_both_names_and_the_confidence():
     found = verdict([search()], [search(name="search_issues")])
     assert f"Renamed tool: search → search_issues ({found.changes[0].confidence:.0%} sure)" in on_top(found)
@@ -143,7 +164,7 @@ def test_coverage_is_one_line_for_people_and_a_key_in_json():
     found = Verdict([*results, ServerResult("c")])
     for format_name in ("markdown", "text"):
         assert "5 calls cover 4 of 19 tools." in read(found, format_name)
-    calls = [result["calls"] for result in json.loads(render(found, "json"))["results"]]
+    calls = [server["calls"] for server in json.loads(render(found, "json"))["results"]]
     assert calls == [{"made": 3, "tools": 2, "of": 9}, {"made": 2, "tools": 2, "of": 10}, None]
 
 

@@ -1,9 +1,10 @@
 """Saying where each of an entry's findings is."""
 
+from dataclasses import replace
+
 from driftgate.compare.changes import Hazard, SchemaChange
-from driftgate.compare.location import Location
 from driftgate.report.causes import WHOLE_ITEM_VERBS, field_of
-from driftgate.report.entries import ALL, Entry, distinct
+from driftgate.report.entries import ALL, Entry, describe_hazard, distinct
 from driftgate.report.words import FEW, joined, name_of, names
 from driftgate.text import Sentence, say
 
@@ -43,13 +44,19 @@ def places_of_changes(entry: Entry[SchemaChange]) -> Sentence | None:
     return joined(places, "; " if has_several_servers else ", ")
 
 
+def describe_placed_hazard(entry: Entry[Hazard]) -> Sentence:
+    """The hazard, with its place inside the tool if that is the same everywhere."""
+    description = describe_hazard(entry.first)
+    places = {replace(hazard.location, item=None) for hazard in entry.findings}
+    if len(places) > 1 or not entry.first.location.steps:
+        return description
+    return say("{} It is at {}.", description, name_of(str(places.pop())))
+
+
 def places_of_hazards(entry: Entry[Hazard]) -> list[Sentence]:
     """A hazard lies in how a schema is spelled, so its place is a path in the schema as it was sent."""
     if len(entry.members) == 1:
-        location = entry.first.location
-        if not location.steps:
-            return []
-        return [name_of(str(Location("tools", None, location.side, location.steps)))]
+        return []
     return [_on_server(name_of(hazard.path), server) for server, hazard in entry.members]
 
 

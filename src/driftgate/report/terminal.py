@@ -8,7 +8,7 @@ from driftgate.errors import EvolutionError
 from driftgate.policy.verdict import Verdict
 from driftgate.report import entries, evidence, summary
 from driftgate.report.entries import ALL, Entry, Finding
-from driftgate.report.places import places_by_id, places_of_changes, places_of_hazards
+from driftgate.report.places import describe_placed_hazard, places_by_id, places_of_changes, places_of_hazards
 from driftgate.report.word_diff import word_diff
 from driftgate.text import shorten, visible
 
@@ -95,7 +95,7 @@ class _Terminal:
                 yield self._paint(f"{change.rule} {change_id}  {place}", "dim")
 
     def _hazard(self, entry: Entry[Hazard]) -> Iterator[str]:
-        yield self._bullet(entry.subject, entries.describe_hazard(entry.first))
+        yield self._bullet(entry.subject, describe_placed_hazard(entry))
         yield f"{_INDENT}Fix: {entry.first.suggestion}"
         places = places_of_hazards(entry)
         for place in places[:_HAZARD_PLACES]:

@@ -248,7 +248,7 @@ def _hazard(entry: Entry[Hazard]) -> Values:
         "rule": entry.first.rule,
         "where": prose(entry.where),
         "subject": prose(entry.subject),
-        "description": prose(entries.describe_hazard(entry.first)),
+        "description": prose(places.describe_placed_hazard(entry)),
         "fix": prose(entry.first.suggestion),
         "places": [prose(place) for place in places.places_of_hazards(entry)],
     }
