@@ -1,113 +1,219 @@
-"""`driftgate init`"""
+"""`driftgate init`: find the servers, try them, and only then write the config, the baselines and the workflows."""
 
 import argparse
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
-from driftgate.capture.spec import ServerSpec
-from driftgate.cli.console import warn
-from driftgate.cli.servers import live_servers, project_root, selection
-from driftgate.cli.snapshot import record
+from driftgate.check.record import contract_warnings
+from driftgate.cli.console import progress, warn
+from driftgate.cli.servers import project_root, selection
 from driftgate.config.parse import Config
-from driftgate.contract.model import Contract
-from driftgate.contract.observation import Observation
+from driftgate.config.published import published_warning
+from driftgate.config.selection import Selection
+from driftgate.contract.baseline import serialise
+from driftgate.contract.masking import mask
 from driftgate.errors import EvolutionError
 from driftgate.files.disk import write_atomically
 from driftgate.repository.git import Git
 from driftgate.repository.project import CONFIG, baseline_path, load_config, servers_with_baselines
 from driftgate.repository.trees import DiskTree
-from driftgate.scaffold.detect import guess_servers, install_command, runs_in_image
-from driftgate.scaffold.files import config_text
-from driftgate.scaffold.workflows import ACTION, Workflow, workflow_files
-from driftgate.text import say, visible
+from driftgate.scaffold.advice import left_to_the_user, next_steps
+from driftgate.scaffold.checkout import Checkout, read_checkout
+from driftgate.scaffold.clients import portable
+from driftgate.scaffold.config_text import config_text, ignore_paths_text
+from driftgate.scaffold.detect import guess_recipes
+from driftgate.scaffold.laptop import runs_installed_copy
+from driftgate.scaffold.planning import plan, plan_configured
+from driftgate.scaffold.proof import Proof, prove_configured, prove_new
+from driftgate.scaffold.recipe import Recipe, install_script, program_of
+from driftgate.scaffold.search import Found, Search
+from driftgate.scaffold.workflows import Workflow, workflow_files
+from driftgate.text import listing, say, visible
 
-_NEXT_STEPS = """
-Next:
-  1. In the workflow, replace {owner} with the owner of the driftgate repository that you use.
-  2. Commit these files and open a pull request.
-  3. In the branch's protection rules, require the status "{context}".
-  4. Also require branches to be up to date, or use a merge queue: two changes that pass alone can break together."""
+_MAX_WARNINGS = 20
 
 
 def run(args: argparse.Namespace) -> int:
-    root = project_root(args)
-    config = load_config(DiskTree(root))
+    checkout = read_checkout(project_root(args))
+    config = load_config(DiskTree(checkout.root))
+    search = Search(checkout, sets_up=not args.no_setup, progress=progress, announce=_announce, warn=warn)
+
     if config.source:
         print(f"Kept {config.source}.")
-        specs = _complete(args, root, config)
+        recipes = _complete_config(search, selection(args), config)
     else:
-        spec, contract = _find_server(args, root)
-        specs = [spec]
-        _write_new(root, CONFIG, config_text(spec))
-        _write_baseline(args, root, spec.name, contract)
-    git = Git(root)
-    top = Path(git.line("rev-parse", "--show-toplevel") or root)
-    workflow = Workflow(
-        folder=(git.line("rev-parse", "--show-prefix") or "").rstrip("/"),
-        branch=(git.default_branch() or git.line("branch", "--show-current") or "main").removeprefix("origin/"),
-        # A config that was already there says for itself how its servers are installed.
-        install=None if config.source and any(spec.setup for spec in specs) else install_command(root, specs[0]),
-        on_host=not all(runs_in_image(root, spec) for spec in specs),
-    )
+        recipes = _write_config(search, selection(args))
+
+    workflow = _workflow(checkout, recipes)
     for path, text in workflow_files(workflow, forks=args.forks, commands=args.commands).items():
-        _write_new(top, path, text)
-    print(_NEXT_STEPS.format(owner=ACTION.partition("/")[0], context=visible(workflow.context)))
-    if not args.forks:
-        print("For pull requests from forks, run this again with --forks.")
+        _write_new(checkout.top, path, text.encode())
+
+    for warning in left_to_the_user(checkout, recipes, workflow):
+        warn(warning)
+    print()
+    for line in next_steps(checkout, workflow, forks=args.forks, commands=args.commands):
+        _announce(line)
     return 0
 
 
-def _complete(args: argparse.Namespace, root: Path, config: Config) -> list[ServerSpec]:
-    """Take the baselines that an existing config lacks."""
-    if not (specs := selection(args).servers(config)):
-        raise selection(args).nothing_selected(config)
-    lacking = [spec for spec in specs if not (root / baseline_path(spec.name)).exists()]
-    for name, outcome in live_servers(args)(lacking, {}).items():
-        if isinstance(outcome, EvolutionError):
-            raise outcome
-        _write_baseline(args, root, name, outcome.contract)
-    return specs
-
-
-def _find_server(args: argparse.Namespace, root: Path) -> tuple[ServerSpec, Contract]:
-    """The first guess that starts and answers."""
-    chosen = selection(args)
-    candidates = chosen.servers(Config())
+def _write_config(search: Search, chosen: Selection) -> list[Recipe]:
+    root = search.checkout.root
     if any("${" not in value for value in (*chosen.env.values(), *chosen.headers.values())):
         warn(f"values given with --env or --header are written to {CONFIG}. For a secret, write ${{NAME}}.")
-    if not candidates:
-        guesses = guess_servers(root)
-        # A baseline that is already there keeps its server's name.
-        recorded = servers_with_baselines(DiskTree(root))
-        name = args.name or (recorded[0] if len(recorded) == 1 else None)
-        candidates = [chosen.overridden(replace(guess, name=name or guess.name)) for guess in guesses]
-    failures = []
-    for spec in candidates:
-        print(f"Trying {visible(str(spec.command or spec.url))}", flush=True)
-        install = install_command(root, spec)
-        # Node's packages go into the project. Python's would go into the user's environment, which is theirs to change.
-        is_local = install and install.startswith("np") and not (root / "node_modules").exists()
-        outcome = live_servers(args, install if is_local else None)([spec], {})[spec.name]
-        if isinstance(outcome, Observation):
-            return spec, outcome.contract
-        failures.append((outcome, install))
-    advice = say("You can name its command: {}.", 'driftgate init --command "python server.py"')
-    if not failures:
-        raise EvolutionError("NO_SERVER", say("No MCP server was found in {}.", root), suggestion=advice)
-    failure, install = max(failures, key=lambda entry: entry[0].code != "COMMAND_NOT_FOUND")
-    advice = say("If its dependencies are missing, run {} first. {}", install, advice) if install else advice
-    message = say("{} Nothing was written.", failure.message)
-    raise EvolutionError(failure.code, message, suggestion=advice, log=failure.log)
+
+    guesses = _guesses(search, chosen)
+    try:
+        servers = search.servers(guesses)
+        proof = prove_new(search, _named(servers, root, chosen))
+    except EvolutionError as error:
+        message = say("{} Nothing was written.", error.message)
+        raise EvolutionError(error.code, message, path=error.path, suggestion=error.suggestion, log=error.log) from None
+
+    if proof.varying:
+        raise _unsteady_new_listing(proof, root)
+    _write_new(root, CONFIG, config_text(proof.servers, root).encode())
+    _write_baselines(search, proof.servers)
+    return [server.recipe for server in proof.servers]
 
 
-def _write_baseline(args: argparse.Namespace, root: Path, server: str, contract: Contract) -> None:
-    path = baseline_path(server)
-    print(f"Kept {path}." if (root / path).exists() else record(args, server, contract, ()))
+def _guesses(search: Search, chosen: Selection) -> dict[Path, list[Recipe]]:
+    checkout = search.checkout
+    if chosen.names_its_own_server:
+        return {checkout.root: [_given_recipe(search, chosen)]}
+
+    guesses: dict[Path, list[Recipe]] = {}
+    for folder, recipes in guess_recipes(checkout).items():
+        guesses[folder] = []
+        for recipe in recipes:
+            # A set-up would install the source in the copy's place.
+            if search.sets_up or not runs_installed_copy(checkout, recipe):
+                guesses[folder].append(replace(recipe, spec=chosen.overridden(recipe.spec)))
+    return guesses
 
 
-def _write_new(folder: Path, path: str, text: str) -> None:
+def _given_recipe(search: Search, chosen: Selection) -> Recipe:
+    (spec,) = chosen.servers(Config())
+    if chosen.command:
+        spec = replace(spec, command=portable(chosen.command, search.checkout.root))
+    recipe = plan(search.checkout, spec)
+
+    will_install_the_source = search.sets_up and recipe.runs_in_image and recipe.install
+    if not will_install_the_source:
+        _warn_unless_source(search.checkout, recipe)
+    return recipe
+
+
+def _warn_unless_source(checkout: Checkout, recipe: Recipe) -> None:
+    if warning := published_warning(recipe.spec):
+        warn(warning)
+    elif runs_installed_copy(checkout, recipe):
+        program = program_of(recipe.spec)
+        warn(say("The {} on your PATH runs an installed copy, so no edit to the source can fail your check.", program))
+
+
+def _named(servers: list[Found], root: Path, chosen: Selection) -> list[Found]:
+    """NAME names a lone server, and picks one out of several."""
+    names = [server.recipe.spec.name for server in servers]
+    if len(servers) > 1 and chosen.name in names:
+        return [servers[names.index(chosen.name)]]
+    if len(servers) > 1 and chosen.name:
+        message = say("There are several servers, and none is named {}.", chosen.name)
+        raise EvolutionError("USAGE", message, suggestion=say("Leave out the name, or give one of {}.", listing(names)))
+    if len(servers) > 1 or chosen.names_its_own_server:
+        return servers
+
+    (server,) = servers
+    name = chosen.name
+    # A baseline that is already there keeps its server's name.
+    recorded = servers_with_baselines(DiskTree(root))
+    if name is None and len(recorded) == 1:
+        name = recorded[0]
+    spec = replace(server.recipe.spec, name=name or server.recipe.spec.name)
+    return [replace(server, recipe=replace(server.recipe, spec=spec))]
+
+
+def _complete_config(search: Search, chosen: Selection, config: Config) -> list[Recipe]:
+    """Take the baselines that an existing config lacks."""
+    specs = chosen.servers(config)
+    if not specs:
+        raise chosen.nothing_selected(config)
+
+    recipes = []
+    tried = []
+    for spec in specs:
+        recipe = plan_configured(search.checkout, spec)
+        _warn_unless_source(search.checkout, recipe)
+        if not (search.checkout.root / baseline_path(spec.name)).exists():
+            server = search.configured_server(recipe)
+            tried.append(server)
+            recipe = server.recipe
+        recipes.append(recipe)
+    if not tried:
+        return recipes
+
+    proof = prove_configured(search, tried, config.policy.ignore_paths)
+    if proof.varying:
+        raise _unsteady_listing(proof, say("To ignore those places, add the lines below to {}.", config.source))
+    _write_baselines(search, proof.servers)
+    return recipes
+
+
+def _unsteady_new_listing(proof: Proof, root: Path) -> EvolutionError:
+    """To ignore a place is the user's decision, so they get a config to read, and no baseline yet."""
+    for server in proof.servers:
+        if len(mask(server.contract, proof.varying).tools or ()) < len(server.contract.tools or ()):
+            error = _unsteady_listing(proof, say("Whole tools come and go. Make their names steady, and try again."))
+            error.log = ""
+            return error
+
+    _write_new(root, CONFIG, config_text(proof.servers, root, proof.varying).encode())
+    advice = say("{} has the lines below. If you agree to ignore those places, run {} again.", CONFIG, "driftgate init")
+    return _unsteady_listing(proof, advice)
+
+
+def _unsteady_listing(proof: Proof, advice: str) -> EvolutionError:
+    message = say(
+        "The listing changes from one start to the next, at {}, so no baseline was written.", listing(proof.varying)
+    )
+    return EvolutionError("UNSTABLE_LISTING", message, suggestion=advice, log=ignore_paths_text(proof.varying))
+
+
+def _write_baselines(search: Search, servers: list[Found]) -> None:
+    for server in servers:
+        name = server.recipe.spec.name
+        for warning in (*server.recipe.warnings, *islice(contract_warnings(server.contract), _MAX_WARNINGS)):
+            warn(f"{name}: {warning}")
+        count = len(server.contract.tools or ())
+        tools = f"{count:,} tools"
+        if count == 1:
+            tools = "1 tool"
+        _write_new(search.checkout.root, baseline_path(name), serialise(server.contract), f" ({tools})")
+
+    if not search.sets_up:
+        warn("with --no-setup, the install and the build were not tried, and neither was a clean copy.")
+    elif any(server.recipe.spec.command for server in servers):
+        print("Tried twice, each time in a clean copy of the project, with the same listing.")
+
+
+def _workflow(checkout: Checkout, recipes: list[Recipe]) -> Workflow:
+    git = Git(checkout.root)
+    branch = git.default_branch() or git.line("branch", "--show-current") or "main"
+    return Workflow(
+        folder="/".join(checkout.root.relative_to(checkout.top).parts),
+        branch=branch.removeprefix("origin/"),
+        install=install_script(recipes, checkout.root),
+        on_host=not all(recipe.runs_in_image for recipe in recipes),
+    )
+
+
+def _announce(line: str) -> None:
+    print(visible(line), flush=True)
+
+
+def _write_new(folder: Path, path: str, data: bytes, detail: str = "") -> None:
     if (folder / path).exists() or (folder / path).is_symlink():
         print(f"Kept {path}.")
-    else:
-        write_atomically(folder / path, text.encode())
-        print(f"Wrote {path}.")
+        return
+    write_atomically(folder / path, data)
+    print(f"Wrote {path}{detail}.")

@@ -1,1 +1,1 @@
-"""What `driftgate init` works out and writes."""
+"""What `driftgate init` works out, tries and writes. Start reading at `search.py`."""
