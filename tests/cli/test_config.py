@@ -122,3 +122,34 @@ def test_no_mutation_of_a_config_or_an_acceptance_crashes_its_reader():
             except EvolutionError:
                 outcomes.add("refused")
     assert outcomes == {"read", "refused"}
+
+
+def calls_of(text):
+    return parse_config(f"servers: {{s: {{command: x, calls: {text}}}}}".encode(), "config").servers["s"].calls
+
+
+def test_arguments_of_a_call_keep_their_json_types():
+    (call,) = calls_of("[{tool: t, arguments: {a: 80, b: '80', c: true, d: no, e: 007, f: [1.5, ~], g: 2025-11-25}}]")
+    expected = {"a": 80, "b": "80", "c": True, "d": "no", "e": "007", "f": [1.5, None], "g": "2025-11-25"}
+    assert repr(call.arguments) == repr(expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("search", "Make it a list"),
+        ("[{arguments: {}}]", "calls[0] names no tool"),
+        ("[{tool: t, args: {}}]", "Did you mean arguments?"),
+        ("[{tool: t, arguments: [1]}]", "Make it a mapping"),
+        ("[{tool: t, id: a}, {tool: t, id: a}]", "repeats the id a"),
+        ("[{tool: t, id: a.b}]", "letters, digits"),
+        ("[{tool: t, id: a, arguments: {x: '${calls.a.id}'}}]", "no earlier call has that id"),
+        ("[{tool: t, arguments: {x: 1e999}}]", "a smaller number"),
+        ("[" + "{tool: t}, " * 1001 + "]", "limit of 1,000"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_mistake_in_a_call_names_the_cause(text, words):
+    with pytest.raises(EvolutionError) as caught:
+        calls_of(text)
+    assert words in str(caught.value)

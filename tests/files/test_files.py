@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 from driftgate import sizes
+from driftgate.config.names import check_server_name
 from driftgate.errors import EvolutionError
-from driftgate.files.disk import check_server_name, read_file, write_atomically
+from driftgate.files.disk import read_file, write_atomically
 
 
 def test_unreadable_files_name_the_cause(tmp_path, monkeypatch):

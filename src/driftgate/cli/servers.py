@@ -43,15 +43,6 @@ def local_servers(root: Path, *, run_setup: bool) -> Obtain:
     return obtain
 
 
-def live_servers(args: argparse.Namespace, setup: str | None = None) -> Obtain:
-    def obtain(specs: Sequence[ServerSpec], plans: Mapping[str, Plan]) -> Mapping[str, Outcome]:
-        with progress() as show:
-            host = Host(project_root(args), os.environ, run_setup=not args.no_setup, setup=setup, progress=show)
-            return observe_all(specs, host, plans)
-
-    return obtain
-
-
 def request(args: argparse.Namespace) -> Request:
     root = project_root(args)
     checkout = find_checkout(root)

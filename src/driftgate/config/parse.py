@@ -1,6 +1,6 @@
 """Reading `.driftgate.yml`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,9 +8,9 @@ from driftgate.capture.spec import REVISIONS, ServerSpec
 from driftgate.compare.hazards import CLIENTS
 from driftgate.compare.rules import CHANGE_TYPES, RULES
 from driftgate.config.calls import read_calls
+from driftgate.config.names import check_server_name
 from driftgate.config.values import Value
 from driftgate.errors import EvolutionError
-from driftgate.files.disk import check_server_name
 from driftgate.files.documents import parse_yaml
 from driftgate.policy.model import FAIL_ON, Policy
 from driftgate.text import say
@@ -30,44 +30,68 @@ class Config:
 
 
 def parse_config(data: bytes, source: str) -> Config:
-    unknown: list[EvolutionError] = []
-
-    def known(value: Value, names: Any, noun: str, valid: Mapping[str, Any]) -> list[str]:
-        unknown.extend(value.unknown(name, noun, valid) for name in names if name not in valid)
-        return [name for name in names if name in valid]
-
-    def section(value: Value, readers: Readers) -> dict[str, Any]:
-        members = value.members()
-        keys = [key for key in known(value, members, "key", readers) if members[key].raw is not None]
-        return {key.replace("-", "_"): readers[key](members[key]) for key in keys}
-
-    def rules(value: Value) -> dict[str, str]:
-        members = value.members()
-        return {rule: members[rule].choice(CHANGE_TYPES) for rule in known(value, members, "rule", RULES)}
-
-    def servers(value: Value) -> dict[str, ServerSpec]:
-        return read_servers(value, lambda server: section(server, SERVER_KEYS))
-
-    readers: Readers = {
-        "format": _format,
-        "servers": servers,
-        "fail-on": lambda value: value.choice(FAIL_ON),
-        "rules": rules,
-        "ignore": Value.texts,
-        "ignore-paths": Value.texts,
-        "require-baseline": Value.boolean,
-        "rename-threshold": lambda value: value.number(0, 1),
-        "clients": lambda value: tuple(known(value, value.texts(), "client", CLIENTS)),
-        "fail-on-hazards": Value.boolean,
-        "allow-deprecated-removal": Value.boolean,
-        "template": Value.text,
-    }
     document = Value(parse_yaml(data, source), "", source)
+    # A newer format may give the other keys another meaning, so it is refused before they are read.
     if "format" in document.members():
         _format(document.members()["format"])
-    settings = section(document, readers)
+
+    reader = _Reader()
+    settings = reader.top_level(document)
     settings.pop("format", None)
-    return Config(settings.pop("servers", {}), Policy(**settings), source, unknown)
+    servers = settings.pop("servers", {})
+    return Config(servers, Policy(**settings), source, reader.unknown)
+
+
+class _Reader:
+    """Collects the names that it does not know, and reads on."""
+
+    def __init__(self) -> None:
+        self.unknown: list[EvolutionError] = []
+
+    def top_level(self, document: Value) -> dict[str, Any]:
+        readers: Readers = {
+            "format": _format,
+            "servers": self._servers,
+            "fail-on": lambda value: value.choice(FAIL_ON),
+            "rules": self._rules,
+            "ignore": Value.texts,
+            "ignore-paths": Value.texts,
+            "require-baseline": Value.boolean,
+            "rename-threshold": lambda value: value.number(0, 1),
+            "clients": self._clients,
+            "fail-on-hazards": Value.boolean,
+            "allow-deprecated-removal": Value.boolean,
+            "template": Value.text,
+        }
+        return self._section(document, readers)
+
+    def _servers(self, value: Value) -> dict[str, ServerSpec]:
+        return read_servers(value, lambda server: self._section(server, SERVER_KEYS))
+
+    def _rules(self, value: Value) -> dict[str, str]:
+        members = value.members()
+        return {rule: members[rule].choice(CHANGE_TYPES) for rule in self._known(value, members, "rule", RULES)}
+
+    def _clients(self, value: Value) -> tuple[str, ...]:
+        return tuple(self._known(value, value.texts(), "client", CLIENTS))
+
+    def _section(self, value: Value, readers: Readers) -> dict[str, Any]:
+        """The settings by their Python names. A key with no value is left at its default."""
+        members = value.members()
+        settings = {}
+        for key in self._known(value, members, "key", readers):
+            if members[key].raw is not None:
+                settings[key.replace("-", "_")] = readers[key](members[key])
+        return settings
+
+    def _known(self, value: Value, names: Iterable[str], noun: str, valid: Collection[str]) -> list[str]:
+        known = []
+        for name in names:
+            if name in valid:
+                known.append(name)
+            else:
+                self.unknown.append(value.unknown(name, noun, valid))
+        return known
 
 
 def read_servers(value: Value, read: Callable[[Value], dict[str, Any]]) -> dict[str, ServerSpec]:

@@ -9,11 +9,8 @@ from pathlib import Path
 from driftgate import sizes
 from driftgate.errors import EvolutionError
 from driftgate.files.decoding import too_large
-from driftgate.text import say, shorten, visible
+from driftgate.text import say
 
-_NAME_LIMIT = 100
-_UNSAFE_IN_NAME = re.compile(r'[<>:"/\\|?*]|^[. ]|[. ]$')
-_WINDOWS_DEVICE = re.compile(r"(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[0-9¹²³]) *(?:\.|$)", re.IGNORECASE)
 _INHERITED_PIPE = re.compile(r"/dev/stdin|/dev/fd/\d+|/proc/self/fd/\d+")
 
 
@@ -62,18 +59,6 @@ def write_atomically(path: Path, data: bytes) -> None:
     finally:
         with contextlib.suppress(OSError, ValueError):
             temporary.unlink()
-
-
-def check_server_name(name: str, source: str) -> None:
-    """The name becomes `.driftgate/<name>.json`, so it must be one plain file name on every system."""
-    fits = name and visible(name) == name and len(name.encode()) <= _NAME_LIMIT
-    if not fits or _UNSAFE_IN_NAME.search(name) or _WINDOWS_DEVICE.match(name):
-        raise EvolutionError(
-            "INVALID_SERVER_NAME",
-            say("The server name {} in {} cannot be used as a file name.", shorten(name, 120) or '""', source),
-            path=source,
-            suggestion=say(f"Use up to {_NAME_LIMIT} letters, digits, hyphens and underscores."),
-        )
 
 
 def _is_stream(path: Path) -> bool:
