@@ -13,6 +13,7 @@ import pytest
 
 from driftgate.compare.jobs import SchemaJob
 from driftgate.compare.schemas.comparison import compare_schemas
+from driftgate.schema.budget import Budget
 from driftgate.schema.dialects import every_subschema
 from driftgate.schema.inclusion import decide_inclusion
 
@@ -30,7 +31,7 @@ def cases():
 
 
 def compare(old, new, keyword="inputSchema"):
-    return compare_schemas(SchemaJob(keyword, old, new, 0.8), 20)
+    return compare_schemas(SchemaJob(keyword, old, new, 0.8), Budget())
 
 
 def breaks(changes):
@@ -63,7 +64,7 @@ def test_no_value_refutes_an_inclusion_and_every_witness_holds():
     answers = []
     for seed, _, old, new in cases():
         for a, b in ((old, new), (new, old)):
-            answer = decide_inclusion((a, b, False), 20)
+            answer = decide_inclusion((a, b, False), Budget())
             answers.append(answer.included)
             if answer.included:
                 assert separating(a, b) is None, seed

@@ -6,12 +6,12 @@ from typing import Any
 from driftgate.compare.changes import SchemaChange, change, digest
 from driftgate.compare.location import Location
 from driftgate.compare.rules import RULES
-from driftgate.compare.schemas.comparison import MAX_SAFE_INTEGER
-from driftgate.compare.schemas.places import INPUT, OUTPUT
+from driftgate.compare.schemas.directions import INPUT, OUTPUT, Direction, RulePair, direction_of
+from driftgate.compare.schemas.generators import MAX_SAFE_INTEGER
 from driftgate.schema.keywords import BOUNDS
 from driftgate.schema.reader import CONSTRAINTS
 
-_BY_CATEGORY = {rule.category: rule.id for rule in reversed(RULES.values())}
+_UNDECIDED = "schema-undecided"
 
 
 @dataclass(frozen=True)
@@ -28,74 +28,117 @@ class DetectedChange:
 
 def classify(detected: DetectedChange, is_included: bool | None) -> SchemaChange:
     """`is_included` says whether the second of `as_schemas` includes the first, where that is known."""
-    rule = _rule(detected, is_included)
-    values = [repr(detected.old_value), repr(detected.new_value)]
-    evidence = "undecided" if rule == "schema-undecided" else "rule"
-    path = str(detected.path)
-    classified = change(rule, _location(detected), detected.description, values=values, evidence=evidence)
+    location = _location(detected)
+    rule = _rule(detected, direction_of(location.side), is_included)
+    classified = change(rule, location, detected.description)
+    if rule == _UNDECIDED:
+        classified = replace(classified, evidence="undecided")
     # The caller's own spelling of the path is kept, and keys the id.
-    return replace(classified, id=digest(rule, path, values), path=path)
-
-
-def _location(detected: DetectedChange) -> Location:
-    """Read the caller's dotted path. The side comes right after the tool's name, which may itself hold dots."""
     path = str(detected.path)
-    parts = path.removeprefix(f"{detected.tool_name}.").split(".")
-    if path == detected.tool_name:
-        parts = []
-    for index, part in enumerate(parts):
-        if part == "properties":
-            break  # what follows is the name of a field, whatever it looks like
-        for direction in (INPUT, OUTPUT):
-            if part == direction.keyword:
-                return Location("tools", detected.tool_name, direction.keyword, tuple(parts[index + 1 :]))
-    return Location("tools", detected.tool_name, None, tuple(parts))
+    values = [repr(detected.old_value), repr(detected.new_value)]
+    return replace(classified, id=digest(rule, path, values), path=path)
 
 
 def as_schemas(detected: DetectedChange) -> tuple[Any, Any] | None:
     """What callers produce and what consumes it, as schemas, for the categories in which inclusion decides."""
-    keyword = {"type_changed": "type", "constraint_changed": str(detected.constraint_name)}.get(str(detected.category))
-    values = (detected.old_value, detected.new_value)
-    is_flag = str(keyword).startswith("exclusive") and any(isinstance(value, bool) for value in values)
-    if keyword not in CONSTRAINTS or values == (None, None) or is_flag:
+    if detected.category == "type_changed":
+        keyword = "type"
+    elif detected.category == "constraint_changed":
+        keyword = str(detected.constraint_name)
+    else:
         return None
-    old, new = (_as_schema(keyword, value) for value in values)
-    return (new, old) if _is_output(detected) else (old, new)
+    old, new = detected.old_value, detected.new_value
+    if keyword not in CONSTRAINTS or (old is None and new is None):
+        return None
+    if keyword.startswith("exclusive") and (isinstance(old, bool) or isinstance(new, bool)):
+        return None  # draft 4's flag means nothing without its bound
+    if _location(detected).side == OUTPUT.side:
+        return _as_schema(keyword, new), _as_schema(keyword, old)
+    return _as_schema(keyword, old), _as_schema(keyword, new)
 
 
 def _as_schema(keyword: str, value: Any) -> Any:
-    if keyword == "type" and isinstance(value, str | dict):
-        return value if isinstance(value, dict) else {} if value == "any" else {"type": value.split(" | ")}
-    is_absent = value is None or (keyword in BOUNDS and value in (MAX_SAFE_INTEGER, -MAX_SAFE_INTEGER))
-    return ({"contains": True} if keyword.endswith("Contains") else {}) | ({} if is_absent else {keyword: value})
+    if keyword == "type" and isinstance(value, dict):
+        return value
+    if keyword == "type" and value == "any":
+        return {}
+    if keyword == "type" and isinstance(value, str):
+        return {"type": value.split(" | ")}
+    schema = {}
+    if keyword.endswith("Contains"):
+        schema["contains"] = True
+    is_no_bound = keyword in BOUNDS and value in (MAX_SAFE_INTEGER, -MAX_SAFE_INTEGER)
+    if value is not None and not is_no_bound:
+        schema[keyword] = value
+    return schema
 
 
-def _is_output(detected: DetectedChange) -> bool:
-    return _location(detected).side == "outputSchema"
+def _location(detected: DetectedChange) -> Location:
+    """Read the caller's dotted path. The side comes after the tool's name, which may itself hold dots."""
+    tool = detected.tool_name
+    if detected.path == tool:
+        return Location("tools", tool)
+    parts = str(detected.path).removeprefix(f"{tool}.").split(".")
+    for index, part in enumerate(parts):
+        if part == "properties":
+            break  # what follows is the name of a field, whatever it looks like
+        for direction in (INPUT, OUTPUT):
+            if part == direction.side:
+                return Location("tools", tool, direction.side, tuple(parts[index + 1 :]))
+    return Location("tools", tool, None, tuple(parts))
 
 
-def _rule(detected: DetectedChange, is_included: bool | None) -> str:
-    direction = OUTPUT if _is_output(detected) else INPUT
-    was_closed, is_closed = (value is False for value in (detected.old_value, detected.new_value))
+def _rule(detected: DetectedChange, direction: Direction, is_included: bool | None) -> str:
+    rules = direction.rules
     match detected.category:
-        case "field_added" if detected.required and direction.is_input:
-            has_default = isinstance(detected.new_value, dict) and "default" in detected.new_value
-            aspect, is_safe = "added with default" if has_default else "added required", False
         case "field_added":
-            aspect, is_safe = "added", True
-        case "field_removed" | "field_renamed":
-            aspect, is_safe = detected.category.removeprefix("field_"), False
+            return _rule_for_addition(detected, direction)
+        case "field_removed":
+            return rules["removed"].breaking
+        case "field_renamed":
+            return rules["renamed"].breaking
         case "required_changed":
-            required = detected.new_value if detected.required is None else detected.required
-            aspect, is_safe = "required", required is (not direction.is_input)
+            is_required = detected.required
+            if is_required is None:
+                is_required = detected.new_value
+            # An input is safe once it is optional, and an output once it is required.
+            return _choose(rules["required"], is_safe=is_required is (not direction.is_input))
         case "type_changed":
-            aspect, is_safe = "type", bool(is_included)
-        case "constraint_changed" if detected.constraint_name == "additionalProperties" and was_closed != is_closed:
-            aspect, is_safe = "openness", was_closed or not direction.is_input
+            return _choose(rules["type"], is_safe=bool(is_included))
         case "constraint_changed":
-            if is_included is None:
-                return "schema-undecided"
-            aspect, is_safe = "constraint", is_included
-        case _:
-            return _BY_CATEGORY.get(str(detected.category), "schema-undecided")
-    return direction.rules[aspect][is_safe]
+            return _rule_for_constraint(detected, direction, is_included)
+    for rule in RULES.values():
+        if rule.category == detected.category:
+            return rule.id
+    return _UNDECIDED
+
+
+def _rule_for_addition(detected: DetectedChange, direction: Direction) -> str:
+    if not detected.required or not direction.is_input:
+        return direction.rules["added"].safe
+    if isinstance(detected.new_value, dict) and "default" in detected.new_value:
+        return direction.rules["added with default"].breaking
+    return direction.rules["added required"].breaking
+
+
+def _rule_for_constraint(detected: DetectedChange, direction: Direction, is_included: bool | None) -> str:
+    rules = direction.rules
+    if detected.constraint_name == "additionalProperties":
+        old, new = detected.old_value, detected.new_value
+        was_inviting = old is not None and old is not False
+        is_inviting = new is not None and new is not False
+        if direction.is_input and was_inviting and not is_inviting:
+            return rules["undeclared lost"].breaking
+        if old is False and new is not False:
+            return rules["opened"].safe
+        if new is False and old is not False:
+            return rules["closed"].safe
+    if is_included is None:
+        return _UNDECIDED
+    return _choose(rules["constraint"], is_safe=is_included)
+
+
+def _choose(rules: RulePair, *, is_safe: bool) -> str:
+    if is_safe:
+        return rules.safe
+    return rules.breaking

@@ -1,14 +1,16 @@
-"""Guessing which removed thing became which added one."""
+"""Guessing which removed field or tool became which added one, and whether the guess is safe to act on."""
 
+import json
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import groupby, product
-from typing import NamedTuple
 
+from driftgate.compare.changes import Migration
 from driftgate.contract.items import object_at
 from driftgate.contract.model import Tool
+from driftgate.text import say
 
 DEFAULT_THRESHOLD = 0.8
 _MAX_TOOL_PAIRS = 100_000
@@ -21,93 +23,212 @@ class FieldRename:
     confidence: float
 
 
-class FieldTraits(NamedTuple):
+@dataclass(frozen=True)
+class FieldTraits:
     kinds: frozenset[str]
     description: str
     enum: frozenset[Hashable]
     patterns: frozenset[str]
 
 
-class _Candidate(NamedTuple):
+@dataclass(frozen=True)
+class _ToolTraits:
+    fields: frozenset[str]  # each input field by its name, and again with its type
+    words: frozenset[str]  # of the description
+    letters: frozenset[str]  # the pairs of letters in the name
+    name_words: tuple[str, ...]
+
+
+@dataclass(frozen=True, order=True)
+class _Rank:
+    """How good a pair is. A later part breaks a tie in the earlier ones."""
+
     confidence: float
     name_likeness: float
+    description_likeness: float = 0
+
+
+@dataclass(frozen=True)
+class _Candidate:
     old: str
     new: str
-
-
-class _ToolTraits(NamedTuple):
-    fields: frozenset[str]
-    words: frozenset[str]
-    name: frozenset[str]
+    rank: _Rank
 
 
 def pair_fields(
     removed: Mapping[str, FieldTraits], added: Mapping[str, FieldTraits], threshold: float
 ) -> list[FieldRename]:
-    letters = {name: _letter_pairs(name) for name in (*removed, *added)}
-    return _best_first(
-        _Candidate(score, _overlap(letters[old], letters[new]), old, new)
-        for old, new in product(removed, added)
-        if (score := _field_score(removed[old], added[new])) >= threshold
-    )
+    everyone = {**removed, **added}
+    letters = {name: _letter_pairs(name) for name in everyone}
+    words = {name: frozenset(_words(traits.description)) for name, traits in everyone.items()}
+    candidates = []
+    for old, new in product(removed, added):
+        score = _field_score(removed[old], added[new])
+        if score >= threshold:
+            rank = _Rank(score, _overlap(letters[old], letters[new]), _description_likeness(words[old], words[new]))
+            candidates.append(_Candidate(old, new, rank))
+    return _best_first(candidates)
 
 
 def pair_tools(removed: Mapping[str, Tool], added: Mapping[str, Tool], threshold: float) -> list[FieldRename]:
     if not removed or not added:
         return []
-    traits = {name: _tool_traits(tool) for name, tool in (*removed.items(), *added.items())}
-    pairs: Iterable[tuple[str, str]] = product(removed, added)
-    if len(removed) * len(added) > _MAX_TOOL_PAIRS:
-        twins = {traits[name][:2]: name for name in added}
-        pairs = ((name, twins[traits[name][:2]]) for name in removed if traits[name][:2] in twins)
-    return _best_first(
-        _Candidate(score, _overlap(traits[old].name, traits[new].name), old, new)
-        for old, new in pairs
-        if (score := _tool_score(traits[old], traits[new])) >= threshold
-    )
+    before = {name: _tool_traits(tool) for name, tool in removed.items()}
+    after = {name: _tool_traits(tool) for name, tool in added.items()}
+    alike = []
+    extended = []
+    for old, new in _tool_pairs(before, after):
+        score = _tool_score(before[old], after[new])
+        candidates = alike
+        if score < threshold:
+            score = _extended_tool_score(before[old], after[new])
+            candidates = extended
+        if score >= threshold:
+            rank = _Rank(score, _overlap(before[old].letters, after[new].letters))
+            candidates.append(_Candidate(old, new, rank))
+    # A tool that grew is the weaker guess, so it gets only the names that are left.
+    return _best_first(alike, extended)
+
+
+def is_sure_field_rename(
+    rename: FieldRename, removed: Mapping[str, FieldTraits], added: Mapping[str, FieldTraits]
+) -> bool:
+    """Whether more than the type speaks for the rename, so that a caller could be rewritten without a thought."""
+    old, new = removed[rename.from_], added[rename.to]
+    if not old.kinds <= new.kinds:
+        return False
+    if _is_nearly_same_name(rename.from_, rename.to):
+        return True
+    # A description that several of the fields share does not say which became which.
+    for side in (removed, added):
+        sharing = [traits for traits in side.values() if traits.description == old.description]
+        if len(sharing) > 1:
+            return False
+    return _is_same_description(old.description, new.description)
+
+
+def tool_migration(old: Tool, new: Tool) -> Migration:
+    """The advice for a renamed tool. Callers are sent to the new name only if more than the schema speaks for it."""
+    is_same_description = _is_same_description(_description(old), _description(new))
+    if is_same_description or _is_nearly_same_name(old["name"], new["name"]):
+        advice = say("Keep the old name as an alias for a while, or have callers use {}.", new["name"])
+        return Migration(advice, True, json.dumps({"name": new["name"]}, ensure_ascii=False))
+    return Migration(say("Keep the old tool for a while. Move callers to {} only if it does the same.", new["name"]))
+
+
+def _is_same_description(old: str, new: str) -> bool:
+    words = _words(old)
+    return bool(words) and words == _words(new)
+
+
+def _is_nearly_same_name(old: str, new: str) -> bool:
+    """The same but for case, separators or a plural. A small edit is not enough: `lock` is close to `unlock`."""
+    return _bare(old).removesuffix("s") == _bare(new).removesuffix("s")
 
 
 def _field_score(old: FieldTraits, new: FieldTraits) -> float:
-    described = 0.0
+    points = 0.0
+    if old.kinds == new.kinds:
+        points += 3
+    if old.enum == new.enum:
+        points += 0.5
+    if old.patterns == new.patterns:
+        points += 0.5
     if old.description and new.description:
-        contained = old.description in new.description or new.description in old.description
-        described = 1 if old.description == new.description else 0.5 * contained
-    same = 3 * (old.kinds == new.kinds) + 0.5 * (old.enum == new.enum) + 0.5 * (old.patterns == new.patterns)
-    return round((same + described) / 5, 2)
+        if old.description == new.description:
+            points += 1
+        elif old.description in new.description or new.description in old.description:
+            points += 0.5
+    return round(points / 5, 2)
+
+
+def _description_likeness(old: frozenset[str], new: frozenset[str]) -> float:
+    """Zero unless most words are shared, because any two sentences have a few in common."""
+    likeness = _overlap(old, new)
+    if not old or likeness <= 0.5:
+        return 0
+    return likeness
+
+
+def _tool_pairs(before: dict[str, _ToolTraits], after: dict[str, _ToolTraits]) -> Iterator[tuple[str, str]]:
+    """Every pair of names. Where those are too many, only the pairs with the same fields and description."""
+    if len(before) * len(after) <= _MAX_TOOL_PAIRS:
+        yield from product(before, after)
+        return
+    twins = {(traits.fields, traits.words): name for name, traits in after.items()}
+    for name, traits in before.items():
+        if (traits.fields, traits.words) in twins:
+            yield name, twins[traits.fields, traits.words]
 
 
 def _tool_score(old: _ToolTraits, new: _ToolTraits) -> float:
-    if not (old.fields or new.fields or old.words or new.words):
-        return round(_overlap(old.name, new.name), 2)
-    score = 0.5 * _overlap(old.fields, new.fields) + 0.2 * _overlap(old.name, new.name)
-    return round(score + 0.3 * _overlap(old.words, new.words) if old.words or new.words else score / 0.7, 2)
+    names = _overlap(old.letters, new.letters)
+    has_words = old.words or new.words
+    if not has_words and not old.fields and not new.fields:
+        return round(names, 2)
+    score = 0.5 * _overlap(old.fields, new.fields) + 0.2 * names
+    if not has_words:
+        return round(score / 0.7, 2)
+    return round(score + 0.3 * _overlap(old.words, new.words), 2)
+
+
+def _extended_tool_score(old: _ToolTraits, new: _ToolTraits) -> float:
+    """For a name that gained one word at its end: what the tool kept counts, and what it gained is no obstacle."""
+    if new.name_words[:-1] != old.name_words or not old.fields or not old.words:
+        return 0
+    kept_fields = len(old.fields & new.fields) / len(old.fields)
+    kept_words = len(old.words & new.words) / len(old.words)
+    return round(0.5 * kept_fields + 0.3 * kept_words + 0.2 * _overlap(old.letters, new.letters), 2)
 
 
 def _tool_traits(tool: Tool) -> _ToolTraits:
-    fields = object_at(tool, "inputSchema", "properties")
-    typed = (f"{name}: {object_at(schema).get('type')}" for name, schema in fields.items())
-    words = re.findall(r"\w+", str(tool.get("description") or "").lower())
-    return _ToolTraits(frozenset((*fields, *typed)), frozenset(words), _letter_pairs(tool["name"]))
+    fields = set()
+    for name, schema in object_at(tool, "inputSchema", "properties").items():
+        fields.add(name)
+        fields.add(f"{name}: {object_at(schema).get('type')}")
+    spaced_name = re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", tool["name"])
+    words = frozenset(_words(_description(tool)))
+    return _ToolTraits(frozenset(fields), words, _letter_pairs(tool["name"]), tuple(_words(spaced_name)))
+
+
+def _description(tool: Tool) -> str:
+    return str(tool.get("description") or "")
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.lower())
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"[_\-.]", "", name.lower())
 
 
 def _letter_pairs(name: str) -> frozenset[str]:
-    padded = "^" + re.sub(r"[_\-.]", "", name.lower()) + "$"
+    padded = f"^{_bare(name)}$"
     return frozenset(padded[index : index + 2] for index in range(len(padded) - 1))
 
 
 def _overlap(left: frozenset[str], right: frozenset[str]) -> float:
-    return 2 * len(left & right) / (len(left) + len(right)) if left or right else 1.0
+    """From 0, for nothing in common, to 1, for equal sets."""
+    if not left and not right:
+        return 1.0
+    return 2 * len(left & right) / (len(left) + len(right))
 
 
-def _best_first(candidates: Iterable[_Candidate]) -> list[FieldRename]:
-    """Pair one to one. A name with two equally good partners stays unpaired."""
+def _best_first(*rounds: Iterable[_Candidate]) -> list[FieldRename]:
+    """Pair one to one, round by round. A name with two equally good partners stays unpaired."""
     renames = []
     taken_old: set[str] = set()
     taken_new: set[str] = set()
-    for _, equals in groupby(sorted(candidates, reverse=True), key=lambda candidate: candidate[:2]):
-        free = [c for c in equals if c.old not in taken_old and c.new not in taken_new]
-        olds, news = Counter(c.old for c in free), Counter(c.new for c in free)
-        renames += [FieldRename(c.old, c.new, c.confidence) for c in free if olds[c.old] == news[c.new] == 1]
-        taken_old.update(olds)
-        taken_new.update(news)
+    for candidates in rounds:
+        ranked = sorted(candidates, key=lambda candidate: candidate.rank, reverse=True)
+        for rank, equals in groupby(ranked, key=lambda candidate: candidate.rank):
+            free = [pair for pair in equals if pair.old not in taken_old and pair.new not in taken_new]
+            old_uses = Counter(pair.old for pair in free)
+            new_uses = Counter(pair.new for pair in free)
+            for pair in free:
+                if old_uses[pair.old] == new_uses[pair.new] == 1:
+                    renames.append(FieldRename(pair.old, pair.new, rank.confidence))
+            taken_old.update(old_uses)
+            taken_new.update(new_uses)
     return sorted(renames, key=lambda rename: rename.from_)

@@ -1,1 +1,5 @@
-"""Comparing two schemas of one tool: a walk lists their differences, and a judge rules on each."""
+"""Comparing two schemas of one tool.
+
+Start at `comparison`. It reads both schemas (`reading`), lists where they differ (`walk`), decides which of the
+differences are breaks (`judge`), and words the findings (`findings`).
+"""

@@ -1,4 +1,4 @@
-"""The fields that a schema allows and yet, as the verdicts read it, nobody sends."""
+"""The fields that a schema allows and yet nobody sends, such as one that only a later version declares."""
 
 from collections.abc import Iterable
 
@@ -18,11 +18,16 @@ class Absences:
             self._mentioned.setdefault(node, set()).update(names)
 
     def rule_out(self, variant: Variant, names: Iterable[str]) -> None:
-        for node in _anchors(variant) if (names := set(names)) else ():
+        names = set(names)
+        if not names:
+            return
+        for node in _anchors(variant):
             self._absent.setdefault(node, set()).update(names)
 
     def at(self, node: Node) -> list[str]:
-        return sorted(self._absent[node] - self._mentioned.get(node, set())) if node in self._absent else []
+        if node not in self._absent:
+            return []
+        return sorted(self._absent[node] - self._mentioned.get(node, set()))
 
 
 def mentioned_names(variant: Variant) -> set[str]:
@@ -32,15 +37,21 @@ def mentioned_names(variant: Variant) -> set[str]:
     pending = list(variant.parts)
     seen = set(pending)
     for part in pending:
-        names.update(part.rules.get("properties", ()), part.rules.get("required", ()))
+        names.update(part.rules.get("properties", ()))
+        names.update(part.rules.get("required", ()))
         inner = [part.rules[keyword] for keyword in ("if", "then") if keyword in part.rules]
+        # The variant has chosen a branch of its own unions. Inside a condition, any branch may apply.
         if part not in own:
-            inner += [*part.rules.get("anyOf", ()), *part.rules.get("oneOf", ())]
-        pending += [node for node in conjuncts(inner) if node not in seen]
-        seen.update(pending)
+            inner += part.rules.get("anyOf", ())
+            inner += part.rules.get("oneOf", ())
+        unseen = [node for node in conjuncts(inner) if node not in seen]
+        seen.update(unseen)
+        pending += unseen
     return names
 
 
 def _anchors(variant: Variant) -> list[Node]:
     """The variant's own branch, and the definitions behind it, which recursion reaches by other ways."""
-    return [*variant.roots[-1:], *(part for part in conjuncts(variant.roots[-1:]) if "properties" in part.rules)]
+    branch = variant.roots[-1:]
+    definitions = [part for part in conjuncts(branch) if "properties" in part.rules]
+    return [*branch, *definitions]

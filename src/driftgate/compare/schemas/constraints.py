@@ -4,18 +4,18 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from driftgate.compare.schemas.places import Both, Difference, Pair
+from driftgate.compare.schemas.directions import Both
+from driftgate.compare.schemas.limits import limit_differences
+from driftgate.compare.schemas.places import Difference, Pair
 from driftgate.compare.wording import capitalised, describe_edit
 from driftgate.schema.equivalence import Likeness, fingerprint
-from driftgate.schema.evaluate import SIZE_KEYWORDS
 from driftgate.schema.node import Node, all_of, anything, one_of_values
 from driftgate.schema.values import NUMBERS, identity, kind_of
 from driftgate.schema.variants import Variant
 from driftgate.text import Sentence, listing, literal, say, shorten
 
-_SIZE_NAMES = {"string": ("length", "character"), "array": ("length", "item"), "object": ("size", "field")}
 REQUIRED_ITEMS = "required items"
-# Keywords that are compared as wholes, with the words for them.
+# Keywords that are compared as wholes, by the words for them. The others of a group count only beside its first.
 _COMPOUND = {
     "excluded values": ("not",),
     "conditions": ("if", "then"),
@@ -27,62 +27,78 @@ _COMPOUND = {
 
 def constraint_differences(pair: Pair, alike: Likeness) -> Iterator[Difference]:
     yield from _enum(pair)
-    for kind in pair.kinds & SIZE_KEYWORDS.keys():
-        yield from _sizes(pair, kind)
+    yield from limit_differences(pair)
     if pair.kinds & NUMBERS:
-        yield from _bound(pair, "minimum")
-        yield from _bound(pair, "maximum")
-        yield from _listed(pair, "multipleOf", literal)
+        yield from _repeatable(pair, "multipleOf", literal)
     if "string" in pair.kinds:
-        yield from _listed(pair, "pattern", str)
-        yield from _listed(pair, "format", str)
+        yield from _repeatable(pair, "pattern", str)
+        yield from _repeatable(pair, "format", str)
     if "array" in pair.kinds:
         yield from _uniqueness(pair)
-    yield from _opaque(pair)
+    yield from _unreadable(pair)
     for words, keywords in _COMPOUND.items():
-        # An object's conditions are walked field by field.
-        if words != "conditions" or "object" not in pair.kinds:
-            yield from compound(pair, words, Both(*(_only(variant, keywords) for variant in pair.variants)), alike)
-    yield from compound(pair, "unions", Both(*(all_of(variant.unexpanded) for variant in pair.variants)), alike)
+        if words == "conditions" and "object" in pair.kinds:
+            continue  # an object's conditions are walked field by field
+        constraints = Both(_only(pair.variants.old, keywords), _only(pair.variants.new, keywords))
+        yield from compound_difference(pair, words, constraints, alike)
+    unexpanded = pair.variants.map(lambda variant: all_of(variant.unexpanded))
+    yield from compound_difference(pair, "unions", unexpanded, alike)
 
 
-def compound(pair: Pair, words: str, constraints: Both[Node], alike: Likeness) -> Iterator[Difference]:
-    if not alike(*constraints):
-        description = say(f"The {words} of {{}} changed.", pair.place.subject)
-        yield Difference(pair, "constraint", [words, *map(fingerprint, constraints)], constraints, description)
+def compound_difference(pair: Pair, words: str, constraints: Both[Node], alike: Likeness) -> Iterator[Difference]:
+    if alike(constraints.old, constraints.new):
+        return
+    description = say(f"The {words} of {{}} changed.", pair.place.subject)
+    yield Difference(pair, "constraint", [words, *constraints.map(fingerprint)], constraints, description)
 
 
 def _only(variant: Variant, keywords: tuple[str, ...]) -> Node:
-    holders = [part for part in variant.own_parts if keywords[0] in part.rules]
-    return all_of(Node({key: part.rules[key] for key in keywords if key in part.rules}) for part in holders)
+    """What the variant asks by way of these keywords, and nothing else."""
+    extracts = []
+    for part in variant.own_parts:
+        if keywords[0] in part.rules:
+            extracts.append(Node({key: part.rules[key] for key in keywords if key in part.rules}))
+    return all_of(extracts)
 
 
 def _enum(pair: Pair) -> Iterator[Difference]:
-    old, new = (
-        None if variant.enum is None else [value for value in variant.enum.values() if kind_of(value) in pair.kinds]
-        for variant in pair.variants
-    )
-    subject, advice = pair.place.subject, None
-    values: list[list[str] | None]
+    old = _listed_values(pair.variants.old, pair.kinds)
+    new = _listed_values(pair.variants.new, pair.kinds)
+    subject = pair.place.subject
     if old is not None and new is not None:
-        lost, gained = _without(old, new), _without(new, old)
-        edits = [
-            say(f"{verb} {{}}", _values(values)) for verb, values in (("lost", lost), ("gained", gained)) if values
-        ]
-        if not edits:
-            return
-        description = say("The allowed values of {} {}.", subject, listing(edits))
-        if lost:
-            advice = say("Keep accepting {} for a while, and translate in the server.", _values(lost))
-        values = [_unordered(lost), _unordered(gained)]
+        yield from _edited_enum(pair, old, new)
     elif new is not None:
-        description, values = say("{} is now limited to {}.", subject, _values(new)), [None, _unordered(new)]
+        description = capitalised(say("{} is now limited to {}.", subject, _value_words(new)))
+        constraints = Both(anything(), one_of_values(new))
+        yield Difference(pair, "constraint", ["enum", None, _unordered(new)], constraints, description)
     elif old is not None:
-        description, values = say("{} is no longer limited to {}.", subject, _values(old)), [_unordered(old), None]
-    else:
+        description = capitalised(say("{} is no longer limited to {}.", subject, _value_words(old)))
+        constraints = Both(one_of_values(old), anything())
+        yield Difference(pair, "constraint", ["enum", _unordered(old), None], constraints, description)
+
+
+def _edited_enum(pair: Pair, old: list[Any], new: list[Any]) -> Iterator[Difference]:
+    lost = _without(old, new)
+    gained = _without(new, old)
+    edits = []
+    advice = None
+    if lost:
+        edits.append(say("lost {}", _value_words(lost)))
+        advice = say("Keep accepting {} for a while, and translate in the server.", _value_words(lost))
+    if gained:
+        edits.append(say("gained {}", _value_words(gained)))
+    if not edits:
         return
-    constraints = Both(*(anything() if listed is None else one_of_values(listed) for listed in (old, new)))
-    yield Difference(pair, "constraint", ["enum", *values], constraints, capitalised(description), advice=advice)
+    description = say("The allowed values of {} {}.", pair.place.subject, listing(edits))
+    values = ["enum", _unordered(lost), _unordered(gained)]
+    constraints = Both(one_of_values(old), one_of_values(new))
+    yield Difference(pair, "constraint", values, constraints, description, advice=advice)
+
+
+def _listed_values(variant: Variant, kinds: frozenset[str]) -> list[Any] | None:
+    if variant.enum is None:
+        return None
+    return [value for value in variant.enum.values() if kind_of(value) in kinds]
 
 
 def _without(values: list[Any], others: list[Any]) -> list[Any]:
@@ -90,82 +106,72 @@ def _without(values: list[Any], others: list[Any]) -> list[Any]:
     return [value for value in values if identity(value) not in known]
 
 
-def _values(values: list[Any]) -> Sentence:
-    return listing([literal(value, 40) for value in values]) if values else say("no value of this type")
+def _value_words(values: list[Any]) -> Sentence:
+    if not values:
+        return say("no value of this type")
+    return listing([literal(value, 40) for value in values])
 
 
 def _unordered(values: list[Any]) -> list[str]:
     return sorted(json.dumps(value, sort_keys=True) for value in values)
 
 
-def _sizes(pair: Pair, kind: str) -> Iterator[Difference]:
-    measure, unit = _SIZE_NAMES[kind]
-    for keyword, end, tightest in zip(SIZE_KEYWORDS[kind], ("minimum", "maximum"), (max, min), strict=True):
-        old, new = (tightest(variant.values(keyword), default=None) for variant in pair.variants)
-        if old != new:
-            limit = say(f"at {'least' if end == 'minimum' else 'most'} {{}} {unit}{'s' * (new != 1)}", new)
-            rules = Both(*({} if size is None else {keyword: size} for size in (old, new)))
-            yield _limit(pair, f"{end} {measure}", rules, limit)
-
-
-def _bound(pair: Pair, end: str) -> Iterator[Difference]:
-    exclusive = f"exclusive{end.title()}"
-    sign = 1 if end == "minimum" else -1
-
-    def tightest(variant: Variant) -> dict[str, Any]:
-        bounds = [(keyword, value) for keyword in (end, exclusive) for value in variant.values(keyword)]
-        return dict(sorted(bounds, key=lambda bound: (sign * bound[1], bound[0] == exclusive))[-1:])
-
-    rules = Both(*map(tightest, pair.variants))
-    if rules.old != rules.new:
-        words = {"minimum": ("at least", "more than"), "maximum": ("at most", "less than")}[end][exclusive in rules.new]
-        yield _limit(pair, end, rules, say(f"{words} {{}}", next(iter(rules.new.values()), None)))
-
-
-def _limit(pair: Pair, name: str, rules: Both[dict[str, Any]], limit: Sentence) -> Difference:
-    old, new = (next(iter(side.values()), None) for side in rules)
-    shown = [
-        next((f"{value}{' (exclusive)' * keyword.startswith('exclusive')}" for keyword, value in side.items()), None)
-        for side in rules
-    ]
-    verb = "changed" if old is None or new is None or old == new else "rose" if new > old else "fell"
-    description = describe_edit(say(f"The {name} of {{}}", pair.place.subject), shown[0], shown[1], verb)
-    undo = f"Drop the {name}" if old is None else f"Keep the old {name}"
-    advice = say(f"{undo}, or have callers send {{}}.", limit)
-    return Difference(pair, "constraint", list(rules), Both(*map(Node, rules)), description, advice=advice)
-
-
-def _listed(pair: Pair, keyword: str, show: Callable[[Any], str]) -> Iterator[Difference]:
+def _repeatable(pair: Pair, keyword: str, show: Callable[[Any], str]) -> Iterator[Difference]:
     """A keyword of which `allOf` can bring several, and all apply."""
-    old, new = (sorted(set(variant.values(keyword))) for variant in pair.variants)
-    if old != new:
-        shown = [listing([shorten(show(value), 120) for value in side]) if side else None for side in (old, new)]
-        description = describe_edit(say(f"The {keyword} of {{}}", pair.place.subject), shown[0], shown[1])
-        constraints = Both(*(all_of(Node({keyword: value}) for value in side) for side in (old, new)))
-        advice = say(f"{'Keep the old' if old else 'Drop the'} {keyword}, and handle other values in the server.")
-        yield Difference(pair, "constraint", [keyword, old, new], constraints, description, advice=advice)
+    values = pair.variants.map(lambda variant: sorted(set(variant.values(keyword))))
+    if values.old == values.new:
+        return
+
+    def words(side: list[Any]) -> Sentence | None:
+        if not side:
+            return None
+        return listing([shorten(show(value), 120) for value in side])
+
+    def constraint(side: list[Any]) -> Node:
+        return all_of(Node({keyword: value}) for value in side)
+
+    what = say(f"The {keyword} of {{}}", pair.place.subject)
+    description = describe_edit(what, words(values.old), words(values.new))
+    undo = f"Drop the {keyword}"
+    if values.old:
+        undo = f"Keep the old {keyword}"
+    advice = say(f"{undo}, and handle other values in the server.")
+    yield Difference(pair, "constraint", [keyword, *values], values.map(constraint), description, advice=advice)
 
 
 def _uniqueness(pair: Pair) -> Iterator[Difference]:
-    old, new = (bool(variant.values("uniqueItems")) for variant in pair.variants)
-    if old != new:
-        description = say(f"The items of {{}} {'must now be unique' if new else 'may now repeat'}.", pair.place.subject)
-        constraints = Both(*(Node({"uniqueItems": True} if unique else {}) for unique in (old, new)))
-        advice = say("Accept repeated items, and drop them in the server.")
-        yield Difference(pair, "constraint", ["uniqueItems", old, new], constraints, description, advice=advice)
+    is_unique = pair.variants.map(lambda variant: bool(variant.values("uniqueItems")))
+    if is_unique.old == is_unique.new:
+        return
+    unique = Node({"uniqueItems": True})
+    if is_unique.new:
+        constraints = Both(anything(), unique)
+        description = say("The items of {} must now be unique.", pair.place.subject)
+    else:
+        constraints = Both(unique, anything())
+        description = say("The items of {} may now repeat.", pair.place.subject)
+    advice = say("Accept repeated items, and drop them in the server.")
+    yield Difference(pair, "constraint", ["uniqueItems", *is_unique], constraints, description, advice=advice)
 
 
-def _opaque(pair: Pair) -> Iterator[Difference]:
-    old, new = (
-        {label: kinds for kinds, label in variant.values("opaque") if kinds & pair.kinds} for variant in pair.variants
-    )
-    if old.keys() != new.keys():
-        labels = sorted(new.keys() - old.keys()) or sorted(old.keys() - new.keys())
-        verb = "now depends" if new.keys() - old.keys() else "no longer depends"
-        description = say(
-            f"{{}} {verb} on what cannot be read: {{}}.",
-            pair.place.subject,
-            listing([shorten(label, 120) for label in labels]),
-        )
-        constraints = Both(*(all_of(Node({"opaque": (k, label)}) for label, k in side.items()) for side in (old, new)))
-        yield Difference(pair, "constraint", [sorted(old), sorted(new)], constraints, capitalised(description))
+def _unreadable(pair: Pair) -> Iterator[Difference]:
+    """Constraints that we know by a label alone, such as a remote reference."""
+
+    def by_label(variant: Variant) -> dict[str, Node]:
+        found = {}
+        for kinds, label in variant.values("opaque"):
+            if kinds & pair.kinds:
+                found[label] = Node({"opaque": (kinds, label)})
+        return found
+
+    old, new = pair.variants.map(by_label)
+    if gained := new.keys() - old.keys():
+        verb, labels = "now depends", gained
+    elif lost := old.keys() - new.keys():
+        verb, labels = "no longer depends", lost
+    else:
+        return
+    shown = listing([shorten(label, 120) for label in sorted(labels)])
+    description = capitalised(say(f"{{}} {verb} on what cannot be read: {{}}.", pair.place.subject, shown))
+    constraints = Both(all_of(old.values()), all_of(new.values()))
+    yield Difference(pair, "constraint", [sorted(old), sorted(new)], constraints, description)

@@ -1,101 +1,153 @@
 """Differences in the declared fields of an object."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from driftgate.compare.renames import FieldRename, FieldTraits, pair_fields
+from driftgate.compare.deprecation import is_deprecated
+from driftgate.compare.renames import FieldRename, FieldTraits, is_sure_field_rename, pair_fields
 from driftgate.compare.schemas.absences import mentioned_names
-from driftgate.compare.schemas.notes import merged_notes, speaking_parts
-from driftgate.compare.schemas.places import Both, Difference, Pair, Place, Step
+from driftgate.compare.schemas.directions import Both
+from driftgate.compare.schemas.notes import notes_of
+from driftgate.compare.schemas.openness import invites_other_names
+from driftgate.compare.schemas.places import Difference, Pair, Place, Repair, Step
 from driftgate.schema.equivalence import fingerprint
-from driftgate.schema.node import Node, all_of, any_of, anything, having, is_anything, is_nothing, one_of_values
-from driftgate.schema.solver import NO_VALUE, Found, Solver
+from driftgate.schema.node import (
+    Node,
+    all_of,
+    any_of,
+    anything,
+    having,
+    is_anything,
+    is_nothing,
+    lacking,
+    one_of_values,
+)
+from driftgate.schema.solver import NO_VALUE, Solver
 from driftgate.schema.variants import Variant, variants
 from driftgate.text import Sentence, say
 
 
-def field_traits(schemas: tuple[Node, ...]) -> FieldTraits:
-    options = variants(schemas)
-    description = merged_notes(speaking_parts(schemas, options)).get("description")
-    return FieldTraits(
-        kinds=frozenset().union(*(option.kinds for option in options)),
-        description=description if isinstance(description, str) else "",
-        enum=frozenset(key for option in options for key in option.enum or ()),
-        patterns=frozenset(pattern for option in options for pattern in option.values("pattern")),
-    )
+def traits_of(variant: Variant, names: list[str]) -> dict[str, FieldTraits]:
+    """What a guess at renames needs to know of the named fields."""
+    return {name: _field_traits(variant.fields[name]) for name in names}
 
 
-def find_renames(
-    old: Variant, new: Variant, removed: list[str], added: list[str], threshold: float
-) -> list[FieldRename]:
-    if not removed or not added:
-        return []
-    before = {name: field_traits(old.fields[name]) for name in removed}
-    return pair_fields(before, {name: field_traits(new.fields[name]) for name in added}, threshold)
+def _field_traits(schemas: tuple[Node, ...]) -> FieldTraits:
+    kinds: set[str] = set()
+    enum: set[Hashable] = set()
+    patterns: set[str] = set()
+    for option in variants(schemas):
+        kinds.update(option.kinds)
+        enum.update(option.enum or ())
+        patterns.update(option.values("pattern"))
+    description = notes_of(schemas).get("description")
+    if not isinstance(description, str):
+        description = ""
+    return FieldTraits(frozenset(kinds), description, frozenset(enum), frozenset(patterns))
 
 
 class FieldComparison:
     def __init__(self, pair: Pair, solver: Solver, rename_threshold: float) -> None:
         self._pair = pair
-        self._old, self._new = old, new = pair.variants
+        self._old, self._new = pair.variants
         self._solver = solver
-        self._is_input = pair.place.direction.is_input
-        gone = [name for name in old.fields if name not in new.fields and self._can_be_sent(old, name)]
+        gone = self._only_in(self._old, self._new)
         self._removed = [name for name in gone if not self._has_moved(name)]
-        self._added = [name for name in new.fields if name not in old.fields and self._can_be_sent(new, name)]
-        # A field that another variant of the family has on the other side came from there, or went there.
-        family = pair.family or Both((), ())
-        gone = [name for name in self._removed if all(name not in variant.fields for variant in family.new)]
-        come = [name for name in self._added if all(name not in variant.fields for variant in family.old)]
-        self._renames = find_renames(old, new, gone, come, rename_threshold)
+        self._added = self._only_in(self._new, self._old)
+        self._traits = self._rename_candidates()
+        self._renames = pair_fields(self._traits.old, self._traits.new, rename_threshold)
         self.unsent = self._find_unsent()
 
     def differences(self) -> Iterator[Difference]:
-        renamed = {name for rename in self._renames for name in (rename.from_, rename.to)}
-        yield from map(self._rename, self._renames)
-        yield from (self._removal(name) for name in self._removed if name not in renamed)
-        yield from (self._addition(name) for name in self._added if name not in renamed)
-        yield from map(self._ruling_out, sorted(self._new.listed.keys() - self._old.listed.keys() - {*self._added}))
-        accounted = {*self._removed, *self._added}
-        for name in {**self._old.required, **self._new.required}:
-            if name not in accounted:
+        renamed = set()
+        for rename in self._renames:
+            renamed.update([rename.from_, rename.to])
+            yield self._rename(rename)
+        for name in self._removed:
+            if name not in renamed:
+                yield self._removal(name)
+        for name in self._added:
+            if name not in renamed:
+                yield self._addition(name)
+        newly_listed = self._new.listed.keys() - self._old.listed.keys()
+        for name in sorted(newly_listed.difference(self._added)):
+            yield self._ruling_out(name)
+        accounted_for = {*self._removed, *self._added}
+        for name in self._old.required | self._new.required:
+            if name not in accounted_for:
                 yield from self._requirement(name, name)
         for rename in self._renames:
             yield from self._requirement(rename.from_, rename.to)
 
     def places(self) -> Iterator[Place]:
-        names = [(name, name) for name in sorted(self._old.fields) if name in self._new.fields]
-        for old, new in names + [(rename.from_, rename.to) for rename in self._renames]:
-            step = _step(old)._replace(label=f".{new}", is_renamed=old != new)
-            schemas = Both(self._old.member(old), self._new.member(new))
-            if (family := self._pair.family) and _is_tag_of([*family.old, *family.new], old):
-                # The tag's values were shared out among the family, and none of them is lost to this one.
-                schemas = Both(*((any_of(all_of(variant.member(old)) for variant in side),) for side in family))
-            yield self._pair.child(step, *schemas)
+        """The fields that both sides have, under the same name or a new one."""
+        for name in sorted(self._old.fields):
+            if name in self._new.fields:
+                yield self._place(name, name)
+        for rename in self._renames:
+            yield self._place(rename.from_, rename.to)
 
-    def _can_be_sent(self, variant: Variant, name: str) -> bool:
-        return self._solver.find([*variant.roots, having(name)]) is not NO_VALUE
+    def _place(self, old_name: str, new_name: str) -> Place:
+        step = replace(_step(old_name), label=f".{new_name}", is_renamed=old_name != new_name)
+        family = self._pair.family
+        if family and _is_tag_of([*family.old, *family.new], old_name):
+            # The tag's values were shared out among the family, and none of them is lost to this one.
+            return self._pair.child(step, (_in_any(family.old, old_name),), (_in_any(family.new, old_name),))
+        return self._pair.child(step, self._old.member(old_name), self._new.member(new_name))
+
+    def _only_in(self, ours: Variant, theirs: Variant) -> list[str]:
+        """The fields that only our side declares, and that a value can really have."""
+        names = [name for name in ours.fields if name not in theirs.fields]
+        return [name for name in names if self._solver.find([*ours.roots, having(name)]) is not NO_VALUE]
+
+    def _rename_candidates(self) -> Both[dict[str, FieldTraits]]:
+        if not self._removed or not self._added:
+            return Both({}, {})
+        # A field that another variant of the family has on the other side came from there, or went there.
+        family = self._pair.family or Both((), ())
+        gone = [name for name in self._removed if not _is_declared_in(family.new, name)]
+        come = [name for name in self._added if not _is_declared_in(family.old, name)]
+        return Both(traits_of(self._old, gone), traits_of(self._new, come))
 
     def _find_unsent(self) -> set[str]:
         """Callers send only declared fields, unless the object is free-form or a map: then any name may be in use."""
-        if not self._is_input or not (self._old.fields or self._pair.place.parent is None):
+        is_free_form = not self._old.fields and self._pair.place.parent is not None
+        if not self._pair.is_input or is_free_form:
             return set()
         fresh = self._new.listed.keys() - mentioned_names(self._old)
-        return {name for name in fresh if all(map(_is_untyped, self._old.member(name)))}
+        return {name for name in fresh if _is_untyped(self._old.member(name))}
 
     def _has_moved(self, name: str) -> bool:
         """Whether, for every old value with the field, a new condition or variant that declares it applies."""
-        homes = [
-            guard.rules["if"]
-            for guard in self._new.parts
-            if "if" in guard.rules and any(name in option.fields for option in variants([guard.rules["then"]]))
-        ]
-        for successor in (successor for successor in self._pair.successors if name in successor.fields):
-            tags = {tag: one_of_values(values.values()) for tag, values in successor.tags.items() if tag != name}
-            homes.append(Node({"required": tuple(successor.required), "properties": tags}))
+        homes = [*self._conditions_that_declare(name), *self._successors_that_declare(name)]
+        if not homes:
+            return False
         homeless = [self._old.node, having(name), *(home.negated() for home in homes)]
-        return bool(homes) and self._solver.find(homeless) is NO_VALUE
+        return self._solver.find(homeless) is NO_VALUE
+
+    def _conditions_that_declare(self, name: str) -> Iterator[Node]:
+        for part in self._new.parts:
+            if "if" in part.rules and _is_declared_in(tuple(variants([part.rules["then"]])), name):
+                yield part.rules["if"]
+
+    def _successors_that_declare(self, name: str) -> Iterator[Node]:
+        """For each such variant, the values that it would take."""
+        for successor in self._pair.successors:
+            if name not in successor.fields:
+                continue
+            tags = {tag: one_of_values(values.values()) for tag, values in successor.tags.items() if tag != name}
+            chosen = Node({"required": tuple(successor.required), "properties": tags})
+            yield all_of([chosen, lacking(self._dropped_by(successor))])
+
+    def _dropped_by(self, successor: Variant) -> list[str]:
+        """The old fields that live on in other variants. A call with one of them cannot move here and keep it."""
+        if not self._pair.is_input or invites_other_names(successor, is_root=False):
+            return []
+        everyone = (self._new, *self._pair.successors)
+        living = [name for name in self._old.fields if _is_declared_in(everyone, name)]
+        return [name for name in living if name not in successor.fields]
 
     def _difference(
         self, aspect: str, name: str, values: Any, constraints: Both[Node], description: Sentence, **details: Any
@@ -106,101 +158,163 @@ class FieldComparison:
         return self._pair.label_of(_step(name))
 
     def _removal(self, name: str) -> Difference:
+        showing = anything()
+        if self._pair.is_input:
+            showing = having(name)
         return self._difference(
             "removed",
             name,
             ["removed"],
-            Both(_field(self._old, name), _field(self._new, name, may_require=False)),
+            Both(_field(self._old, name), _value(self._new, name)),
             say("The field {} was removed.", self._label(name)),
-            showing=having(name) if self._is_input else anything(),
+            showing=showing,
             certainty="breaks",
+            repair=Repair(name),
+            was_deprecated=is_deprecated(notes_of(self._old.fields[name])),
         )
 
     def _rename(self, rename: FieldRename) -> Difference:
         old, new = rename.from_, rename.to
-        after = all_of([_field(self._new, old, may_require=False), _required(self._new, new)])
+        is_sure = is_sure_field_rename(rename, self._traits.old, self._traits.new)
+        if is_sure:
+            advice = say("Accept both names for a while, or have callers send {} instead of {}.", new, old)
+            repair = Repair(old, new_name=new)
+        else:
+            advice = say("Keep accepting {} for a while. Move callers to {} only if it means the same.", old, new)
+            repair = Repair(old)
+        showing = having(new)
+        if self._pair.is_input:
+            showing = having(old)
+        after = all_of([_value(self._new, old), _presence(self._new, new)])
         return self._difference(
             "renamed",
             old,
             ["renamed", new],
             Both(_field(self._old, old), after),
             say(f"The field {{}} was renamed to {{}} ({rename.confidence:.0%} confidence).", self._label(old), new),
-            showing=having(old) if self._is_input else having(new),
-            advice=say("Accept both names for a while, or have callers send {} instead of {}.", new, old),
+            showing=showing,
+            advice=advice,
             certainty="breaks",
+            repair=repair,
+            is_automated=is_sure,
             confidence=rename.confidence,
-            repair=lambda members: {new if name == old else name: value for name, value in members.items()},
-            is_automated=True,
             renamed_to=new,
+            was_deprecated=is_deprecated(notes_of(self._old.fields[old])),
         )
 
     def _addition(self, name: str) -> Difference:
-        label, schemas = self._label(name), self._new.member(name)
+        label = self._label(name)
         constraints = Both(_field(self._old, name), _field(self._new, name))
-        if not self._is_input:
-            added = say("The field {} was added.", label)
+        added = say("The field {} was added.", label)
+        if not self._pair.is_input:
             return self._difference("added", name, ["added"], constraints, added, certainty="reported")
-        if name in self._new.required and name not in self._old.required:
-            has_default = "default" in merged_notes(speaking_parts(schemas))
-            return self._difference(
-                "added with default" if has_default else "added required",
-                name,
-                ["added"],
-                Both(anything(), _required(self._new, name)),
-                say(f"The required field {{}} was added{', with a default' * has_default}.", label),
-                certainty="reported",
-                safe_description=say("The field {} was added.", label),
-                repair=self._filling(name),
-                is_automated=has_default,
-            )
+        if name not in self._new.required:
+            added = say("The optional field {} was added.", label)
+        elif name not in self._old.required:
+            return self._required_addition(name)
+        values = ["added"]
+        if name not in self.unsent:
+            values.append(fingerprint(all_of(self._new.member(name))))
         return self._difference(
             "added",
             name,
-            ["added"] if name in self.unsent else ["added", fingerprint(all_of(schemas))],
+            values,
             constraints,
             say("The field {} is now declared, which limits what it may hold.", label),
             advice=say("Let the field take what callers could already send under this name."),
             certainty="reported",
-            safe_description=say(f"The {'optional ' * (name not in self._new.required)}field {{}} was added.", label),
+            safe_description=added,
+        )
+
+    def _required_addition(self, name: str) -> Difference:
+        label = self._label(name)
+        has_default = _has_default(self._new, name)
+        if has_default:
+            aspect, description = "added with default", say("The required field {} was added, with a default.", label)
+        else:
+            aspect, description = "added required", say("The required field {} was added.", label)
+        return self._difference(
+            aspect,
+            name,
+            ["added"],
+            Both(anything(), _presence(self._new, name)),
+            description,
+            certainty="reported",
+            safe_description=say("The field {} was added.", label),
+            repair=Repair(name, fill_from=self._new.member(name)),
+            is_automated=has_default,
         )
 
     def _ruling_out(self, name: str) -> Difference:
-        constraints = Both(_field(self._old, name, may_require=False), _field(self._new, name, may_require=False))
+        constraints = Both(_value(self._old, name), _value(self._new, name))
         description = say("The field {} is now ruled out.", self._label(name))
         return self._difference("constraint", name, ["ruled out"], constraints, description, certainty="quiet")
 
     def _requirement(self, old: str, new: str) -> Iterator[Difference]:
-        was, now = old in self._old.required, new in self._new.required
-        if was != now:
-            constraints = Both(_required(self._old, old), _required(self._new, new))
-            description = say(f"The field {{}} became {'required' if now else 'optional'}.", self._label(new))
-            yield self._difference("required", old, [was, now], constraints, description, repair=self._filling(new))
+        was_required = old in self._old.required
+        is_required = new in self._new.required
+        values = [was_required, is_required]
+        constraints = Both(_presence(self._old, old), _presence(self._new, new))
+        label = self._label(new)
+        if is_required and not was_required:
+            description = say("The field {} became required.", label)
+            repair = Repair(new, fill_from=self._new.member(new))
+            yield self._difference("required", old, values, constraints, description, repair=repair)
+        elif was_required and not is_required:
+            if self._is_filled_by_default(old, new):
+                description = say("The field {} gained a default, and is no longer listed as required.", label)
+                yield self._difference("gained default", old, values, constraints, description, certainty="excused")
+            else:
+                yield self._difference(
+                    "required", old, values, constraints, say("The field {} became optional.", label)
+                )
 
-    def _filling(self, name: str) -> Callable[[dict[str, Any]], dict[str, Any]]:
-        def fill(members: dict[str, Any]) -> dict[str, Any]:
-            example = self._solver.find(self._new.member(name))
-            return {name: example.value} | members if isinstance(example, Found) else members
+    def _is_filled_by_default(self, old: str, new: str) -> bool:
+        """Whether a result's field left `required` because of its default. pydantic still sends such a field."""
+        if self._pair.is_input or not _has_default(self._new, new):
+            return False
+        # A union's tag may have had its default all along, and been required by a discriminator.
+        is_tag = len(self._new.tags.get(new, ())) == 1
+        return is_tag or not _has_default(self._old, old)
 
-        return fill
+
+def _is_declared_in(options: tuple[Variant, ...], name: str) -> bool:
+    return any(name in option.fields for option in options)
 
 
 def _is_tag_of(family: list[Variant], name: str) -> bool:
     return all(name in variant.fields for variant in family) and any(name in variant.tags for variant in family)
 
 
+def _in_any(family: tuple[Variant, ...], name: str) -> Node:
+    """The values that the field can have in any of the variants."""
+    return any_of(all_of(variant.member(name)) for variant in family)
+
+
+def _has_default(variant: Variant, name: str) -> bool:
+    return "default" in notes_of(variant.member(name))
+
+
+def _is_untyped(schemas: tuple[Node, ...]) -> bool:
+    return all(is_anything(schema) or is_nothing(schema) for schema in schemas)
+
+
 def _step(name: str) -> Step:
     return Step(("properties", name), f".{name}", name, partial(having, name))
 
 
-def _required(variant: Variant, name: str) -> Node:
-    return Node({"required": (name,)} if name in variant.required else {})
+def _presence(variant: Variant, name: str) -> Node:
+    """Requires the member if the variant does."""
+    if name in variant.required:
+        return Node({"required": (name,)})
+    return anything()
 
 
-def _field(variant: Variant, name: str, *, may_require: bool = True) -> Node:
-    """All that the variant asks of one member."""
-    value = Node({"properties": {name: all_of(variant.member(name))}})
-    return all_of([_required(variant, name), value]) if may_require else value
+def _value(variant: Variant, name: str) -> Node:
+    """What the variant asks of the member where it is present."""
+    return Node({"properties": {name: all_of(variant.member(name))}})
 
 
-def _is_untyped(schema: Node) -> bool:
-    return is_anything(schema) or is_nothing(schema)
+def _field(variant: Variant, name: str) -> Node:
+    """All that the variant asks of the member."""
+    return all_of([_presence(variant, name), _value(variant, name)])

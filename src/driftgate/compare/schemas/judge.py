@@ -1,157 +1,109 @@
-"""Deciding which differences are breaks, which are safe changes and which are only spelling."""
+"""Deciding which differences are breaks, and on what evidence."""
 
-import json
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
-from driftgate.compare.changes import Evidence, Migration, SchemaChange, change
-from driftgate.compare.location import Location
-from driftgate.compare.rules import RULES
-from driftgate.compare.schemas.places import Both, Difference, Direction
-from driftgate.compare.schemas.questions import Questions, is_out_of_reach
+from driftgate.compare.changes import Evidence
+from driftgate.compare.schemas.directions import Both, Direction
+from driftgate.compare.schemas.places import Difference
+from driftgate.compare.schemas.questions import Questions
 from driftgate.schema.confirm import WitnessCheck
 from driftgate.schema.solver import NO_VALUE, Answer, Found
-from driftgate.schema.values import is_larger_than
-from driftgate.text import Sentence, listing, literal, say
-
-_MAX_EXAMPLE_PARTS = 200
+from driftgate.text import Sentence, literal, say
 
 
-class Ruling(NamedTuple):
+@dataclass(frozen=True)
+class Ruling:
     evidence: Evidence
     witness: Any = None
-    remark: Sentence | None = None
+    remark: Sentence | None = None  # follows the finding's description
 
     @property
     def is_break(self) -> bool:
         return self.evidence != "proof"
 
+    @property
+    def is_doubt(self) -> bool:
+        return self.evidence == "undecided"
+
+
+Rulings = dict[Difference, Ruling]
 
 SAFE = Ruling("proof")
+BREAKS_BY_RULE = Ruling("rule")
 UNDECIDED = Ruling("undecided", remark=say("This could not be shown safe: there is neither a proof nor an example."))
 
 
 class Judge:
-    def __init__(self, questions: Questions, direction: Direction, sent: Both[Any] | None) -> None:
-        """`sent` holds the raw schemas, if both are ones that a validator can be asked about."""
+    def __init__(self, questions: Questions, direction: Direction, sent: Both[Any], enforced: Both[Any]) -> None:
+        """`sent` holds the raw schemas, and `enforced` the same with what their servers add to them."""
         self._questions = questions
         self._direction = direction
-        self._checks: list[WitnessCheck] = []
-        if sent:
-            accepting, rejecting = sent[direction.producer], sent[1 - direction.producer]
-            self._checks = [WitnessCheck(accepting, rejecting, formats=True, in_any_dialect=on) for on in (False, True)]
+        self._can_validate = isinstance(sent.old, dict) and isinstance(sent.new, dict)
+        producer, consumer = direction.producer, direction.consumer
+        self._as_sent = WitnessCheck(sent.of(producer), sent.of(consumer), formats=True)
+        self._as_enforced = WitnessCheck(
+            enforced.of(producer), enforced.of(consumer), formats=True, in_any_dialect=True
+        )
 
-    def rule_on(self, differences: list[Difference]) -> dict[Difference, Ruling]:
-        rulings: dict[Difference, Ruling] = {}
+    def rule_on_each(self, differences: list[Difference]) -> Rulings:
+        rulings: Rulings = {}
         for difference in differences:
             outer = difference.pair.within
-            if outer not in rulings or not rulings[outer].is_break:
-                rulings[difference] = self._rule_on(difference)
+            if outer in rulings and rulings[outer].is_break:
+                continue  # what lies inside a break would only echo it
+            rulings[difference] = self._rule_on(difference)
         return rulings
 
     def weigh(self, answer: Answer) -> Ruling:
         """A value is a witness only once a second validator agrees, on the schemas as they were sent."""
+        if answer is NO_VALUE:
+            return SAFE
         if not isinstance(answer, Found):
-            return SAFE if answer is NO_VALUE else UNDECIDED
-        if not self._checks:
-            return Ruling("rule")
-        plain, in_any_dialect = self._checks
-        if plain.confirms(answer.value):
+            return UNDECIDED
+        if not self._can_validate:
+            return BREAKS_BY_RULE
+        if self._as_sent.confirms(answer.value):
             return Ruling("witness", answer.value)
-        if in_any_dialect.confirms(answer.value):
-            return Ruling(
-                "rule",
-                remark=say("Validators differ on this dialect's formats, but {} shows it.", literal(answer.value, 200)),
-            )
+        if self._as_enforced.confirms(answer.value):
+            words = "Frameworks enforce this, though a plain validator may not show it. An example is {}."
+            return Ruling("rule", remark=say(words, literal(answer.value, 200)))
         return UNDECIDED
 
-    def settle(self, doubts: list[Difference]) -> dict[Difference, Ruling]:
+    def settle(self, doubts: list[Difference]) -> Rulings:
         """A break that is plain at its own place stands, even if another part of the schema foils a whole call."""
-        remark = say("No whole call could be confirmed, because of another part of the schema.")
-        return {doubt: Ruling("rule", remark=remark) for doubt in doubts if self._questions.breaks_locally(doubt)}
+        ruling = Ruling("rule", remark=say("No whole call could be confirmed, because of another part of the schema."))
+        return {doubt: ruling for doubt in doubts if self._questions.breaks_locally(doubt)}
+
+    def clear(self, doubts: list[Difference]) -> Rulings:
+        """For when every old value is proven valid. What remains to ask is whether one loses its fields."""
+        return {doubt: self._rule_on_siblings(doubt) for doubt in doubts}
 
     def _rule_on(self, difference: Difference) -> Ruling:
-        if difference.aspect == "added" and not self._direction.is_input and difference.pair.variants.old.is_closed:
+        if difference.certainty == "excused" or self._extends_a_closed_result(difference):
             return SAFE
         answer = self._questions.breaking_value(difference)
-        ruling = Ruling("rule") if isinstance(answer, Found) and is_out_of_reach(difference) else self.weigh(answer)
-        return Ruling("rule") if difference.certainty == "breaks" and ruling.evidence != "witness" else ruling
+        if isinstance(answer, Found) and difference.is_below_a_rename:
+            return BREAKS_BY_RULE
+        ruling = self.weigh(answer)
+        if ruling.evidence == "witness":
+            return ruling
+        if difference.certainty == "breaks":
+            return BREAKS_BY_RULE
+        if ruling.is_break:
+            return ruling
+        return self._rule_on_siblings(difference)
 
-    def report(self, rulings: dict[Difference, Ruling]) -> list[SchemaChange]:
-        """One change for each cause, however many variants and conditions the walk met it in."""
-        causes: dict[tuple[Location, str], list[Difference]] = {}
-        for difference in rulings:
-            causes.setdefault((difference.location, json.dumps(difference.values)), []).append(difference)
-        changes = []
-        for sightings in causes.values():
-            if breaks := [difference for difference in sightings if rulings[difference].is_break]:
-                breaks.sort(key=lambda difference: rulings[difference].evidence == "undecided")
-                changes.append(self._break(breaks, rulings[breaks[0]]))
-            elif safe := [difference for difference in sightings if self._is_worth_telling(difference)]:
-                description = _in_context(safe[0].safe_description or safe[0].description, safe)
-                rule = self._direction.rules[safe[0].aspect][1]
-                changes.append(change(rule, safe[0].location, description, values=_identity(safe), evidence="proof"))
-        return changes
+    def _extends_a_closed_result(self, difference: Difference) -> bool:
+        """Callers skip the fields that they do not know, and the old result had nothing under this name."""
+        return not self._direction.is_input and difference.aspect == "added" and difference.pair.variants.old.is_closed
 
-    def _is_worth_telling(self, difference: Difference) -> bool:
-        if difference.pair.within or difference.certainty == "quiet":
-            return False
-        return difference.certainty == "reported" or self._questions.has_effect(difference)
-
-    def _break(self, sightings: list[Difference], ruling: Ruling) -> SchemaChange:
-        first = sightings[0]
-        rule = self._direction.rules[first.aspect][0]
-        migration = None
-        if self._direction.is_input and ruling.evidence != "undecided":
-            advice = first.advice or RULES[rule].advice()
-            migration = Migration(advice, first.is_automated, self._repaired_call(first, ruling))
-        description = _in_context(first.description, sightings)
-        details = {"migration": migration, "confidence": first.confidence, "renamed_to": first.renamed_to}
-        return ruled_change(rule, first.location, description, ruling, values=_identity(sightings), **details)
-
-    def _repaired_call(self, difference: Difference, ruling: Ruling) -> str | None:
-        if difference.repair is None or is_out_of_reach(difference):
-            return None
-        call = Found(ruling.witness) if ruling.evidence == "witness" else self._questions.example(difference)
-        if not isinstance(call, Found):
-            return None
-        keys = [step.key for _, step in difference.pair.place.ancestors()][::-1]
-        repaired = _repair(call.value, keys, difference.repair)
-        return None if is_larger_than(repaired, _MAX_EXAMPLE_PARTS) else json.dumps(repaired, ensure_ascii=False)
-
-
-def ruled_change(rule: str, location: Location, description: Sentence, ruling: Ruling, **details: Any) -> SchemaChange:
-    return change(
-        "schema-undecided" if ruling.evidence == "undecided" else rule,
-        location,
-        say("{} {}", description, ruling.remark) if ruling.remark else description,
-        evidence=ruling.evidence,
-        witness=ruling.witness,
-        **details,
-    )
-
-
-def _contexts(sightings: list[Difference]) -> list[Sentence]:
-    """The variants and conditions that the change is confined to, if it is."""
-    chains = [difference.pair.contexts for difference in sightings]
-    return sorted({listing(list(chain)) for chain in chains}) if all(chains) else []
-
-
-def _identity(sightings: list[Difference]) -> Any:
-    return [sightings[0].values, _contexts(sightings)]
-
-
-def _in_context(description: Sentence, sightings: list[Difference]) -> Sentence:
-    contexts = _contexts(sightings)
-    return say("{} This applies {}.", description, listing(contexts, 3)) if contexts else description
-
-
-def _repair(value: Any, keys: list[str | int | None], repair: Callable[[dict[str, Any]], dict[str, Any]]) -> Any:
-    if not keys:
-        return repair(value) if isinstance(value, dict) else value
-    key, *rest = keys
-    if isinstance(value, list):
-        return [_repair(item, rest, repair) if key in (None, index) else item for index, item in enumerate(value)]
-    if isinstance(value, dict):
-        return {name: _repair(item, rest, repair) if key in (None, name) else item for name, item in value.items()}
-    return value
+    def _rule_on_siblings(self, difference: Difference) -> Ruling:
+        """Every old call is still valid. One that is valid only as another variant may yet lose its fields."""
+        answer = self._questions.diverted_call(difference)
+        if answer is NO_VALUE:
+            return SAFE
+        if not isinstance(answer, Found):
+            return UNDECIDED
+        words = "The new schema accepts {} only as another variant, which lacks some of its fields."
+        return Ruling("rule", remark=say(words, literal(answer.value, 200)))

@@ -7,6 +7,10 @@ from driftgate.schema.node import Node, conjuncts
 from driftgate.schema.variants import Variant, variants
 
 
+def notes_of(schemas: Sequence[Node]) -> dict[str, Any]:
+    return merged_notes(speaking_parts(schemas, variants(schemas)))
+
+
 def merged_notes(parts: Iterable[Node]) -> dict[str, Any]:
     """An outer note overrides that of the definition it refers to."""
     notes: dict[str, Any] = {}
@@ -15,7 +19,9 @@ def merged_notes(parts: Iterable[Node]) -> dict[str, Any]:
     return notes
 
 
-def speaking_parts(schemas: Sequence[Node], options: list[Variant] | None = None) -> list[Node]:
+def speaking_parts(schemas: Sequence[Node], options: list[Variant]) -> list[Node]:
     """The nodes whose notes describe the place. An optional value is described on either side of its `anyOf`."""
-    present = [v for v in (variants(schemas) if options is None else options) if v.kinds != {"null"}]
-    return list(present[0].parts) if len(present) == 1 else conjuncts(schemas)
+    not_null = [option for option in options if option.kinds != {"null"}]
+    if len(not_null) == 1:
+        return list(not_null[0].parts)
+    return conjuncts(schemas)

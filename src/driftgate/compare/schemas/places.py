@@ -2,86 +2,43 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, Generic, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
-from driftgate.compare.location import Location, Side
+from driftgate.compare.location import Location
+from driftgate.compare.schemas.directions import Both, Direction
 from driftgate.schema.node import Node, anything
 from driftgate.schema.variants import Variant
 from driftgate.text import Sentence, say
 
-T = TypeVar("T")
-# "breaks" needs no witness to be a break, "reported" is a change even where the same values are valid, and
-# "quiet" follows from other changes and is only worth telling as a break.
-Certainty = Literal["judged", "breaks", "reported", "quiet"]
+Certainty = Literal[
+    "judged",  # a break if a value shows it, and otherwise reported if it has any effect
+    "breaks",  # a break even where every old value is still valid
+    "excused",  # no break even where a value is rejected, because no real caller or server sends that value
+    "reported",  # judged, and reported even where the same values are valid
+    "quiet",  # follows from other changes, and is reported only as a break
+]
 
 
-class Both(NamedTuple, Generic[T]):
-    old: T
-    new: T
+@dataclass(frozen=True)
+class Step:
+    """The way from an object or an array down to one of its parts."""
 
-
-class Direction(NamedTuple):
-    """Old callers produce the inputs that the new schema consumes. For outputs it is the other way round."""
-
-    keyword: Side
-    producer: Literal[0, 1]  # an index into `Both`
-    whole: str
-    rules: dict[str, tuple[str, str]]  # for each aspect, the rule when it breaks and the rule when it is safe
-
-    @property
-    def is_input(self) -> bool:
-        return self.producer == 0
-
-    @property
-    def root(self) -> Location:
-        """The top of the schema. The caller fills in the tool."""
-        return Location("tools", None, self.keyword)
-
-
-INPUT = Direction(
-    "inputSchema",
-    0,
-    "the input",
-    {
-        "type": ("type-narrowed", "type-widened"),
-        "constraint": ("constraint-tightened", "constraint-relaxed"),
-        "required": ("field-became-required", "field-became-optional"),
-        "openness": ("object-closed", "object-opened"),
-        "removed": ("field-removed", ""),
-        "renamed": ("field-renamed", ""),
-        "added": ("constraint-tightened", "optional-field-added"),
-        "added required": ("required-field-added", "optional-field-added"),
-        "added with default": ("required-field-added-with-default", "optional-field-added"),
-    },
-)
-OUTPUT = Direction(
-    "outputSchema",
-    1,
-    "the result",
-    {
-        "type": ("output-type-widened", "output-type-narrowed"),
-        "constraint": ("output-constraint-relaxed", "output-constraint-tightened"),
-        "required": ("output-field-became-optional", "output-field-became-required"),
-        "openness": ("output-constraint-relaxed", "output-openness-changed"),
-        "removed": ("output-field-removed", ""),
-        "renamed": ("output-field-renamed", ""),
-        "added": ("output-constraint-relaxed", "output-field-added"),
-    },
-)
-
-
-class Step(NamedTuple):
-    """The way from a container down to one of its parts."""
-
-    keys: tuple[str, ...]  # what it adds to a location
-    label: str
-    key: str | int | None  # `None` for any item or member
+    keys: tuple[str, ...]  # what it adds to a location, such as ("properties", "city")
+    label: str  # what it adds to a name in a sentence, such as ".city"
+    part: str | int | None  # the old name or the index of the part; `None` for any item or member
     embed: Callable[[Node], Node]  # from a schema for the part, the containers that have such a part
     is_renamed: bool = False
 
 
+class Ancestor(NamedTuple):
+    pair: "Pair"
+    step: Step  # leads down from the pair
+
+
 @dataclass(frozen=True, eq=False)
 class Place:
+    """One position in a value, with all that each schema asks of it."""
+
     schemas: Both[tuple[Node, ...]]
     location: Location
     label: str  # empty at the root
@@ -91,13 +48,16 @@ class Place:
 
     @property
     def subject(self) -> Sentence:
-        return say("{}", self.label) if self.parent else say(self.direction.whole)
+        """How a sentence names the place."""
+        if self.parent:
+            return say("{}", self.label)
+        return say(self.direction.whole)
 
-    def ancestors(self) -> Iterator[tuple["Pair", Step]]:
-        """From the parent up to the root, each with the step that leads down from it."""
+    def ancestors(self) -> Iterator[Ancestor]:
+        """From the parent up to the root."""
         place = self
         while place.parent and place.step:
-            yield place.parent, place.step
+            yield Ancestor(place.parent, place.step)
             place = place.parent.place
 
 
@@ -115,14 +75,35 @@ class Pair:
     # Where a variant was split or several were merged: all the old and the new variants that took part.
     family: Both[tuple[Variant, ...]] | None = None
     successors: tuple[Variant, ...] = ()  # new variants with no counterpart, to which a field may have moved
+    siblings: tuple[Variant, ...] = ()  # the other new variants, which may take a value that this one rejects
+
+    @property
+    def is_input(self) -> bool:
+        return self.place.direction.is_input
 
     def child(self, step: Step, old: tuple[Node, ...], new: tuple[Node, ...]) -> Place:
-        place = self.place
-        return Place(Both(old, new), place.location.below(*step.keys), self.label_of(step), place.direction, self, step)
+        location = self.place.location.below(*step.keys)
+        return Place(Both(old, new), location, self.label_of(step), self.place.direction, self, step)
 
     def label_of(self, step: Step) -> str:
-        start = self.place.label or ("" if self.place.direction.is_input else "result")
-        return start + step.label if start else step.label.removeprefix(".")
+        if self.place.label:
+            return self.place.label + step.label
+        if self.is_input:
+            return step.label.removeprefix(".")
+        return "result" + step.label
+
+
+@dataclass(frozen=True)
+class Repair:
+    """How a caller mends an old object: it renames a field, fills one in, or (with neither) leaves one out."""
+
+    name: str
+    new_name: str | None = None
+    fill_from: tuple[Node, ...] | None = None
+
+    @property
+    def is_omission(self) -> bool:
+        return self.new_name is None and self.fill_from is None
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,20 +111,27 @@ class Difference:
     """One way in which a pair differs, as the constraint before and after. Whether it matters is judged later."""
 
     pair: Pair
-    aspect: str
-    values: Any  # what changed from what to what, free of order and wording
+    aspect: str  # a key of `Direction.rules`
+    values: Any  # what changed from what to what, free of order and wording; it keys the finding's id
     constraints: Both[Node]
     description: Sentence
-    below: tuple[str, ...] = ()  # the keys below the pair's place
+    below: tuple[str, ...] = ()  # the keys from the pair's place down to the field that differs
     showing: Node = field(default_factory=anything)  # what a witness must have to be about this difference
     advice: Sentence | None = None
     certainty: Certainty = "judged"
-    safe_description: Sentence | None = None
-    confidence: float | None = None
-    repair: Callable[[dict[str, Any]], dict[str, Any]] | None = None  # turns an old object into a new one
+    safe_description: Sentence | None = None  # used in place of `description` where it turns out safe
+    repair: Repair | None = None
     is_automated: bool = False
+    confidence: float | None = None  # of a rename
     renamed_to: str | None = None
+    was_deprecated: bool = False
+    id_rule: str | None = None  # the rule that keys the id, where acceptances were made under another one
 
     @property
     def location(self) -> Location:
         return self.pair.place.location.below(*self.below)
+
+    @property
+    def is_below_a_rename(self) -> bool:
+        """If so, no one value reaches the difference on both sides."""
+        return any(step.is_renamed for _, step in self.pair.place.ancestors())

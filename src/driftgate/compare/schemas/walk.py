@@ -1,18 +1,20 @@
-"""Walking two schemas side by side, to list where they differ. Structure first: nothing is judged here."""
+"""Walking two schemas side by side, to list where they differ. Nothing is judged here."""
 
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import replace
 
 from driftgate.compare.changes import SchemaChange
-from driftgate.compare.schemas import containers
 from driftgate.compare.schemas.absences import Absences
-from driftgate.compare.schemas.conditions import changed_guards, condition_words
-from driftgate.compare.schemas.constraints import compound, constraint_differences
+from driftgate.compare.schemas.conditions import ChangedGuard, changed_guards, condition_words
+from driftgate.compare.schemas.constraints import compound_difference, constraint_differences
+from driftgate.compare.schemas.containers import item_places, member_places, places_within
+from driftgate.compare.schemas.directions import Both
 from driftgate.compare.schemas.fields import FieldComparison
 from driftgate.compare.schemas.notes import merged_notes, speaking_parts
-from driftgate.compare.schemas.places import Both, Difference, Pair, Place
-from driftgate.compare.schemas.unions import GROUPS, exclusivity, pair_up, type_difference
+from driftgate.compare.schemas.openness import OpennessComparison
+from driftgate.compare.schemas.places import Difference, Pair, Place
+from driftgate.compare.schemas.unions import GROUPS, exclusivity_difference, kinds_of, pair_up, type_difference
 from driftgate.compare.wording import note_changes
 from driftgate.contract.items import without
 from driftgate.schema.budget import Budget
@@ -27,19 +29,22 @@ _WIRING = frozenset({"allOf", "anyOf", "oneOf"})
 
 
 class Walk:
+    """Visits each place, shallowest first. At a place it pairs the variants, and compares each pair."""
+
     def __init__(
-        self, root: Place, solver: Solver, budget: Budget, rename_threshold: float, unshared: set[Node]
+        self, root: Place, solver: Solver, budget: Budget, rename_threshold: float, unreadable: set[Node]
     ) -> None:
-        """`unshared` holds the defective nodes that only one side has: their places cannot be compared."""
+        """`unreadable` holds the defective nodes that only one side has: their places cannot be compared."""
         self.differences: list[Difference] = []
         self.notes: list[SchemaChange] = []
-        self.stand_ins: dict[Node, Node] = {}  # for each such node, what the other side has in its place
+        self.pairs: list[Pair] = []
+        self.stand_ins: dict[Node, Node] = {}  # for each unreadable node, what the other side has in its place
         self.absences = Absences()
         self._is_input = root.direction.is_input
         self._solver = solver
         self._budget = budget
         self._rename_threshold = rename_threshold
-        self._unshared = unshared
+        self._unreadable = unreadable
         self._identical = Likeness(wording=True)
         self._visits: Counter[Both[frozenset[Node]]] = Counter()
         self._pending = deque([root])
@@ -48,62 +53,75 @@ class Walk:
 
     def _visit(self, place: Place) -> None:
         self._budget.tick()
-        old, new = place.schemas
-        if (len(old) == len(new) and all(map(self._identical, old, new))) or self._is_incomparable(place):
+        if self._is_unchanged(place) or self._set_aside_unreadable(place):
             return
-        options = Both(self._possible(variants(old)), self._possible(variants(new)))
-        everything = self._pair(place, whole(old), whole(new), frozenset())
-        spoken = Both(*map(speaking_parts, place.schemas, options))
+        options = place.schemas.map(lambda schemas: self._possible(variants(schemas)))
+        everything = Pair(place, place.schemas.map(whole), kinds=frozenset())
+        if place.parent:
+            everything = replace(everything, contexts=place.parent.contexts, within=place.parent.within)
+        spoken = Both(speaking_parts(place.schemas.old, options.old), speaking_parts(place.schemas.new, options.new))
         self._compare_notes(everything, spoken)
         self.differences += type_difference(everything, options)
-        self.differences += exclusivity(everything, options, self._solver.alike)
+        self.differences += exclusivity_difference(everything, options, self._solver.alike)
         self._compare_options(everything, options, spoken)
+
+    def _is_unchanged(self, place: Place) -> bool:
+        old, new = place.schemas
+        return len(old) == len(new) and all(map(self._identical, old, new))
 
     def _possible(self, options: list[Variant]) -> list[Variant]:
         """A branch that contradicts what holds beside it is no variant."""
-        return [v for v in options if len(v.roots) == 1 or self._solver.find(v.roots) is not NO_VALUE]
+        possible = []
+        for option in options:
+            if len(option.roots) == 1 or self._solver.find(option.roots) is not NO_VALUE:
+                possible.append(option)
+        return possible
 
-    def _is_incomparable(self, place: Place) -> bool:
-        if not self._unshared:
+    def _set_aside_unreadable(self, place: Place) -> bool:
+        """Give each unreadable node here its stand-in, and say whether one of them covers the whole place."""
+        if not self._unreadable:
             return False
-        found = False
-        for ours, theirs in (place.schemas, place.schemas[::-1]):
-            for part in {part for option in variants(ours) for part in option.parts} & self._unshared:
-                self.stand_ins[part] = all_of(theirs)
-                found = found or part in conjuncts(ours)
-        return found
-
-    def _pair(self, place: Place, old: Variant, new: Variant, kinds: frozenset[str]) -> Pair:
-        pair = Pair(place, Both(old, new), kinds)
-        if parent := place.parent:
-            return replace(pair, contexts=parent.contexts, within=parent.within)
-        return pair
+        old, new = place.schemas
+        covers_the_place = False
+        for ours, theirs in ((old, new), (new, old)):
+            for option in variants(ours):
+                for part in self._unreadable.intersection(option.parts):
+                    self.stand_ins[part] = all_of(theirs)
+                    covers_the_place |= part in conjuncts(ours)
+        return covers_the_place
 
     def _compare_options(self, outer: Pair, options: Both[list[Variant]], spoken: Both[list[Node]]) -> None:
+        """Compare numbers with numbers, objects with objects, and so on. `spoken` has had its notes compared."""
         for group, kinds in GROUPS.items():
-            old, new = in_group = Both(*([option for option in side if option.kinds & kinds] for side in options))
-            shared = kinds.intersection(*({kind for v in side for kind in v.kinds} for side in in_group))
-            if not old or not new or (outer.kinds and not shared & outer.kinds):
+            in_group = Both(_with_kinds(options.old, kinds), _with_kinds(options.new, kinds))
+            if not in_group.old or not in_group.new:
                 continue
-            found = list(pair_up(replace(outer, kinds=shared), group, in_group, self._solver.alike))
-            pairs = [pair for pair in found if isinstance(pair, Pair)]
-            self.differences += [difference for difference in found if isinstance(difference, Difference)]
+            shared = kinds & kinds_of(in_group.old) & kinds_of(in_group.new)
+            if outer.kinds and not shared & outer.kinds:
+                continue
+            self._budget.tick(len(in_group.old) * len(in_group.new))
+            pairing = pair_up(replace(outer, kinds=shared), group, in_group, self._solver.alike)
+            self.differences += pairing.unpaired
             if group == "object":
-                self._note_absences(in_group, pairs)
-            for pair in [*_same_constants(outer, in_group), *pairs]:
-                self._compare_notes(pair, Both(*map(_unspoken, pair.variants, spoken)))
-            for pair in pairs:
+                self._note_absences(in_group, pairing.pairs)
+            for pair in [*_same_constants(outer, in_group), *pairing.pairs]:
+                old, new = pair.variants
+                self._compare_notes(pair, Both(_unspoken(old, spoken.old), _unspoken(new, spoken.new)))
+            for pair in pairing.pairs:
                 self._compare_pair(pair)
 
     def _note_absences(self, options: Both[list[Variant]], pairs: list[Pair]) -> None:
         everyone = [*options.old, *options.new]
+        names: set[str] = set()
         for option in everyone:
             self.absences.observe(option)
+            names.update(option.fields)
         if len(everyone) == 2 or self._is_input:
             return
         # Callers skip the fields of a result that they do not know, but those of the other variants they do know.
-        names = {name for option in everyone for name in option.fields}
-        for old in (option for option in options.old if option.is_closed):
+        for old in options.old:
+            if not old.is_closed:
+                continue
             partners = [pair.variants.new for pair in pairs if pair.variants.old is old and not pair.within]
             foreign = names.difference(old.fields, *(partner.fields for partner in partners))
             for variant in (old, *partners):
@@ -114,60 +132,76 @@ class Walk:
             return
         place = pair.place
         # A recursive definition is described once, where it first appears.
-        above = {part for outer, _ in place.ancestors() for variant in outer.variants for part in variant.parts}
-        if all(above.intersection(side) for side in parts):
-            parts = Both(*([part for part in side if part not in above] for side in parts))
-        # A discriminator's mapping only repeats the variants.
-        old, new = (without(merged_notes(side), "discriminator") for side in parts)
+        above = _parts_above(place)
+        if above.intersection(parts.old) and above.intersection(parts.new):
+            parts = parts.map(lambda side: [part for part in side if part not in above])
+        ignored = ["discriminator"]  # its mapping only repeats the variants
         if place.step and place.step.is_renamed:
-            # Generators derive the title from the name.
-            old, new = without(old, "title"), without(new, "title")
-        self.notes += note_changes(old, new, place.location, place.subject)
+            ignored.append("title")  # generators derive it from the name
+        notes = parts.map(lambda side: without(merged_notes(side), *ignored))
+        self.notes += note_changes(notes.old, notes.new, place.location, place.subject)
 
     def _compare_pair(self, pair: Pair) -> None:
         self._budget.tick()
         if self._is_repeat(pair):
             return
+        self.pairs.append(pair)
         differences = list(constraint_differences(pair, self._solver.alike))
         if "array" in pair.kinds:
-            self._pending += containers.item_places(pair)
+            self._pending += item_places(pair)
         if "object" in pair.kinds:
-            differences += containers.openness_differences(pair, self._solver.alike)
-            self._compare_objects(pair)
+            openness = OpennessComparison(pair, self._solver)
+            differences += openness.differences()
+            self._compare_fields(pair)
+            if openness.has_members_to_compare:
+                self._pending += member_places(pair)
+            for guard in changed_guards(pair.variants, self._solver, self._identical):
+                self._compare_under_condition(pair, guard)
         self.differences += differences
         for difference in differences:
-            self._pending += containers.places_within(difference, self._solver)
+            self._pending += places_within(difference, self._solver)
 
     def _is_repeat(self, pair: Pair) -> bool:
         if not pair.kinds & {"array", "object"}:
             return False
-        substance = _substance(pair)
+        substance = pair.variants.map(_substance)
         self._visits[substance] += 1
-        is_recursion = any(_substance(outer) == substance for outer, _ in pair.place.ancestors())
+        is_recursion = any(outer.variants.map(_substance) == substance for outer, _ in pair.place.ancestors())
         return is_recursion or self._visits[substance] > _MAX_VISITS
 
-    def _compare_objects(self, pair: Pair) -> None:
-        old, new = pair.variants
+    def _compare_fields(self, pair: Pair) -> None:
         fields = FieldComparison(pair, self._solver, self._rename_threshold)
-        self.absences.rule_out(old, fields.unsent)
+        self.absences.rule_out(pair.variants.old, fields.unsent)
         self.differences += fields.differences()
         self._pending += fields.places()
-        self._pending += containers.member_places(pair)
-        for condition, bodies in changed_guards(old, new, self._solver, self._identical):
-            options = Both(
-                *(self._possible(variants_given(v, condition, b)) for v, b in zip(pair.variants, bodies, strict=True))
-            )
-            inner = replace(pair, contexts=(*pair.contexts, condition_words(condition)))
-            self.differences += exclusivity(inner, options, self._solver.alike)
-            if all(options):
-                self._compare_options(inner, options, Both([], []))
-            elif any(options):
-                guards = Both(*(Node({"if": condition, "then": body}) for body in bodies))
-                self.differences += compound(inner, "conditions", guards, self._solver.alike)
+
+    def _compare_under_condition(self, pair: Pair, guard: ChangedGuard) -> None:
+        old = self._possible(variants_given(pair.variants.old, guard.condition, guard.demands.old))
+        new = self._possible(variants_given(pair.variants.new, guard.condition, guard.demands.new))
+        inner = replace(pair, contexts=(*pair.contexts, condition_words(guard.condition)))
+        self.differences += exclusivity_difference(inner, Both(old, new), self._solver.alike)
+        if old and new:
+            self._compare_options(inner, Both(old, new), spoken=Both([], []))
+        elif old or new:
+            constraints = guard.demands.map(lambda demand: Node({"if": guard.condition, "then": demand}))
+            self.differences += compound_difference(inner, "conditions", constraints, self._solver.alike)
 
 
-def _substance(pair: Pair) -> Both[frozenset[Node]]:
-    return Both(*(frozenset(part for part in v.parts if part.rules.keys() - _WIRING) for v in pair.variants))
+def _with_kinds(options: list[Variant], kinds: frozenset[str]) -> list[Variant]:
+    return [option for option in options if option.kinds & kinds]
+
+
+def _parts_above(place: Place) -> set[Node]:
+    parts: set[Node] = set()
+    for outer, _ in place.ancestors():
+        parts.update(outer.variants.old.parts)
+        parts.update(outer.variants.new.parts)
+    return parts
+
+
+def _substance(variant: Variant) -> frozenset[Node]:
+    """The parts that constrain something, without the references and unions that lead to them."""
+    return frozenset(part for part in variant.parts if part.rules.keys() - _WIRING)
 
 
 def _unspoken(variant: Variant, spoken: list[Node]) -> list[Node]:
@@ -176,5 +210,11 @@ def _unspoken(variant: Variant, spoken: list[Node]) -> list[Node]:
 
 def _same_constants(outer: Pair, options: Both[list[Variant]]) -> Iterator[Pair]:
     """A union of constants is compared as one enum, but each constant can have a description of its own."""
-    old, new = ({frozenset(v.enum): v for v in side if v.enum and v.branches} for side in options)
-    yield from (replace(outer, variants=Both(old[values], new[values])) for values in old if values in new)
+    old, new = options.map(_by_constants)
+    for values, variant in old.items():
+        if values in new:
+            yield replace(outer, variants=Both(variant, new[values]))
+
+
+def _by_constants(options: list[Variant]) -> dict[frozenset[Hashable], Variant]:
+    return {frozenset(option.enum): option for option in options if option.enum and option.branches}

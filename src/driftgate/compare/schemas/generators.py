@@ -1,0 +1,112 @@
+"""What we know about the libraries that write schemas, with the versions that it was seen on.
+
+Each entry is a place where a listing says more, or less, than its server does.
+"""
+
+import re
+from dataclasses import dataclass
+
+# zod 4.1 and 4.6 bound every integer by plus and minus this number. zod 3 lists no bounds.
+MAX_SAFE_INTEGER = 2**53 - 1
+
+
+@dataclass(frozen=True)
+class StockPattern:
+    """A pattern that one version of a generator lists for a format, and that another enforces without listing."""
+
+    format: str
+    texts: tuple[str, ...]
+    seen_on: str
+    # The pattern takes times with no zone, which the format rules out. The server follows the pattern.
+    overrides_format: bool = False
+
+
+_DATE = (
+    r"(?:(?:\d\d[2468][048]|\d\d[13579][26]|\d\d0[48]|[02468][048]00|[13579][26]00)-02-29"
+    r"|\d{4}-(?:(?:0[13578]|1[02])-(?:0[1-9]|[12]\d|3[01])"
+    r"|(?:0[469]|11)-(?:0[1-9]|[12]\d|30)"
+    r"|(?:02)-(?:0[1-9]|1\d|2[0-8])))"
+)
+_MINUTES = r"(?:[01]\d|2[0-3]):[0-5]\d"
+_OPTIONAL_SECONDS = _MINUTES + r"(?::[0-5]\d(?:\.\d+)?)?"
+_SECONDS = _MINUTES + r":[0-5]\d(?:\.\d+)?"
+_WHOLE_SECONDS = _MINUTES + r":[0-5]\d"
+_FIXED_PRECISION = _MINUTES + r":[0-5]\d\.\d{3}"  # stands for any number of digits
+_TIMES = (_OPTIONAL_SECONDS, _SECONDS, _WHOLE_SECONDS, _FIXED_PRECISION)
+_OFFSET = rf"([+-]{_MINUTES})"
+
+
+def _date_times(*zones: str) -> tuple[str, ...]:
+    texts = []
+    for time in _TIMES:
+        for zone in zones:
+            texts.append(f"^{_DATE}T(?:{time}(?:{zone}))$")
+    return tuple(texts)
+
+
+STOCK_PATTERNS = (
+    StockPattern(
+        "email",
+        (r"^(?!\.)(?!.*\.\.)([A-Za-z0-9_'+\-\.]*)[A-Za-z0-9_+-]@([A-Za-z0-9][A-Za-z0-9\-]*\.)+[A-Za-z]{2,}$",),
+        seen_on="zod 4.1",
+    ),
+    StockPattern(
+        "email",
+        (r"^(?:[A-Za-z0-9_'+\-]+\.)*[A-Za-z0-9_'+\-]*[A-Za-z0-9_+-]@(?:[A-Za-z0-9][A-Za-z0-9\-]*\.)+[A-Za-z]{2,}$",),
+        seen_on="zod 4.6",
+    ),
+    StockPattern("date", (f"^{_DATE}$",), seen_on="zod 4.1, 4.6"),
+    StockPattern("date-time", _date_times("Z", f"Z|{_OFFSET}"), seen_on="zod 4.1, 4.6"),
+    StockPattern("date-time", _date_times("Z|", f"Z||{_OFFSET}"), seen_on="zod 4.1", overrides_format=True),
+    StockPattern(
+        "date-time",
+        (
+            f"^{_DATE}T(?:{_SECONDS}(?:Z)|{_OPTIONAL_SECONDS})$",
+            f"^{_DATE}T(?:{_SECONDS}(?:Z|{_OFFSET})|{_OPTIONAL_SECONDS})$",
+        ),
+        seen_on="zod 4.6",
+        overrides_format=True,
+    ),
+    StockPattern("time", tuple(f"^{time}$" for time in _TIMES), seen_on="zod 4.1, 4.6", overrides_format=True),
+    StockPattern(
+        "duration",
+        (r"^P(?:(\d+W)|(?!.*W)(?=\d|T\d)(\d+Y)?(\d+M)?(\d+D)?(T(?=\d)(\d+H)?(\d+M)?(\d+([.,]\d+)?S)?)?)$",),
+        seen_on="zod 4.1, 4.6",
+    ),
+    StockPattern(
+        "base64",
+        (r"^$|^(?:[0-9a-zA-Z+/]{4})*(?:(?:[0-9a-zA-Z+/]{2}==)|(?:[0-9a-zA-Z+/]{3}=))?$",),
+        seen_on="zod 4.1, 4.6",
+    ),
+)
+
+# pydantic 2.12 and 2.13 give the string form of a Decimal a pattern that starts like this, and goes on to spell
+# out `max_digits` and `decimal_places`. 2.10 and 2.14 enforce the same limits and list no pattern.
+_DECIMAL_START = r"^(?!^[-+.]*$)[+-]?0*"
+
+
+def stock_pattern(pattern: str) -> StockPattern | None:
+    text = re.sub(r"\\\.\\d\{\d+\}", r"\\.\\d{3}", pattern)
+    for stock in STOCK_PATTERNS:
+        if text in stock.texts:
+            return stock
+    return None
+
+
+def is_decimal_pattern(pattern: str) -> bool:
+    return pattern.startswith(_DECIMAL_START)
+
+
+def discriminator_tag(schema: dict[str, object]) -> str | None:
+    """The field that a discriminated union needs, even where the field has a default and is not listed as required.
+
+    Seen on pydantic 2.10 to 2.14, under mcp 1 and 2 and fastmcp 2. fastmcp 3 lists the field as required.
+    """
+    discriminator = schema.get("discriminator")
+    is_union = "oneOf" in schema or "anyOf" in schema
+    if not is_union or not isinstance(discriminator, dict):
+        return None
+    tag = discriminator.get("propertyName")
+    if isinstance(tag, str):
+        return tag
+    return None
