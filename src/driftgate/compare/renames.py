@@ -75,8 +75,8 @@ def pair_tools(removed: Mapping[str, Tool], added: Mapping[str, Tool], threshold
         return []
     before = {name: _tool_traits(tool) for name, tool in removed.items()}
     after = {name: _tool_traits(tool) for name, tool in added.items()}
-    alike = []
-    extended = []
+    alike: list[_Candidate] = []
+    extended: list[_Candidate] = []
     for old, new in _tool_pairs(before, after):
         score = _tool_score(before[old], after[new])
         candidates = alike

@@ -16,7 +16,7 @@ from driftgate.compare.schemas.places import Place
 from driftgate.compare.schemas.questions import Questions
 from driftgate.compare.schemas.reading import as_enforced, read_both, read_side
 from driftgate.compare.schemas.repairs import Repairer
-from driftgate.compare.schemas.spellings import even_out_patterns
+from driftgate.compare.schemas.spellings import even_out_spellings
 from driftgate.compare.schemas.walk import Walk
 from driftgate.schema.budget import Budget, OutOfBudget
 from driftgate.schema.equivalence import fingerprint
@@ -75,7 +75,7 @@ class _Comparison:
 
     def changes(self) -> list[SchemaChange]:
         walk = self._walk()
-        if even_out_patterns(walk.pairs):
+        if even_out_spellings(walk.pairs):
             # All that was learnt about the nodes is out of date.
             self._solver = Solver(self._budget)
             walk = self._walk()

@@ -83,7 +83,8 @@ def _edited_enum(pair: Pair, old: list[Any], new: list[Any]) -> Iterator[Differe
     edits = []
     advice = None
     if lost:
-        edits.append(say("lost {}", _value_words(lost)))
+        # All of them, because the changelog must be complete.
+        edits.append(say("lost {}", listing([literal(value, 40) for value in lost], len(lost))))
         advice = say("Keep accepting {} for a while, and translate in the server.", _value_words(lost))
     if gained:
         edits.append(say("gained {}", _value_words(gained)))

@@ -5,11 +5,10 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from driftgate.compare.deprecation import is_deprecated
 from driftgate.compare.renames import FieldRename, FieldTraits, is_sure_field_rename, pair_fields
 from driftgate.compare.schemas.absences import mentioned_names
 from driftgate.compare.schemas.directions import Both
-from driftgate.compare.schemas.notes import notes_of
+from driftgate.compare.schemas.notes import announces_deprecation, notes_of
 from driftgate.compare.schemas.openness import invites_other_names
 from driftgate.compare.schemas.places import Difference, Pair, Place, Repair, Step
 from driftgate.schema.equivalence import fingerprint
@@ -170,7 +169,7 @@ class FieldComparison:
             showing=showing,
             certainty="breaks",
             repair=Repair(name),
-            was_deprecated=is_deprecated(notes_of(self._old.fields[name])),
+            was_deprecated=announces_deprecation(self._old.fields[name]),
         )
 
     def _rename(self, rename: FieldRename) -> Difference:
@@ -199,7 +198,7 @@ class FieldComparison:
             is_automated=is_sure,
             confidence=rename.confidence,
             renamed_to=new,
-            was_deprecated=is_deprecated(notes_of(self._old.fields[old])),
+            was_deprecated=announces_deprecation(self._old.fields[old]),
         )
 
     def _addition(self, name: str) -> Difference:

@@ -12,6 +12,7 @@ from driftgate.compare.schemas.judge import Ruling, Rulings
 from driftgate.compare.schemas.places import Difference
 from driftgate.compare.schemas.questions import Questions
 from driftgate.compare.schemas.repairs import Repairer
+from driftgate.schema.variants import Variant
 from driftgate.text import Sentence, listing, say
 
 
@@ -76,8 +77,11 @@ def _safe_finding(sightings: list[Difference]) -> SchemaChange:
 def _breaking_finding(sightings: list[Difference], ruling: Ruling, repairer: Repairer) -> SchemaChange:
     first = sightings[0]
     rule = first.pair.place.direction.rules[first.aspect].breaking
+    was_deprecated = all(difference.was_deprecated for difference in sightings)
     migration = None
-    if first.pair.is_input and not ruling.is_doubt:
+    if was_deprecated and first.aspect == "removed":
+        migration = Migration(say("It was deprecated before. If its callers have had time to move, accept the removal."))
+    elif first.pair.is_input and not ruling.is_doubt:
         advice = first.advice or RULES[rule].advice()
         migration = Migration(advice, first.is_automated, repairer.rewritten_call(first, ruling))
     finding = ruled_change(
@@ -89,7 +93,7 @@ def _breaking_finding(sightings: list[Difference], ruling: Ruling, repairer: Rep
         migration=migration,
         confidence=first.confidence,
         renamed_to=first.renamed_to,
-        was_deprecated=all(difference.was_deprecated for difference in sightings),
+        was_deprecated=was_deprecated,
     )
     if first.id_rule and not ruling.is_doubt:
         return replace(finding, id=digest(first.id_rule, finding.path, _identity(sightings)))
@@ -110,6 +114,21 @@ def _identity(sightings: list[Difference]) -> Any:
 
 def _in_context(description: Sentence, sightings: list[Difference]) -> Sentence:
     contexts = _contexts(sightings)
-    if not contexts:
+    if not contexts or _covers_its_union(sightings):
         return description
     return say("{} This applies {}.", description, listing(contexts, 3))
+
+
+def _covers_its_union(sightings: list[Difference]) -> bool:
+    """Whether the change is in every variant of one union, so that naming them would add nothing."""
+    seen: set[Variant] = set()
+    union: set[Variant] = set()
+    for difference in sightings:
+        pair = difference.pair
+        above = [outer for outer, _ in pair.place.ancestors()]
+        choices = [choice for choice in (pair, *above) if choice.siblings]
+        if len(pair.contexts) != 1 or len(choices) != 1:
+            return False
+        seen.add(choices[0].variants.new)
+        union.update(choices[0].siblings)
+    return union <= seen

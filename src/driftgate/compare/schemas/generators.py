@@ -84,6 +84,10 @@ STOCK_PATTERNS = (
 # out `max_digits` and `decimal_places`. 2.10 and 2.14 enforce the same limits and list no pattern.
 _DECIMAL_START = r"^(?!^[-+.]*$)[+-]?0*"
 
+# fastmcp 2.13 prunes titles from its schemas, and can prune a model's field of that name with them. The server
+# still has the field, and `required` still names it. fastmcp 3 lists it.
+PRUNED_FIELD = "title"
+
 
 def stock_pattern(pattern: str) -> StockPattern | None:
     text = re.sub(r"\\\.\\d\{\d+\}", r"\\.\\d{3}", pattern)

@@ -36,10 +36,10 @@ _STRING, _ARRAY, _OBJECT = frozenset({"string"}), frozenset({"array"}), frozense
 _MEASURES = (
     _Measure("minimum length", _STRING, True, "minLength", unit="character"),
     _Measure("maximum length", _STRING, False, "maxLength", unit="character"),
-    _Measure("minimum length", _ARRAY, True, "minItems", unit="item"),
-    _Measure("maximum length", _ARRAY, False, "maxItems", unit="item"),
-    _Measure("minimum size", _OBJECT, True, "minProperties", unit="field"),
-    _Measure("maximum size", _OBJECT, False, "maxProperties", unit="field"),
+    _Measure("minimum number of items", _ARRAY, True, "minItems", unit="item"),
+    _Measure("maximum number of items", _ARRAY, False, "maxItems", unit="item"),
+    _Measure("minimum number of fields", _OBJECT, True, "minProperties", unit="field"),
+    _Measure("maximum number of fields", _OBJECT, False, "maxProperties", unit="field"),
     _Measure("minimum", NUMBERS, True, "minimum", "exclusiveMinimum"),
     _Measure("maximum", NUMBERS, False, "maximum", "exclusiveMaximum"),
 )

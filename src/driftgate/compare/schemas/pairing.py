@@ -122,4 +122,6 @@ def name_variant(variant: Variant, kind: str) -> Sentence:
         return say("the variant {}", listing([literal(value, 40) for value in variant.enum.values()]))
     if marks := variant.values("format") + variant.values("pattern"):
         return say(f"the {kind} variant {{}}", literal(marks[0]))
+    if all(part.rules.keys() <= {"type", "allOf", "anyOf", "oneOf"} for part in variant.parts):
+        return say(f"the variant that takes any {kind}")
     return say(f"one {kind} variant")

@@ -1,28 +1,40 @@
-"""Evening out a pattern that only one side's generator lists, although both servers enforce the same thing.
+"""Evening out what only one side's generator lists, although both servers enforce the same thing.
 
-The pattern is copied to the side that lacks it. A witness for some other change then fits both schemas.
+It is copied to the side that lacks it. A witness for some other change then fits both schemas.
 """
 
 from collections.abc import Iterable
 
 from driftgate.compare.schemas.directions import Both
-from driftgate.compare.schemas.generators import StockPattern, is_decimal_pattern, stock_pattern
+from driftgate.compare.schemas.generators import PRUNED_FIELD, StockPattern, is_decimal_pattern, stock_pattern
 from driftgate.compare.schemas.places import Pair
-from driftgate.schema.node import Node
+from driftgate.schema.node import Node, all_of
 from driftgate.schema.values import NUMBERS
 from driftgate.schema.variants import Variant, variants, whole
 
 
-def even_out_patterns(pairs: Iterable[Pair]) -> bool:
+def even_out_spellings(pairs: Iterable[Pair]) -> bool:
     """Edit the nodes of the pairs, and say whether any was changed."""
     changed = False
     for pair in pairs:
         if "string" in pair.kinds:
-            changed |= _even_out(pair.variants, may_be_decimal=_may_be_decimal(pair))
+            changed |= _even_out_pattern(pair.variants, may_be_decimal=_may_be_decimal(pair))
         if "object" in pair.kinds:
             names = pair.variants.map(lambda variant: whole(variant.values("propertyNames")))
-            changed |= _even_out(names, may_be_decimal=False)
+            changed |= _even_out_pattern(names, may_be_decimal=False)
+            changed |= _restore_pruned_field(pair.variants)
     return changed
+
+
+def _restore_pruned_field(objects: Both[Variant]) -> bool:
+    old, new = objects
+    if PRUNED_FIELD not in old.required or PRUNED_FIELD not in new.required:
+        return False
+    if PRUNED_FIELD in old.listed or not old.fields or old.is_closed or PRUNED_FIELD not in new.fields:
+        return False
+    holder = _part_with(old, "properties")
+    holder.rules["properties"] = holder.rules["properties"] | {PRUNED_FIELD: all_of(new.fields[PRUNED_FIELD])}
+    return True
 
 
 def _may_be_decimal(pair: Pair) -> bool:
@@ -36,7 +48,7 @@ def _takes_numbers(schemas: tuple[Node, ...]) -> bool:
     return any(variant.kinds >= NUMBERS for variant in variants(schemas))
 
 
-def _even_out(strings: Both[Variant], *, may_be_decimal: bool) -> bool:
+def _even_out_pattern(strings: Both[Variant], *, may_be_decimal: bool) -> bool:
     patterns = strings.map(lambda variant: set(variant.values("pattern")))
     unshared = patterns.old ^ patterns.new
     if len(unshared) != 1:

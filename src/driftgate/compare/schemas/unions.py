@@ -48,8 +48,17 @@ def type_difference(pair: Pair, options: Both[list[Variant]]) -> Iterator[Differ
         [before, after],
         kinds.map(of_kinds),
         say("The type of {} changed from {} to {}.", pair.place.subject, before, after),
-        advice=say("Keep accepting {}, and convert it in the server.", before),
+        advice=say("Keep accepting {}, and convert it in the server.", _type_words(_lost_kinds(kinds))),
     )
+
+
+def _lost_kinds(kinds: Both[frozenset[str]]) -> frozenset[str]:
+    lost = kinds.old - kinds.new
+    if kinds.old == ALL_KINDS:
+        return ALL_KINDS
+    if "fraction" in lost:
+        return lost | NUMBERS  # fractions have no type name of their own
+    return lost
 
 
 def _has_unknown_type(options: list[Variant]) -> bool:
@@ -150,12 +159,15 @@ def exclusivity_difference(pair: Pair, options: Both[list[Variant]], alike: Like
     constraints = options.map(_exclusivity)
     if alike(constraints.old, constraints.new):
         return
+    description = say("Some values of {} now fit two variants, which oneOf rejects.", pair.place.subject)
+    if not pair.is_input:
+        description = say("Some values of {} may now fit two old variants, which oneOf ruled out.", pair.place.subject)
     yield Difference(
         replace(pair, kinds=ALL_KINDS),
         "constraint",
         ["oneOf", *constraints.map(fingerprint)],
         constraints,
-        say("Which values of {} fit two variants changed, and oneOf rejects those.", pair.place.subject),
+        description,
         advice=say("Use anyOf in place of oneOf, or tell the variants apart with a constant field."),
         certainty="quiet",
     )
