@@ -3,6 +3,7 @@
 Set PROPERTY_SEEDS for a longer run.
 """
 
+import copy
 import os
 import random
 
@@ -20,7 +21,7 @@ from driftgate.schema.inclusion import decide_inclusion
 SEEDS = int(os.environ.get("PROPERTY_SEEDS", 300))
 VALUES = [generate.arguments(random.Random(seed)) for seed in range(1500)]
 # These rules are adjustments to plain inclusion, and have no mirror image.
-ONE_WAY = ("field-added", "field-removed", "field-renamed", "object-", "openness")
+ONE_WAY = ("field-added", "field-removed", "field-renamed", "object-", "openness", "undeclared-")
 
 
 def cases():
@@ -47,6 +48,17 @@ def separating(accepting, rejecting):
 def separates(accepting, rejecting, value):
     validator = jsonschema.Draft202012Validator
     return validator(accepting).is_valid(value) and not validator(rejecting).is_valid(value)
+
+
+def lost_call(old, new, changes):
+    """A value that only the old schema accepts. After a closing, it must fail for more than an undeclared name."""
+    if not any(change.rule == "object-closed" for change in changes):
+        return separating(old, new)
+    reopened = copy.deepcopy(new)
+    for _, part in every_subschema(reopened):
+        for keyword in ("additionalProperties", "patternProperties", "unevaluatedProperties"):
+            part.pop(keyword, None)
+    return separating(old, {"anyOf": [new | {"$id": "urn:new"}, reopened | {"$id": "urn:reopened"}]})
 
 
 def declared(schema):
@@ -76,9 +88,10 @@ def test_no_value_refutes_an_inclusion_and_every_witness_holds():
 def test_no_call_refutes_a_pass_and_every_witness_holds():
     witnessed = 0
     for seed, _, old, new in cases():
-        found = breaks(compare(old, new))
+        changes = compare(old, new)
+        found = breaks(changes)
         if not found and declared(new) <= declared(old):
-            assert separating(old, new) is None, seed
+            assert lost_call(old, new, changes) is None, seed
         for change in found:
             if change.evidence == "witness":
                 witnessed += 1
@@ -110,9 +123,10 @@ def test_accepting_one_break_never_covers_a_second():
     for seed, rng, old, first in cases():
         second = generate.edited(rng, first)
         if declared(old) == declared(first) == declared(second):
-            lost = separating({"allOf": [old | {"$id": "urn:old"}, first | {"$id": "urn:first"}]}, second)
-            if lost is not None:
+            changes = compare(old, second)
+            valid_so_far = {"allOf": [old | {"$id": "urn:old"}, first | {"$id": "urn:first"}]}
+            if lost_call(valid_so_far, second, changes) is not None:
                 caught += 1
                 accepted = {change.id for change in breaks(compare(old, first))}
-                assert {change.id for change in breaks(compare(old, second))} - accepted, seed
+                assert {change.id for change in breaks(changes)} - accepted, seed
     assert caught > SEEDS / 30

@@ -11,7 +11,7 @@ DRAFT_7 = {"$schema": "http://json-schema.org/draft-07/schema#"}
 DRAFT_4 = {"$schema": "http://json-schema.org/draft-04/schema#"}
 DRAFT_2019 = {"$schema": "https://json-schema.org/draft/2019-09/schema"}
 HINTED = {"d": STRING | {"default": "asc"}, "e": STRING | {"examples": ["bug"]}, "f": STRING | {"format": "email"}}
-BASE64, PYTHON_ONLY = STRING | {"contentEncoding": "base64"}, STRING | {"pattern": "(?i)a"}
+BASE64, UNREADABLE = STRING | {"contentEncoding": "base64"}, STRING | {"pattern": "(?>a)"}
 SAFE = 2**53 - 1
 REWRITTEN = [("schema-rewritten", "", "proof")]
 
@@ -71,7 +71,8 @@ INPUTS = {
         [("field-removed", "x.n", "rule")]),
     "field removed from a closed object": (obj(a=STRING, n=INTEGER) | CLOSED, obj(a=STRING) | CLOSED,
         [("field-removed", "n", {"n": 1})]),
-    "field ruled out": (obj(a=STRING), obj(a=False), [("field-removed", "a", {"a": "a"})]),
+    "field ruled out": (x(obj(a=STRING)), x(obj(a=False) | CLOSED),
+        [("field-removed", "x.a", {"x": {"a": "a"}}), ("object-closed", "x", "proof")]),
     "nested rename is one finding": (model(city=STRING | {"title": "City"}), model(town=STRING | {"title": "Town"}),
         [("field-renamed", "x.city", "rule")]),
     "rename and an independent tightening": (obj("a", a=STRING), obj("b", b=STRING | {"maxLength": 3}),
@@ -104,7 +105,7 @@ INPUTS = {
     "pattern widened": (x(STRING | {"pattern": "^[a-z]+$"}), x(STRING | {"pattern": r"^\w+$"}),
         [("constraint-relaxed", "x", "proof")]),
     "pattern respelled": (x(STRING | {"pattern": "^[0-9]+$"}), x(STRING | {"pattern": r"^\d\d*$"}), REWRITTEN),
-    "pattern that is not ECMA": (x(STRING | {"pattern": "(?P<a>a)"}), x(STRING | {"pattern": "(?P<a>b)"}),
+    "pattern that cannot be read": (x(UNREADABLE), x(STRING | {"pattern": "(?>b)"}),
         [("schema-undecided", "x", "undecided")]),
     "format added": (x(STRING), x(STRING | {"format": "date"}), [("constraint-tightened", "x", {"x": "a"})]),
     "format that draft 7 lacks": (x(STRING) | DRAFT_7, x(STRING | {"format": "uuid"}) | DRAFT_7,
@@ -121,16 +122,16 @@ INPUTS = {
     "map values": (x({"additionalProperties": NUMBER}), x({"additionalProperties": INTEGER}),
         [("type-narrowed", "x.additionalProperties", {"x": {"extra": 1.5}})]),
     "free-form object gains a field": (x({"type": "object"}), x(obj(n=NULL)),
-        [("constraint-tightened", "x.n", {"x": {"n": "a"}})]),
+        [("undeclared-fields-lost", "x", "rule"), ("constraint-tightened", "x.n", {"x": {"n": "a"}})]),
     "map gains a field of its own type": (x(obj() | {"additionalProperties": STRING}),
         x(obj(a=STRING) | {"additionalProperties": STRING}), [("optional-field-added", "x.a", "proof")]),
     "free-form object rules out a name": (x({"type": "object"}), x(obj(n=False)),
         [("constraint-tightened", "x.n", {"x": {"n": "a"}})]),
     "free-form root gains a field": ({"type": "object"}, x(STRING), [("optional-field-added", "x", "proof")]),
     "closing a map is more than closing an object": (x({"type": "object"}), x({"type": "object"} | CLOSED),
-        [("constraint-tightened", "x", {"x": {"extra": "a"}})]),
+        [("undeclared-fields-lost", "x", {"x": {"extra": "a"}})]),
     "closing does not hide a tightening": (x(NUMBER), x(INTEGER) | CLOSED,
-        [("object-closed", "", {"extra": "a"}), ("type-narrowed", "x", {"x": 1.5})]),
+        [("type-narrowed", "x", {"x": 1.5}), ("object-closed", "", "proof")]),
     "recursive, narrowed": (tree(NUMBER), tree(INTEGER), [("type-narrowed", "x.value", {"x": {"value": 1.5}})]),
     "recursive, widened": (tree(INTEGER), tree(NUMBER, "Tree"), [("type-widened", "x.value", "proof")]),
     "recursive reference of 2019": (obj(n=NUMBER, next={"$recursiveRef": "#"}) | DRAFT_2019,
@@ -178,7 +179,7 @@ INPUTS = {
     "field removed under a wider name pattern": (keyed("^[a-z]+$", obj(a=STRING)), keyed(r"^\w+$", obj()),
         [("field-removed", "x.patternProperties.^[a-z]+$.a", "rule"), ("constraint-relaxed", "x", "proof")]),
     "closing shuts out a conditional field": (sms(region=STRING), sms(region=STRING) | CLOSED,
-        [("object-closed", "", {"extra": "a"}), ("constraint-tightened", "region", {"region": "a"})]),
+        [("constraint-tightened", "region", {"region": "a"}), ("object-closed", "", "proof")]),
     "oneOf gains an alternative field": (obj(a=STRING) | {"oneOf": [{"required": ["a"]}]},
         obj(a=STRING, b=STRING) | {"oneOf": [{"required": ["a"]}, {"required": ["b"]}]},
         [("constraint-relaxed", "", "proof")]),
@@ -186,8 +187,8 @@ INPUTS = {
         x(any_of({"const": 1, "description": "B"}, {"const": 2})), [("description-changed", "x", "rule")]),
     "base64 beside a break in draft 7": (obj("b", b=BASE64, n=NUMBER) | DRAFT_7,
         obj("b", b=BASE64, n=INTEGER) | DRAFT_7, [("type-narrowed", "n", {"b": "e30=", "n": 1.5})]),
-    "unreadable field beside a break": (obj("p", p=PYTHON_ONLY, n=NUMBER), obj("p", p=PYTHON_ONLY, n=INTEGER) | CLOSED,
-        [("object-closed", "", "rule"), ("type-narrowed", "n", "rule")]),
+    "unreadable field beside a break": (obj("p", p=UNREADABLE, n=NUMBER), obj("p", p=UNREADABLE, n=INTEGER) | CLOSED,
+        [("type-narrowed", "n", "rule"), ("object-closed", "", "proof")]),
     "same defect in a second place": (obj(a={"type": "str"}, b=STRING), obj(a={"type": "str"}, b={"type": "str"}),
         [("schema-invalid", "b", "rule")]),
     "root lost": (x(STRING), DRAFT_7, [("schema-invalid", "", "rule")]),
@@ -269,10 +270,15 @@ def test_path_reads_as_if_references_were_inlined_and_description_names_both_val
     assert change.description == "The maximum of x.n fell from 9 to 5."
 
 
-def test_rename_comes_with_the_call_rewritten():
-    (change,) = changes(x({"items": obj(city=STRING)}), x({"items": obj(town=STRING)}))
-    assert (change.confidence, change.migration.automated) == (0.8, True)
-    assert change.migration.code_example == '{"x": [{"town": "a"}]}'
+def test_field_named_like_a_path_is_not_the_nested_one():
+    def both(dotted, nested):
+        return obj(a=obj(b=nested), **{"a.properties.b": dotted})
+
+    old = both(NUMBER, NUMBER)
+    (dotted,) = changes(old, both(INTEGER, NUMBER))
+    (nested,) = changes(old, both(NUMBER, INTEGER))
+    together = {change.location: change.id for change in changes(old, both(INTEGER, INTEGER))}
+    assert dotted.id == nested.id == together[nested.location] != together[dotted.location]
 
 
 def test_id_follows_the_values_and_not_their_wording_order_or_spelling():

@@ -1,6 +1,5 @@
 """Comparing two lists of tools: pair each old tool with its successor, and compare the pairs."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -12,7 +11,7 @@ from driftgate.compare.hints import hint_changes, task_changes
 from driftgate.compare.jobs import JobRunner, SchemaJob
 from driftgate.compare.location import Location
 from driftgate.compare.refused import ListRefusals, mended
-from driftgate.compare.renames import pair_tools
+from driftgate.compare.renames import pair_tools, tool_migration
 from driftgate.compare.wording import note_changes
 from driftgate.contract.equality import Position, sorted_json, value_differences
 from driftgate.contract.items import by_name, object_at, without
@@ -96,7 +95,6 @@ def _changed_definitions(name: str, old: list[Tool], new: list[Tool]) -> Iterato
 
 
 def _renamed(old: Tool, new: Tool, confidence: float) -> SchemaChange:
-    advice = say("Keep {} as an alias for a while, or have callers use {}.", old["name"], new["name"])
     return change(
         "tool-renamed",
         Location("tools", old["name"]),
@@ -104,7 +102,7 @@ def _renamed(old: Tool, new: Tool, confidence: float) -> SchemaChange:
         values=new["name"],
         renamed_to=new["name"],
         confidence=confidence,
-        migration=Migration(advice, True, json.dumps({"name": new["name"]}, ensure_ascii=False)),
+        migration=tool_migration(old, new),
     )
 
 

@@ -160,9 +160,9 @@ def _unreadable(pair: Pair) -> Iterator[Difference]:
 
     def by_label(variant: Variant) -> dict[str, Node]:
         found = {}
-        for kinds, label in variant.values("opaque"):
-            if kinds & pair.kinds:
-                found[label] = Node({"opaque": (kinds, label)})
+        for opaque in variant.values("opaque"):
+            if opaque.kinds & pair.kinds:
+                found[opaque.label] = Node({"opaque": opaque})
         return found
 
     old, new = pair.variants.map(by_label)

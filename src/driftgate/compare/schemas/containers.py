@@ -1,4 +1,4 @@
-"""The places in arrays and objects that have no names of their own: items, and undeclared members."""
+"""The places that have no names of their own: items, undeclared members, and JSON inside a string."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,6 +7,7 @@ from functools import partial
 from driftgate.compare.schemas.constraints import REQUIRED_ITEMS
 from driftgate.compare.schemas.openness import NAME_PATTERNS, declared_names, name_patterns, other_members_fit
 from driftgate.compare.schemas.places import Difference, Pair, Place, Step
+from driftgate.schema.formats import JSON_TEXT
 from driftgate.schema.node import Node, all_of, anything, having, of_kinds, one_of_values
 from driftgate.schema.solver import Found, Solver
 
@@ -39,6 +40,14 @@ def member_places(pair: Pair) -> Iterator[Place]:
         yield pair.child(step, tuple(old.values("additionalProperties")), tuple(new.values("additionalProperties")))
 
 
+def content_places(pair: Pair) -> Iterator[Place]:
+    """The value inside a string that holds JSON text on both sides."""
+    old, new = pair.variants
+    if JSON_TEXT in old.values("format") and JSON_TEXT in new.values("format"):
+        step = Step(("contentSchema",), " (as JSON)", None, _with_content)
+        yield pair.child(step, tuple(old.values("contentSchema")), tuple(new.values("contentSchema")))
+
+
 def places_within(difference: Difference, solver: Solver) -> Iterator[Place]:
     """The places inside a keyword that is compared as a whole. A field that is removed there still validates."""
     pair = replace(difference.pair, within=difference.pair.within or difference)
@@ -68,6 +77,10 @@ def _places_of_changed_patterns(pair: Pair, solver: Solver) -> Iterator[Place]:
         if isinstance(name, Found):
             step = Step(("patternProperties", pattern), f"./{pattern}/", None, partial(having, name.value))
             yield pair.child(step, old.member(name.value), new.member(name.value))
+
+
+def _with_content(content: Node) -> Node:
+    return Node({"type": frozenset({"string"}), "format": JSON_TEXT, "contentSchema": content})
 
 
 def _with_item_at(index: int, item: Node) -> Node:

@@ -83,7 +83,7 @@ def find_remote_references(root: Node, location: Location) -> Defects:
 def _remote_labels(node: Node) -> list[str]:
     if "opaque" not in node.rules or node.defects:
         return []
-    _, label = node.rules["opaque"]
+    label = node.rules["opaque"].label
     if label.startswith(REMOTE_LABEL):
         return [label]
     return []

@@ -80,7 +80,7 @@ def _breaking_finding(sightings: list[Difference], ruling: Ruling, repairer: Rep
     was_deprecated = all(difference.was_deprecated for difference in sightings)
     migration = None
     if was_deprecated and first.aspect == "removed":
-        migration = Migration(say("It was deprecated before. If its callers have had time to move, accept the removal."))
+        migration = Migration(say("It was deprecated before. If callers have had time to move, accept the removal."))
     elif first.pair.is_input and not ruling.is_doubt:
         advice = first.advice or RULES[rule].advice()
         migration = Migration(advice, first.is_automated, repairer.rewritten_call(first, ruling))

@@ -84,9 +84,10 @@ STOCK_PATTERNS = (
 # out `max_digits` and `decimal_places`. 2.10 and 2.14 enforce the same limits and list no pattern.
 _DECIMAL_START = r"^(?!^[-+.]*$)[+-]?0*"
 
-# fastmcp 2.13 prunes titles from its schemas, and can prune a model's field of that name with them. The server
-# still has the field, and `required` still names it. fastmcp 3 lists it.
+# fastmcp 2.13 prunes titles from its schemas. Beside a field that is named like a keyword, it prunes a field named
+# `title` too. The server still has the field, and `required` still names it. fastmcp 3 lists it.
 PRUNED_FIELD = "title"
+PRUNED_BESIDE = frozenset({"type", "properties", "items", "required"})
 
 
 def stock_pattern(pattern: str) -> StockPattern | None:

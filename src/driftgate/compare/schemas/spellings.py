@@ -6,7 +6,13 @@ It is copied to the side that lacks it. A witness for some other change then fit
 from collections.abc import Iterable
 
 from driftgate.compare.schemas.directions import Both
-from driftgate.compare.schemas.generators import PRUNED_FIELD, StockPattern, is_decimal_pattern, stock_pattern
+from driftgate.compare.schemas.generators import (
+    PRUNED_BESIDE,
+    PRUNED_FIELD,
+    StockPattern,
+    is_decimal_pattern,
+    stock_pattern,
+)
 from driftgate.compare.schemas.places import Pair
 from driftgate.schema.node import Node, all_of
 from driftgate.schema.values import NUMBERS
@@ -30,7 +36,7 @@ def _restore_pruned_field(objects: Both[Variant]) -> bool:
     old, new = objects
     if PRUNED_FIELD not in old.required or PRUNED_FIELD not in new.required:
         return False
-    if PRUNED_FIELD in old.listed or not old.fields or old.is_closed or PRUNED_FIELD not in new.fields:
+    if PRUNED_FIELD in old.listed or PRUNED_FIELD not in new.fields or PRUNED_BESIDE.isdisjoint(old.fields):
         return False
     holder = _part_with(old, "properties")
     holder.rules["properties"] = holder.rules["properties"] | {PRUNED_FIELD: all_of(new.fields[PRUNED_FIELD])}
@@ -92,6 +98,6 @@ def _part_with(variant: Variant, keyword: str) -> Node:
 
 def _add_rule(node: Node, keyword: str, value: str) -> None:
     if keyword in node.rules:
-        node.rules["allOf"] = (*node.rules.get("allOf", ()), Node({keyword: value}))
+        node.add(Node({keyword: value}))
     else:
         node.rules[keyword] = value

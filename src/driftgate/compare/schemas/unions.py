@@ -63,8 +63,8 @@ def _lost_kinds(kinds: Both[frozenset[str]]) -> frozenset[str]:
 
 def _has_unknown_type(options: list[Variant]) -> bool:
     for option in options:
-        for kinds, _ in option.values("opaque"):
-            if kinds == ALL_KINDS:
+        for opaque in option.values("opaque"):
+            if opaque.kinds == ALL_KINDS:
                 return True
     return False
 

@@ -8,7 +8,7 @@ from driftgate.compare.changes import SchemaChange
 from driftgate.compare.schemas.absences import Absences
 from driftgate.compare.schemas.conditions import ChangedGuard, changed_guards, condition_words
 from driftgate.compare.schemas.constraints import compound_difference, constraint_differences
-from driftgate.compare.schemas.containers import item_places, member_places, places_within
+from driftgate.compare.schemas.containers import content_places, item_places, member_places, places_within
 from driftgate.compare.schemas.directions import Both
 from driftgate.compare.schemas.fields import FieldComparison
 from driftgate.compare.schemas.notes import merged_notes, speaking_parts
@@ -147,6 +147,8 @@ class Walk:
             return
         self.pairs.append(pair)
         differences = list(constraint_differences(pair, self._solver.alike))
+        if "string" in pair.kinds:
+            self._pending += content_places(pair)
         if "array" in pair.kinds:
             self._pending += item_places(pair)
         if "object" in pair.kinds:
@@ -162,7 +164,7 @@ class Walk:
             self._pending += places_within(difference, self._solver)
 
     def _is_repeat(self, pair: Pair) -> bool:
-        if not pair.kinds & {"array", "object"}:
+        if not pair.kinds & {"array", "object"} and not pair.variants.old.values("contentSchema"):
             return False
         substance = pair.variants.map(_substance)
         self._visits[substance] += 1

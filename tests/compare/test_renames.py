@@ -1,0 +1,107 @@
+"""Which renames are found, which are safe to automate, and the rewritten calls that come with them."""
+
+import json
+
+import pytest
+from compare.inline import compare
+from compare.test_schemas import INTEGER, NULL, STRING, any_of, array, changes, obj, pet, x
+
+from driftgate.contract.model import Contract
+
+
+def described(text, schema=STRING):
+    return schema | {"description": text}
+
+
+def examples(old, new):
+    found = [change.migration.code_example for change in changes(old, new) if change.type == "breaking"]
+    return [json.loads(example or "null") for example in found]
+
+
+def tool_changes(old_name, old_text, new_name, new_text, **more_fields):
+    old = {"name": old_name, "description": old_text, "inputSchema": obj(id=STRING)}
+    new = {"name": new_name, "description": new_text, "inputSchema": obj(id=STRING, **more_fields)}
+    return compare(Contract([old]), Contract([new]))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_automated"),
+    [
+        ({"pageId": STRING}, {"page_id": STRING}, True),
+        ({"src": described("The file.")}, {"source": described("the file")}, True),
+        ({"dry_run": STRING}, {"force": STRING}, False),
+        ({"lock": STRING}, {"unlock": STRING}, False),
+        ({"timeout": described("How long.")}, {"timeout_ms": described("How long. In milliseconds.")}, False),
+    ],
+)
+def test_field_rename_is_automated_only_on_evidence(old, new, is_automated):
+    change = changes(obj(**old), obj(**new))[0]
+    assert (change.rule, [change.renamed_to]) == ("field-renamed", list(new))
+    assert change.migration.automated == is_automated
+    assert (change.migration.code_example is not None) == is_automated
+
+
+def test_description_that_several_fields_share_is_no_evidence():
+    day = described("A day.")
+    found = changes(obj(start=day, end=day), obj(start_on=day, end_on=day))
+    assert [(change.renamed_to, change.migration.automated) for change in found] == [
+        ("end_on", False),
+        ("start_on", False),
+    ]
+
+
+def test_descriptions_break_a_tie_that_the_names_leave():
+    old = obj(ref=described("The exact field to fill, from the page"))
+    new = obj(handle=described("The exact node to fill, from the page, or a selector"), hint=described("The label"))
+    assert [change.renamed_to for change in changes(old, new) if change.type == "breaking"] == ["handle"]
+
+
+def test_rewritten_call_has_every_change_applied():
+    old = obj("userList old", userList=array(obj("zipCode", zipCode=STRING)) | {"minItems": 1}, old=NULL)
+    new = obj("user_list n", user_list=array(obj("zip_code", zip_code=STRING)) | {"minItems": 1}, n=INTEGER)
+    offered = [example for example in examples(old, new) if example]
+    assert offered == [{"user_list": [{"zip_code": "a"}], "n": 1}] * 2
+
+
+def test_rewritten_call_leaves_other_variants_alone():
+    old = x(any_of(pet("cat", pageId=STRING), pet("dog")))
+    new = x(any_of(pet("cat", page_id=STRING), obj("kind n", kind={"const": "dog"}, n=INTEGER)))
+    assert examples(old, new) == [{"x": {"kind": "dog", "n": 1}}, {"x": {"kind": "cat", "page_id": "a"}}]
+
+
+def test_call_that_cannot_be_made_valid_is_left_out():
+    assert examples(obj("pageId", pageId=STRING), obj("page_id", page_id=STRING | {"minLength": 3})) == [None, None]
+
+
+def test_tool_rename_is_automated_only_on_evidence():
+    assert tool_changes("find", "Find a user.", "search", "Find a user.")[0].migration.automated
+    guess = tool_changes("get_user", "Get a user by id.", "delete_user", "Delete a user by id.")[0]
+    assert (guess.rule, guess.migration.automated, guess.migration.code_example) == ("tool-renamed", False, None)
+
+
+def test_tool_that_grew_under_a_longer_name_is_a_rename():
+    longer = "Run a script. This is unsafe, because it can do anything that the server can."
+    assert tool_changes("run", "Run a script.", "run_unsafe", longer, file=STRING)[0].renamed_to == "run_unsafe"
+    assert tool_changes("run", "Run a script.", "start", longer, file=STRING)[0].rule == "tool-removed"
+
+
+@pytest.mark.parametrize("keyword", ["inputSchema", "outputSchema"])
+@pytest.mark.parametrize(
+    ("field", "was_deprecated"),
+    [
+        (STRING | {"deprecated": True}, True),
+        (described("Deprecated. Use n."), True),
+        (any_of(described("Deprecated.", INTEGER), STRING), True),
+        (any_of({"const": "a", "deprecated": True}, {"const": "b"}), False),
+        (described("Lists the deprecated runtimes."), False),
+    ],
+)
+def test_removal_says_whether_it_was_announced(field, was_deprecated, keyword):
+    (change,) = changes(obj(a=field), obj(), keyword)
+    assert change.was_deprecated == was_deprecated
+
+
+def test_only_the_old_schema_can_announce_a_rename():
+    plain, deprecated = STRING, STRING | {"deprecated": True}
+    assert changes(obj(a=deprecated), obj(b=plain))[0].was_deprecated
+    assert not changes(obj(a=plain), obj(b=deprecated))[0].was_deprecated
