@@ -26,7 +26,7 @@ class FakeGitHub:
         self.statuses, self.comments, self.requests, self.faults = [], [], [], []
         self.pulls = {}
         self.others = {}  # more repositories by name, to be read only
-        self.access = {}  # by login. A stranger can read
+        self.access = {"maintainer": "write"}  # by login. A stranger can read
         self.runs, self.artifacts, self.archives = {}, [], []
         self.may_write = self.may_read = self.may_commit = True
         self._interruptions = []

@@ -1,9 +1,12 @@
 """Runs `entrypoint.py` as the runner does: a shallow checkout, an event file, command files and inputs."""
 
+import io
 import json
 import os
 import subprocess
 import sys
+import zipfile
+from contextlib import redirect_stdout
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -11,7 +14,18 @@ from typing import NamedTuple
 from action.fake_github import NAME, TOKEN, FakeGitHub
 from repos import ROOT, Repo
 
+from driftgate.action.main import main
+
 NUMBER = 7
+RUN = 42
+
+
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", method) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return data.getvalue()
 
 
 class Job(NamedTuple):
@@ -20,6 +34,7 @@ class Job(NamedTuple):
     workspace: Path
     temporary: Path
     environ: dict
+    in_process: bool = False  # calls the action's `main`, which spares starting Python
 
     def start(self, *arguments):
         command = [sys.executable, "-I", ROOT / "entrypoint.py", *arguments]
@@ -27,14 +42,20 @@ class Job(NamedTuple):
         return subprocess.Popen(command, cwd=self.workspace, env=self.environ, text=True, **pipes)
 
     def run(self, *arguments):
-        return self.finish(self.start(*arguments))
+        for name in ("output", "summary"):
+            (self.temporary / "commands" / name).write_text("")
+        if not self.in_process:
+            return self.finish(self.start(*arguments))
+        with redirect_stdout(io.StringIO()) as log:
+            code = main(self.environ)
+        return self.result(code, log.getvalue())
 
     def finish(self, process):
         log = process.communicate(timeout=120)[0]
-        assert "Traceback" not in log and "unexpectedly" not in log and TOKEN not in log, log
         return self.result(process.returncode, log)
 
     def result(self, code, log):
+        assert "Traceback" not in log and "unexpectedly" not in log and TOKEN not in log, log
         outputs, summary = ((self.temporary / "commands" / name).read_text() for name in ("output", "summary"))
         return Run(code, log, dict(line.split("=", 1) for line in outputs.splitlines()), summary, self.workspace)
 
@@ -62,6 +83,8 @@ class Hub:
         self.folder = folder
         self.repo = Repo(folder / "repo")
         self.api = FakeGitHub(self.repo, prefix)
+        self.base_branch = "main"
+        self.in_process = False  # only for jobs that start no server
         self._jobs = count()
 
     def main(self, files):
@@ -86,7 +109,7 @@ class Hub:
         head, owner = self.repo.git("rev-parse", "change"), "forker" if fork else "acme"
         self.api.pulls[NUMBER] = {
             "number": NUMBER,
-            "merge_commit_sha": self.repo.merge("main", head, f"refs/pull/{NUMBER}/merge"),
+            "merge_commit_sha": self.repo.merge(self.base_branch, head, f"refs/pull/{NUMBER}/merge"),
             "head": {
                 "sha": head,
                 "ref": "change",
@@ -94,8 +117,8 @@ class Hub:
                 "repo": {"full_name": f"{owner}/tracker"},
             },
             "base": {
-                "sha": self.repo.git("merge-base", "main", head),
-                "ref": "main",
+                "sha": self.repo.git("merge-base", self.base_branch, head),
+                "ref": self.base_branch,
                 "repo": {"full_name": NAME, "default_branch": "main"},
             },
         }
@@ -108,6 +131,32 @@ class Hub:
 
     def check(self, **options):
         return self.pull_request(**options).run()
+
+    def upload(self, run, name="driftgate-snapshot", **facts):
+        """Record the run of a check, and the artifact that the workflow's next step makes of its snapshots."""
+        self.api.runs[RUN] = {
+            "id": RUN,
+            "event": "pull_request",
+            "status": "completed",
+            "head_sha": self.api.pulls[NUMBER]["head"]["sha"],
+            "head_repository": {"full_name": NAME},
+            "pull_requests": [{"number": NUMBER}],
+            **facts,
+        }
+        path = Path(run.outputs["snapshot-path"])
+        files = list(path.iterdir()) if path.is_dir() else [path]
+        self.api.add_artifact(RUN, name, zipped({file.name: file.read_bytes() for file in files}))
+
+    def say(self, body, by="maintainer", action="created", **inputs):
+        """Comment on the pull request, and run the workflow that answers. It checks nothing out."""
+        issue = {"number": NUMBER, "pull_request": {"url": "pulls/7"}}
+        payload = {"action": action, "issue": issue, "comment": self.api.add_comment(body, by)}
+        return self.hear(payload, **inputs)
+
+    def hear(self, payload, **inputs):
+        job = self.job("issue_comment", payload, self.repo.git("rev-parse", "main"), None, **inputs)
+        job.environ["GITHUB_RUN_ID"] = str(RUN + 1)
+        return job.run()
 
     def job(self, event, payload, sha, checkout, **inputs):
         folder = self.folder / f"job{next(self._jobs)}"
@@ -130,7 +179,7 @@ class Hub:
             "GITHUB_API_URL": self.api.url,
             "GITHUB_SERVER_URL": "https://github.example",
             "GITHUB_REPOSITORY": NAME,
-            "GITHUB_RUN_ID": "42",
+            "GITHUB_RUN_ID": str(RUN),
             "GITHUB_SHA": sha,
             "GITHUB_WORKSPACE": str(workspace),
             "GITHUB_EVENT_NAME": event,
@@ -141,4 +190,4 @@ class Hub:
             "INPUT_COMMAND": "",
         }
         environ |= {f"INPUT_{name.upper().replace('_', '-')}": str(value) for name, value in inputs.items()}
-        return Job(workspace, temporary, environ)
+        return Job(workspace, temporary, environ, self.in_process)

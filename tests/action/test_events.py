@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from repos import COMMAND, baseline, config, listing, project, search
 
+from driftgate.action.events import Target
+
 BREAK = {"listing.json": listing(search(50))}
 
 
@@ -91,7 +93,7 @@ def test_unsupported_event_is_an_error(hub):
     assert (run.code, hub.states) == (2, []) and "does not run on pull_request_review" in run.log
 
 
-def follow_up(hub, artifact, head=None, **inputs):
+def follow_up(hub, artifact, head=None, facts=None, **inputs):
     """The `workflow_run` job: no checkout, and the artifact unpacked in the runner's temporary folder."""
     run = {
         "event": "pull_request",
@@ -99,6 +101,7 @@ def follow_up(hub, artifact, head=None, **inputs):
         "head_branch": "change",
         "head_repository": {"full_name": "forker/tracker", "owner": {"login": "forker"}},
         "pull_requests": [],
+        **(facts or {}),
     }
     job = hub.job("workflow_run", {"workflow_run": run}, hub.repo.git("rev-parse", "main"), None, **inputs)
     folder = job.temporary / "snapshot"
@@ -163,6 +166,38 @@ def test_nothing_is_posted_for_a_commit_that_is_no_longer_the_head(hub):
     hub.push({"README.md": "newer"})
     hub.open(fork=True)
     assert (follow_up(hub, baseline(search(50)), head=old).code, hub.states, hub.api.comments) == (0, [], [])
+
+
+@pytest.mark.parametrize("conclusion", ["action_required", "skipped"])
+def test_forks_run_that_awaits_approval_or_was_skipped_is_no_error(hub, conclusion):
+    hub.push(BREAK)
+    hub.in_process = True
+    run = follow_up(hub, None, facts={"conclusion": conclusion})
+    assert (run.code, hub.states, hub.api.comments) == (0, [], [])
+
+
+@pytest.mark.parametrize(
+    ("later", "states"),
+    [
+        ({}, []),
+        ({"conclusion": "action_required"}, ["pending", "success"]),
+        ({"head_repository": {"full_name": "another/tracker"}}, ["pending", "success"]),
+    ],
+    ids=["has reported", "may never report", "is another fork's"],
+)
+def test_forks_old_snapshot_gives_way_to_a_later_run(hub, later, states):
+    head = hub.push({"README.md": "hello"})
+    hub.in_process = True
+    same = {"workflow_id": 3, "event": "pull_request", "head_sha": head, "head_branch": "change"}
+    hub.api.runs[9] = (
+        same | {"id": 9, "conclusion": "failure", "head_repository": {"full_name": "forker/tracker"}} | later
+    )
+    follow_up(hub, baseline(search()), facts=same | {"id": 8})
+    assert hub.states == states
+
+
+def test_event_that_the_action_learns_later_starts_no_server_until_it_is_listed_as_safe():
+    assert not Target("pull_request_review", "0" * 40, "driftgate").may_run_servers
 
 
 @pytest.mark.parametrize("event", ["pull_request_target", "workflow_run"])

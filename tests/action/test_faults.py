@@ -13,6 +13,8 @@ CALLS = [
     "GET git/blobs",
     "GET issues",
     "GET pulls",
+    "GET git/ref",
+    "GET commits/.*/statuses",
     "POST issues",
 ]
 
@@ -21,6 +23,7 @@ CALLS = [
 def check(hub):
     """A breaking pull request that needs every call. Its snapshot is supplied, since no server is at stake."""
     hub.push({".driftgate/tracker.json": baseline(search(50))})
+    hub.in_process = True
     return lambda: hub.check(snapshot=".driftgate/tracker.json")
 
 

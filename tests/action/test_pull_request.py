@@ -5,7 +5,7 @@ import pytest
 from action.fake_github import BOT
 from action.hub import Hub
 from cli.test_mcpdrift import FILES as MCPDRIFT_FILES
-from repos import COMMAND, baseline, listing, project, search
+from repos import COMMAND, PYTHON, baseline, listing, project, search
 from servers.http_server import serving
 
 BREAK = {"listing.json": listing(search(50))}
@@ -184,6 +184,20 @@ def test_missing_command_points_to_the_other_ways_in(hub):
     hub.push({"README.md": "hello"})
     assert hub.check(command="no-such-toolchain run .").code == 2
     assert all(word in hub.comment for word in ("no-such-toolchain", "host/action.yml", "`url`", "`snapshot`"))
+
+
+@pytest.mark.parametrize("above", [None, "/srv/runner/_work/tracker"], ids=["hosted", "self-hosted"])
+def test_workspace_expression_names_the_folder_where_setup_built(hub, above):
+    hub.push(BREAK)
+    on_runner = f"{above or '/home/runner/work/tracker'}/tracker"
+    job = hub.pull_request(
+        server="tracker",
+        env=f"BUILT={on_runner}/built.json",
+        setup=f'cp {on_runner}/listing.json "$BUILT"',
+        command=f"{PYTHON} {on_runner}/server.py {on_runner}/built.json",
+    )
+    job.environ.update({"RUNNER_WORKSPACE": above} if above else {})
+    assert [change["rule"] for change in job.run().changes] == ["constraint-tightened"]
 
 
 def test_servers_words_cannot_command_the_runner(hub):

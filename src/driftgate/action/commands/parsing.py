@@ -8,6 +8,7 @@ from driftgate.action.events import Event, NothingToCheck, reading_payload
 from driftgate.text import say
 
 _REASON_CHARACTERS = 500
+_PLACEHOLDERS = ("REASON", "why")  # as the replies and the report spell it
 _COMMAND = re.compile(
     r"""/driftgate \s+ (?P<verb>accept|snapshot)
         \s+ (?P<commit>[0-9a-fA-F]{7,64})
@@ -66,7 +67,7 @@ def parse_command(line: str) -> Command:
         return Command(commit, context, reason=None)
 
     reason = match["reason"]
-    if reason is None or reason == "REASON":
+    if reason is None or reason in _PLACEHOLDERS:
         raise Declined(say("Say why the break is intended: {}.", f"/driftgate accept {commit} REASON"))
     if len(reason) > _REASON_CHARACTERS:
         raise Declined(say(f"The reason is longer than {_REASON_CHARACTERS} characters."))
