@@ -59,7 +59,6 @@ def test_editing_a_title_checks_again_so_that_a_red_job_stays_red(hub):
         "command -v uv || pip install 'uv>=0.5'\n\n(cd .. &&\n  uv sync)",
         "trailing space \n\tand a tab\r\n---\nend",
         "cat <<EOF\n  a\x85b\u2028c\nEOF",
-        "cat <<EOF\n  a\u2028c\nEOF",
     ],
 )
 def test_install_reaches_setup_unchanged(install):

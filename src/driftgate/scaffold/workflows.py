@@ -69,6 +69,9 @@ def _quoted(text: str) -> str:
 
 def _setup_input(script: str) -> str:
     script = script.strip()
+    # Only quotes can spell a control character, or one of the other line breaks that YAML knows.
+    if not script.replace("\n", "").isprintable():
+        return "setup: " + _quoted(script)
     if "\n" in script:
         return "setup: " + _as_yaml(script + "\n", style="|")
     return "setup: " + _as_yaml(script, style=None)
