@@ -45,7 +45,7 @@ def test_a_stateless_server_gets_its_headers(tmp_path):
 
 def test_the_baselines_era_is_probed(tmp_path):
     with serving(LISTING | {"eras": ["handshake", "stateless"]}) as server:
-        assert captured(tmp_path, url=server.url + "/mcp", baseline="2026-07-28").also_answers == "2026-07-28"
+        assert captured(tmp_path, url=server.url + "/mcp", baseline="2026-07-28").revisions["2026-07-28"]
 
 
 @TRANSPORTS
@@ -114,3 +114,21 @@ def test_a_server_that_never_listens(tmp_path, port):
     exited = failure(tmp_path, faulty("exits"), url=url)
     assert ("status 3" in exited.message, "cannot reach the database" in exited.log) == (True, True)
     assert f"waiting for {url}" in failure(tmp_path, faulty("hangs"), url=url, timeout=0.3).message
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("SSL_CERT_FILE", "absent.pem"),
+        ("SSL_CERT_FILE", __file__),
+        ("ALL_PROXY", "socks4://me:hunter2@127.0.0.1:{port}"),
+        ("HTTPS_PROXY", "http://me:hunter2@127.0.0.1:port"),
+    ],
+    ids=["no certificates", "not certificates", "socks", "bad proxy"],
+)
+def test_our_own_clients_faults_are_not_the_servers(tmp_path, monkeypatch, port, name, value):
+    for proxy in [key for key in os.environ if key.upper().endswith("_PROXY")]:
+        monkeypatch.delenv(proxy)
+    monkeypatch.setenv(name, value.format(port=port))
+    error = failure(tmp_path, url=f"https://127.0.0.1:{port}/mcp")
+    assert (error.code, name in error.suggestion, "hunter2" in str(error)) == ("INVALID_ENVIRONMENT", True, False)

@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from servers.running import captured, failure, faulty, listed, names, script
+from servers.running import captured, failure, faulty, listed, names
 
 from driftgate import sizes
 from driftgate.contract.baseline import serialise
@@ -111,34 +111,12 @@ def test_limits_hold_across_pages(tmp_path, monkeypatch, limit, words):
     assert words in failure(tmp_path, listed(tmp_path, {"tools": tools, "pageSize": 1})).message
 
 
-def test_an_old_server_is_never_probed_and_no_tool_is_called(tmp_path):
-    captured(tmp_path, faulty("logs-methods", tmp_path / "methods"), baseline="2024-11-05")
+def test_no_tool_is_called_unless_it_is_listed(tmp_path):
+    captured(tmp_path, faulty("logs-methods", tmp_path / "methods"))
     lists = ["tools/list", "resources/list", "resources/templates/list"]
     assert (tmp_path / "methods").read_text().split() == ["initialize", "notifications/initialized", *lists]
-
-
-@pytest.mark.parametrize(
-    ("eras", "pinned", "baseline", "answered", "also"),
-    [
-        (["handshake", "stateless"], None, "2025-11-25", "2025-11-25", None),
-        (["handshake", "stateless"], None, "2026-07-28", "2025-11-25", "2026-07-28"),
-        (["handshake", "stateless"], "2026-07-28", "2025-06-18", "2026-07-28", "2025-06-18"),
-        (["handshake"], None, "2026-07-28", "2025-11-25", None),
-        (["handshake"], "2024-11-05", None, "2024-11-05", None),
-        (["stateless"], None, "2025-11-25", "2026-07-28", None),
-    ],
-)
-def test_revisions(tmp_path, eras, pinned, baseline, answered, also):
-    contract = captured(tmp_path, listed(tmp_path, {"tools": [], "eras": eras}), protocol=pinned, baseline=baseline)
-    assert (contract.protocol_version, contract.also_answers) == (answered, also)
 
 
 def test_a_pinned_era_has_no_fallback(tmp_path):
     error = failure(tmp_path, listed(tmp_path, {"tools": []}), protocol="2026-07-28")
     assert "server/discover" in error.message
-
-
-def test_a_server_on_the_real_sdk(tmp_path):
-    contract = captured(tmp_path, script("sdk_server.py"), baseline="2026-07-28")
-    assert contract.tools[0]["inputSchema"]["required"] == ["a"]
-    assert (contract.greeting["instructions"], contract.also_answers) == ("Adds numbers.", "2026-07-28")

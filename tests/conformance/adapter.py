@@ -1,6 +1,7 @@
 """The client that the official conformance suite runs: `python -m conformance.adapter URL`.
 
-driftgate never calls a tool, so a plain client sends the echo, of the schema as read back from a written baseline.
+driftgate calls only the tools that a config lists, so a plain client sends the echo, of the schema as read back
+from a written baseline.
 """
 
 import json
@@ -12,7 +13,7 @@ from pathlib import Path
 from servers.plain_client import PlainClient, focal_schema
 
 from driftgate.capture.run import capture_all
-from driftgate.capture.spec import Host, ServerSpec
+from driftgate.capture.spec import Host, Plan, ServerSpec
 from driftgate.contract.baseline import serialise
 from driftgate.errors import EvolutionError
 from driftgate.files.disk import read_file, write_atomically
@@ -22,7 +23,9 @@ from driftgate.repository.readers import read_contract
 def through_a_baseline(url, revision):
     with tempfile.TemporaryDirectory() as folder:
         spec = ServerSpec("default", url=url, protocol=revision, timeout=20)
-        outcome = capture_all([spec], Host(Path(folder), os.environ))["default"]
+        outcome = capture_all([spec], Host(Path(folder), os.environ), {"default": Plan(probes_revisions=False)})[
+            "default"
+        ]
         if isinstance(outcome, EvolutionError):
             sys.exit(str(outcome))
         path = Path(folder, "default.json")

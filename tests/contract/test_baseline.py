@@ -7,6 +7,8 @@ import pytest
 
 from driftgate.contract.baseline import same_contract, serialise
 from driftgate.contract.model import Contract
+from driftgate.contract.observation import Observation
+from driftgate.contract.snapshot import serialise_snapshot
 from driftgate.errors import EvolutionError
 from driftgate.files.documents import parse_yaml
 from driftgate.repository.readers import contract_from_json, is_own_format, read_contract
@@ -50,7 +52,7 @@ def test_noise_is_dropped_and_the_rest_is_kept():
 def test_only_a_transient_snapshot_holds_the_other_era():
     contract = Contract(tools=[], also_answers="2026-07-28")
     assert read_contract(serialise(contract), "f").also_answers is None
-    assert read_contract(serialise(contract, transient=True), "f") == contract
+    assert read_contract(serialise_snapshot(Observation(contract)), "f") == contract
     assert same_contract(contract, Contract(tools=[]))
 
 
@@ -112,7 +114,7 @@ def test_an_mcpdrift_baseline_is_lossy():
 @pytest.mark.parametrize(
     ("value", "code", "words"),
     [
-        ({"format": 2, "shape": "new"}, "UNSUPPORTED_FORMAT", "has format 2"),
+        ({"format": 3, "shape": "new"}, "UNSUPPORTED_FORMAT", "has format 3"),
         ({"format": 1, "results": []}, "INVALID_FORMAT", "no list of tools"),
         ("text", "INVALID_FORMAT", "no list of tools"),
         ({"tools": None}, "INVALID_FORMAT", "not a list"),

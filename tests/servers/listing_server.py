@@ -2,6 +2,8 @@
 
 The file is an object with any of `tools`, `prompts`, `resources`, `resourceTemplates` and `initialize` (fields laid
 over the greeting). `eras` (by default `["handshake"]`, or with `"stateless"`) and `pageSize` set how it is served.
+`revisions` limits the handshake revisions. `replies` maps a tool, or the URI of a resource, to the members of its
+response; a tool's may also be "echo", for a result that holds the arguments.
 """
 
 import json
@@ -45,7 +47,12 @@ def outcome(listing, method, params):
         return error(-32022, "Unsupported protocol version", data={"supported": [STATELESS]})
     envelope = {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"} if stateless else {}
     if method == "initialize":
-        return {"result": {"protocolVersion": params["protocolVersion"], **greeting(listing), **overrides}}
+        offered = listing.get("revisions", [params["protocolVersion"]])
+        revision = params["protocolVersion"] if params["protocolVersion"] in offered else max(offered)
+        return {"result": {"protocolVersion": revision, **greeting(listing), **overrides}}
+    if method in ("tools/call", "resources/read"):
+        found = listing.get("replies", {}).get(params.get("name") or params.get("uri"), error(-32602, "Unknown"))
+        return {"result": {"content": [], "structuredContent": params["arguments"]}} if found == "echo" else found
     if method == "server/discover" and stateless:
         return {"result": {"supportedVersions": [STATELESS], **greeting(listing), **overrides, **envelope}}
     if method in LISTS:

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from driftgate.capture.run import capture_all
 from driftgate.capture.spec import Host, Plan, ServerSpec
+from driftgate.contract.baseline import serialise
 from driftgate.contract.model import Contract
 from driftgate.errors import EvolutionError
+from driftgate.repository.readers import read_contract
 
 SERVERS = Path(__file__).parent
 
@@ -33,9 +35,19 @@ def listed(root, listing):
 
 def attempt(root, command=None, *, environ=None, host=None, baseline=None, **settings):
     host = Host(root, {"PATH": os.environ["PATH"]} | (environ or {}), **(host or {}))
-    plan = Plan(Contract(protocol_version=baseline) if baseline else None)
+    # Only the tests that are about revisions pay for the probe's extra start.
+    plan = Plan(Contract(protocol_version=baseline)) if baseline else Plan(probes_revisions=False)
     outcome = capture_all([ServerSpec("s", command, **settings)], host, {"s": plan})["s"]
     return outcome if isinstance(outcome, EvolutionError) else outcome.contract
+
+
+def observed(root, command=None, *, baseline=None, plan=None, environ=None, **settings):
+    """The whole observation, planned from a baseline that has been through its file."""
+    baseline = baseline and read_contract(serialise(baseline), "baseline")
+    host = Host(root, {"PATH": os.environ["PATH"]} | (environ or {}))
+    outcome = capture_all([ServerSpec("s", command, **settings)], host, {"s": Plan(baseline, **(plan or {}))})["s"]
+    assert not isinstance(outcome, EvolutionError), outcome.to_dict()
+    return outcome
 
 
 def captured(*arguments, **settings):

@@ -11,6 +11,7 @@ from mcp.shared.exceptions import MCPError
 from mcp.shared.jsonrpc_dispatcher import JSONRPCDispatcher
 
 from driftgate.capture import faults
+from driftgate.capture.stray import StrayText
 from driftgate.contract.model import Item
 from driftgate.errors import EvolutionError
 from driftgate.text import say
@@ -29,6 +30,7 @@ class Transport:
         self.fault: EvolutionError | None = None
         # The method that was last requested.
         self.awaiting = "the connection"
+        self.stray = StrayText()
 
     def open(self) -> AbstractAsyncContextManager[tuple[Any, Any]]:
         raise NotImplementedError
@@ -51,13 +53,20 @@ class Transport:
     def refusal(self, error: MCPError, status: int | None) -> faults.RefusalError:
         message = say("The server answered {} with error {}: {}.", self.awaiting, error.code, error.message)
         suggestion = say("Check that it has the settings and services that it needs.")
-        return faults.RefusalError(message, suggestion, error.code, status, error.data)
+        return faults.RefusalError(
+            message, suggestion, error.code, status, error.data, f"{error.message} ({error.code})"
+        )
 
 
 class Connection:
     def __init__(self, transport: Transport, dispatcher: JSONRPCDispatcher[Any]) -> None:
         self._transport = transport
         self._dispatcher = dispatcher
+        self.stray = transport.stray
+
+    def allow(self, seconds: float) -> None:
+        """Move the conversation's deadline to this long from now."""
+        self._transport.scope.deadline = anyio.current_time() + seconds
 
     async def request(self, method: str, params: Item, headers: dict[str, str]) -> Item:
         self._transport.awaiting = method

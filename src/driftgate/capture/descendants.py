@@ -1,11 +1,17 @@
-"""Finding, through Linux's /proc, the processes that left their parent's process group."""
+"""Finding and ending the processes that left their parent's process group.
+
+psutil is imported on first use, so that a server's start does not wait for it.
+"""
 
 import contextlib
 import os
-import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from psutil import Process
 
 _PR_SET_CHILD_SUBREAPER = 36
 _KILL_SECONDS = 2
@@ -13,8 +19,7 @@ _KILL_SECONDS = 2
 
 def kill_marked(marker: str) -> None:
     """Kill each process that inherited this environment variable."""
-    entry = marker.encode() + b"="
-    _kill_until_gone(lambda: [pid for pid in _pids() if entry in _read(pid, "environ")])
+    _kill_until_gone(lambda: _marked(marker))
 
 
 @contextlib.contextmanager
@@ -28,9 +33,11 @@ def adopting_orphans(uid: int | None) -> Iterator[None]:
         return
     import ctypes
 
+    import psutil
+
     prctl = ctypes.CDLL(None).prctl
     prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    earlier = set(_pids())
+    earlier = set(psutil.Process().children(recursive=True))
     try:
         yield
     finally:
@@ -38,46 +45,45 @@ def adopting_orphans(uid: int | None) -> Iterator[None]:
         prctl(_PR_SET_CHILD_SUBREAPER, 0, 0, 0, 0)
 
 
-def _kill_until_gone(find: Callable[[], list[int]]) -> None:
+def _kill_until_gone(find: "Callable[[], list[Process]]") -> None:
     """One pass is not enough, because a process can fork between being found and being killed."""
-    if sys.platform != "linux":
-        return
+    import psutil
+
     deadline = time.monotonic() + _KILL_SECONDS
-    while (pids := find()) and time.monotonic() < deadline:
-        for pid in pids:
-            with contextlib.suppress(OSError):
-                os.kill(pid, signal.SIGKILL)
+    while (processes := find()) and time.monotonic() < deadline:
+        for process in processes:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
 
 
-def _descendants_running_as(uid: int, spared: set[int]) -> list[int]:
-    children: dict[int, list[tuple[int, int]]] = {}
-    for pid in set(_pids()) - spared:
-        status = dict(line.split(b":", 1) for line in _read(pid, "status").split(b"\n") if b":" in line)
-        if b"PPid" in status and b"Uid" in status:
-            children.setdefault(int(status[b"PPid"]), []).append((pid, int(status[b"Uid"].split()[0])))
-    family = children.pop(os.getpid(), [])
-    for pid, _ in family:
-        family.extend(children.pop(pid, []))
-    return [pid for pid, owner in family if owner == uid and not _reap(pid)]
+def _marked(marker: str) -> "list[Process]":
+    import psutil
+
+    our_start = psutil.Process().create_time()
+    found = []
+    for pid in psutil.pids():
+        with contextlib.suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            # Reading an environment is the slow part, and a process older than ours cannot have the marker.
+            if process.create_time() >= our_start and marker in process.environ():
+                found.append(process)
+    return found
+
+
+def _descendants_running_as(uid: int, spared: "set[Process]") -> "list[Process]":
+    import psutil
+
+    found = []
+    for process in psutil.Process().children(recursive=True):
+        with contextlib.suppress(psutil.Error):
+            if process not in spared and process.uids().real == uid and not _reap(process.pid):
+                found.append(process)
+    return found
 
 
 def _reap(pid: int) -> bool:
+    """Collect an adopted process that has ended. Until then it would be found again."""
     try:
         return os.waitpid(pid, os.WNOHANG)[0] == pid
     except ChildProcessError:
         return False
-
-
-def _pids() -> list[int]:
-    try:
-        return [int(name) for name in os.listdir("/proc") if name.isdigit()]
-    except OSError:
-        return []
-
-
-def _read(pid: int, name: str) -> bytes:
-    try:
-        with open(f"/proc/{pid}/{name}", "rb", buffering=0) as file:
-            return file.readall()
-    except OSError:
-        return b""

@@ -1,6 +1,5 @@
-"""One conversation with one server, over whichever transport reaches it."""
+"""Conversations with one running server, over whichever transport reaches it."""
 
-import contextlib
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
@@ -10,11 +9,8 @@ from driftgate.capture import faults
 from driftgate.capture.connection import Connection, converse
 from driftgate.capture.http import SseTransport, StreamableTransport
 from driftgate.capture.launch import Launch, shown_url
-from driftgate.capture.listing import list_contract
-from driftgate.capture.negotiation import greet
 from driftgate.capture.process import Child
 from driftgate.capture.stdio import StdioTransport
-from driftgate.contract.model import Contract, era_of
 from driftgate.errors import EvolutionError
 from driftgate.text import say
 
@@ -26,72 +22,77 @@ _STILL_STARTING = (502, 503, 504)
 _RETRY_SECONDS = 0.05
 
 
-def list_server(launch: Launch, child: Child | None) -> Contract:
-    return anyio.run(_talk, launch, child, lambda connection: list_contract(connection, launch.spec))
+class Dialogue:
+    """Over HTTP, each job gets a connection of its own. A stdio process has only one, and so takes one job."""
 
+    def __init__(self, launch: Launch, child: Child | None) -> None:
+        self._launch = launch
+        self._child = child
+        self._known_transport: type[StreamableTransport | SseTransport] | None = None
 
-def revision_answered(launch: Launch, child: Child | None, revision: str) -> str | None:
-    """The revision of the same era that the server answers, if there is one."""
+    def run(self, job: Job[T], seconds: float) -> T:
+        """Every failure is an `EvolutionError`."""
+        try:
+            return anyio.run(self._talk, job, seconds)
+        except TimeoutError as awaited:
+            words = f"The server timed out: after {seconds:g} s, driftgate was still waiting for {{}}."
+            advice = "Check {} and {}. If the server is only slow, raise {} or move its installation to {}."
+            suggestion = say(advice, "command", "url", "timeout", "setup")
+            raise EvolutionError("TIMEOUT", say(words, awaited), suggestion=suggestion) from None
 
-    async def probe(connection: Connection) -> str:
-        session, _ = await greet(connection, revision, launch.spec.client_capabilities)
-        return session.revision
+    async def _talk(self, job: Job[T], seconds: float) -> T:
+        deadline = anyio.current_time() + seconds
+        url = self._launch.url
+        if url is None:
+            assert self._child is not None
+            return await converse(StdioTransport(self._child), job, deadline)
+        if self._known_transport is not None:
+            return await converse(self._known_transport(url, self._launch.headers), job, deadline)
+        return await self._over_http(url, job, deadline)
 
-    with contextlib.suppress(EvolutionError):
-        answered = anyio.run(_talk, launch, child, probe)
-        return answered if era_of(answered) == era_of(revision) else None
-    return None
+    async def _over_http(self, url: str, job: Job[T], deadline: float) -> T:
+        """Tries again for as long as a server that we started is not listening yet."""
+        while True:
+            self._known_transport = StreamableTransport
+            transport = StreamableTransport(url, self._launch.headers)
+            try:
+                return await converse(transport, job, deadline)
+            except TimeoutError:
+                if transport.is_established:
+                    raise
+                raise TimeoutError(shown_url(url)) from None
+            except EvolutionError as error:
+                if transport.is_established:
+                    raise
+                if isinstance(error, faults.RefusalError) and error.status in _MAYBE_SSE:
+                    return await self._over_sse(url, job, deadline, error)
+                if self._child is None or not _may_be_starting(error):
+                    raise
+                _refuse_if_failed(self._child, url)
+            await anyio.sleep(_RETRY_SECONDS)
 
-
-async def _talk(launch: Launch, child: Child | None, job: Job[T]) -> T:
-    deadline = anyio.current_time() + launch.spec.timeout
-    try:
-        if launch.url is not None:
-            return await _over_http(launch, launch.url, child, job, deadline)
-        assert child is not None
-        return await converse(StdioTransport(child), job, deadline)
-    except TimeoutError as error:
-        raise EvolutionError(
-            "TIMEOUT",
-            say(f"The server timed out: after {launch.spec.timeout:g} s, driftgate was still waiting for {{}}.", error),
-            suggestion=say(
-                "Check {} and {}. If the server is only slow, raise {} or move its installation to {}.",
-                *("command", "url", "timeout", "setup"),
-            ),
-        ) from None
-
-
-async def _over_http(launch: Launch, url: str, child: Child | None, job: Job[T], deadline: float) -> T:
-    while True:
-        transport = StreamableTransport(url, launch.headers)
+    async def _over_sse(self, url: str, job: Job[T], deadline: float, refusal: faults.RefusalError) -> T:
+        """When this is no SSE server either, the first refusal is the one that explains the failure."""
+        if refusal.rpc_code in faults.STATELESS_ERRORS:
+            raise refusal
+        self._known_transport = SseTransport
+        transport = SseTransport(url, self._launch.headers)
         try:
             return await converse(transport, job, deadline)
-        except TimeoutError:
-            if transport.is_established:
+        except (EvolutionError, TimeoutError) as error:
+            if transport.is_established or getattr(error, "code", None) == "UNAUTHORIZED":
                 raise
-            raise TimeoutError(shown_url(url)) from None
-        except EvolutionError as error:
-            if transport.is_established:
-                raise
-            status = error.status if isinstance(error, faults.RefusalError) else None
-            if isinstance(error, faults.RefusalError) and status in _MAYBE_SSE:
-                return await _over_sse(SseTransport(url, launch.headers), job, deadline, error)
-            if child is None or not (error.code == "CONNECTION_FAILED" or status in _STILL_STARTING):
-                raise
-        # A command that exits cleanly may have left the server running in the background.
-        if child.status:
-            message = say("The server {} before it answered on {}.", child.ending(), shown_url(url))
-            raise EvolutionError("SERVER_EXITED", message, suggestion=say("Check that it has what it needs to start."))
-        await anyio.sleep(_RETRY_SECONDS)
+            raise refusal from None
 
 
-async def _over_sse(transport: SseTransport, job: Job[T], deadline: float, refusal: faults.RefusalError) -> T:
-    """When this is no SSE server either, the first refusal is the one that explains the failure."""
-    if refusal.rpc_code in faults.STATELESS_ERRORS:
-        raise refusal
-    try:
-        return await converse(transport, job, deadline)
-    except (EvolutionError, TimeoutError) as error:
-        if transport.is_established or getattr(error, "code", None) == "UNAUTHORIZED":
-            raise
-        raise refusal from None
+def _may_be_starting(error: EvolutionError) -> bool:
+    if isinstance(error, faults.RefusalError):
+        return error.status in _STILL_STARTING
+    return error.code == "CONNECTION_FAILED"
+
+
+def _refuse_if_failed(child: Child, url: str) -> None:
+    # A command that exits cleanly may have left the server running in the background.
+    if child.status:
+        message = say("The server {} before it answered on {}.", child.ending(), shown_url(url))
+        raise EvolutionError("SERVER_EXITED", message, suggestion=say("Check that it has what it needs to start."))

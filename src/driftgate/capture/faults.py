@@ -16,12 +16,24 @@ class RefusalError(EvolutionError):
     """The server answered a request with an error. `rpc_code` is `None` when only HTTP refused it."""
 
     def __init__(
-        self, message: Sentence, suggestion: Sentence, rpc_code: int | None, status: int | None, data: Any = None
+        self,
+        message: Sentence,
+        suggestion: Sentence,
+        rpc_code: int | None,
+        status: int | None,
+        data: Any = None,
+        reason: str | None = None,
     ) -> None:
         super().__init__("SERVER_ERROR" if rpc_code is not None else "HTTP_ERROR", message, suggestion=suggestion)
+        self.reason = reason or message  # the server's own words, where it had any
         self.rpc_code = rpc_code
         self.status = status
         self.data = data
+
+    @property
+    def is_passing(self) -> bool:
+        """Whether it speaks of the server's load or health, rather than of the request."""
+        return self.status is not None and (self.status == 429 or self.status >= 500)
 
 
 def protocol_error(message: Sentence) -> EvolutionError:

@@ -1,5 +1,6 @@
 """Picks a server's messages out of everything that it writes to stdout."""
 
+import codecs
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -35,36 +36,44 @@ class Framer:
         self._has_responded = False
 
     def feed(self, chunk: bytes) -> Iterator[Item]:
-        """An empty chunk ends the output."""
-        *ends, rest = chunk.split(b"\n") if chunk else (b"", b"")
-        for end in ends:
-            line, self._partial = bytes(self._partial + end), bytearray()
+        """An empty chunk ends the output, and with it the last line."""
+        *line_ends, rest = (chunk or b"\n").split(b"\n")
+        for end in line_ends:
+            line = bytes(self._partial + end)
+            self._partial.clear()
             self._lines += 1
             if self._lines > sizes.MAX_LINES:
                 raise faults.over_limit(f"{sizes.MAX_LINES:,} lines")
-            messages = self._messages(line.removeprefix(b"\xef\xbb\xbf").strip())
-            if not messages and line.strip():
-                self._on_stray(b"[stdout] " + line + b"\n")
-            for message in messages:
+            for message in self._messages(line.removeprefix(codecs.BOM_UTF8).strip()):
                 self._has_responded = self._has_responded or _is_response(message)
                 if _is_response(message) or "id" in message:
                     yield message
         self._partial += rest
 
     def _messages(self, line: bytes) -> list[Item]:
-        if b'"jsonrpc"' not in line:
-            return []
-        start = _MESSAGE_START.search(line)
-        prefix = line[: start.start()] if start else line
-        if line.startswith(b"{") or prefix.strip() == b"[":
-            return _whole_line(line)
-        if self._has_responded or start is None:
-            return []
-        # A banner with no line end runs into the first response.
-        try:
-            return [message for message in _whole_line(line[start.start() :]) if _is_response(message)]
-        except EvolutionError:
-            return []
+        messages: list[Item] = []
+        stray = line
+        if b'"jsonrpc"' in line:
+            start = _MESSAGE_START.search(line)
+            prefix = line[: start.start()] if start else line
+            if line.startswith(b"{") or prefix.strip() == b"[":
+                messages = _whole_line(line)
+                prefix = b""
+            elif start and not self._has_responded:
+                messages = _after_a_banner(line[start.start() :])
+            if messages:
+                stray = prefix
+        if stray:
+            self._on_stray(stray)
+        return messages
+
+
+def _after_a_banner(rest: bytes) -> list[Item]:
+    """A banner with no line end runs into the first response."""
+    try:
+        return [message for message in _whole_line(rest) if _is_response(message)]
+    except EvolutionError:
+        return []
 
 
 def _whole_line(line: bytes) -> list[Item]:

@@ -48,6 +48,10 @@ class _HttpTransport(Transport):
             return faults.protocol_error(say("The server's answer to {} is not valid {}.", self.awaiting, fault))
         if isinstance(error, httpx2.HTTPStatusError):
             return self._http_refusal(error.response)
+        if isinstance(error, httpx2.ProxyError):
+            message = say("The proxy refused the connection to {}: {}.", shown_url(self._url), error)
+            suggestion = say("Check {}, or name the server's host in {}.", "HTTPS_PROXY", "NO_PROXY")
+            return EvolutionError("INVALID_ENVIRONMENT", message, suggestion=suggestion)
         if isinstance(error, httpx2.TransportError | ConnectionClosedError):
             message = say("The connection to {} failed: {}.", shown_url(self._url), str(error) or type(error).__name__)
             suggestion = say("Check the URL, and that the server is running.")

@@ -10,6 +10,7 @@ import httpx2
 from driftgate import sizes
 from driftgate.capture import faults
 from driftgate.errors import EvolutionError
+from driftgate.text import say
 from driftgate.version import __version__
 
 _GOODBYE_SECONDS = 1
@@ -27,7 +28,11 @@ class WatchfulClient(httpx2.AsyncClient):
         merged.update(headers)
         # A proxy cannot reach our loopback. The conversation's deadline is the only timeout.
         target = httpx2.URL(url)
-        super().__init__(headers=merged, timeout=None, trust_env=target.scheme == "https" or not _is_local(target.host))
+        uses_environment = target.scheme == "https" or not _is_local(target.host)
+        try:
+            super().__init__(headers=merged, timeout=None, trust_env=uses_environment)
+        except (OSError, ImportError, ValueError, httpx2.InvalidURL) as error:
+            raise _own_fault(error) from None
         self._on_response = on_response
         self._on_fault = on_fault
         self._received = 0
@@ -70,6 +75,19 @@ class _Body(httpx2.AsyncByteStream):
 
     async def aclose(self) -> None:
         await self._source.aclose()
+
+
+def _own_fault(error: Exception) -> EvolutionError:
+    """The client could not be built from this machine's settings, so the server was never asked."""
+    # The library's text about a proxy may quote its URL, password included.
+    if isinstance(error, OSError):
+        cause = say("it cannot load the certificates ({})", error.strerror or error)
+        advice = say("Correct or unset {} and {}.", "SSL_CERT_FILE", "SSL_CERT_DIR")
+    else:
+        cause = say("it cannot use the proxy, which must be an HTTP one")
+        advice = say("Correct {}, {} and {}, or unset them.", "HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY")
+    message = say("driftgate's own HTTP client could not start, so the server was not asked: {}.", cause)
+    return EvolutionError("INVALID_ENVIRONMENT", message, suggestion=advice)
 
 
 def _is_local(host: str) -> bool:

@@ -4,8 +4,7 @@ from typing import Any
 
 from driftgate import sizes
 from driftgate.capture import faults
-from driftgate.capture.connection import Connection
-from driftgate.capture.negotiation import Session, greet
+from driftgate.capture.negotiation import Session
 from driftgate.capture.spec import ServerSpec
 from driftgate.contract.equality import sorted_json
 from driftgate.contract.model import Contract, Item
@@ -14,18 +13,21 @@ from driftgate.contract.surfaces import SURFACES, TEMPLATES, TOOLS, Surface, che
 from driftgate.text import say
 
 
-async def list_contract(connection: Connection, spec: ServerSpec) -> Contract:
-    session, greeting = await greet(connection, spec.protocol, spec.client_capabilities)
-    capabilities = {} if greeting.get("capabilities") is None else greeting["capabilities"]
+async def list_contract(session: Session, greeting: Item, spec: ServerSpec) -> Contract:
+    capabilities = greeting.get("capabilities")
+    if capabilities is None:
+        capabilities = {}
     if not isinstance(capabilities, dict):
         raise faults.protocol_error(say("The server's {} are not an object.", "capabilities"))
+
     lists: dict[str, Any] = {}
     for surface in SURFACES:
         is_declared = capabilities.get(surface.capability) not in (None, False)
         # Some servers have tools without declaring them, and some declare resources without the templates method.
         may_be_missing = surface is TEMPLATES or not is_declared
-        is_listed = is_declared or surface is TOOLS
-        lists[surface.attribute] = await _all_pages(session, surface, may_be_missing) if is_listed else []
+        lists[surface.attribute] = []
+        if is_declared or surface is TOOLS:
+            lists[surface.attribute] = await _all_pages(session, surface, may_be_missing)
     contract = Contract(
         **lists,
         capabilities=capabilities,
@@ -45,7 +47,10 @@ async def _all_pages(session: Session, surface: Surface, may_be_missing: bool) -
         raise
     if cursor is None:
         return first
-    items, earlier, followed = list(first), set(map(sorted_json, first)), set()
+
+    items = list(first)
+    earlier = {sorted_json(item) for item in first}
+    followed = set()
     while cursor is not None:
         if cursor in followed:
             message = say(
@@ -55,9 +60,10 @@ async def _all_pages(session: Session, surface: Surface, may_be_missing: bool) -
         followed.add(cursor)
         if len(followed) >= sizes.MAX_PAGES:
             raise faults.over_limit(f"{sizes.MAX_PAGES:,} pages in one list")
-        page, cursor = await (
-            _page(session, surface, cursor) if cursor else _after_empty_cursor(session, surface, first)
-        )
+        if cursor:
+            page, cursor = await _page(session, surface, cursor)
+        else:
+            page, cursor = await _after_empty_cursor(session, surface, first)
         # Pages may overlap. Two equal items on one page are the server's own duplicate, and stay.
         texts = [sorted_json(item) for item in page]
         items += [item for item, text in zip(page, texts, strict=True) if text not in earlier]
@@ -75,9 +81,15 @@ async def _after_empty_cursor(session: Session, surface: Surface, first: list[It
         if refusal.rpc_code == faults.INVALID_PARAMS:
             return [], None
         raise
-    starts_over = sorted(item[surface.identity] for item in page) == sorted(item[surface.identity] for item in first)
-    is_end = starts_over if page else cursor == ""
-    return ([], None) if is_end else (page, cursor)
+    starts_over = bool(page) and _identities(surface, page) == _identities(surface, first)
+    stalls = not page and cursor == ""
+    if starts_over or stalls:
+        return [], None
+    return page, cursor
+
+
+def _identities(surface: Surface, items: list[Item]) -> list[str]:
+    return sorted(item[surface.identity] for item in items)
 
 
 async def _page(session: Session, surface: Surface, cursor: str | None) -> tuple[list[Item], str | None]:

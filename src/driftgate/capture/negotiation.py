@@ -1,5 +1,6 @@
 """Greeting a server of either era, and addressing it as that era requires."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,8 +23,12 @@ class Session:
     # What each request of the stateless era carries in place of a handshake.
     meta: Item | None
 
-    async def request(self, method: str, params: Item) -> Item:
-        headers = {"mcp-protocol-version": self.revision}
+    @property
+    def is_stateless(self) -> bool:
+        return self.meta is not None
+
+    async def request(self, method: str, params: Item, extra_headers: Mapping[str, str] = {}) -> Item:
+        headers = {"mcp-protocol-version": self.revision, **extra_headers}
         if self.meta is None:
             return await self.connection.request(method, params, headers)
         return await self.connection.request(method, params | {"_meta": self.meta}, headers | {"mcp-method": method})
@@ -31,8 +36,10 @@ class Session:
 
 async def greet(connection: Connection, pinned: str | None, capabilities: Item) -> tuple[Session, Item]:
     """The handshake comes first, so that old servers are never probed and a server that drops it is noticed."""
+    if pinned is not None and era_of(pinned) == "stateless":
+        return await _discover(connection, pinned, capabilities)
     if pinned is not None:
-        return await (_discover if era_of(pinned) == "stateless" else _initialize)(connection, pinned, capabilities)
+        return await _initialize(connection, pinned, capabilities)
     try:
         return await _initialize(connection, _HANDSHAKE_REVISIONS[-1], capabilities)
     except faults.RefusalError as error:
@@ -44,13 +51,33 @@ async def greet(connection: Connection, pinned: str | None, capabilities: Item) 
         return await _initialize(connection, older[-1], capabilities)
     try:
         return await _discover(connection, REVISIONS[-1], capabilities)
-    except faults.RefusalError as error:
-        raise (error if refusal.rpc_code in faults.STATELESS_ERRORS else refusal) from None
+    except faults.RefusalError:
+        if refusal.rpc_code in faults.STATELESS_ERRORS:
+            raise
+        raise refusal from None
+
+
+async def answers_revision(connection: Connection, revision: str, capabilities: Item) -> bool:
+    """Whether the server agrees to this very revision. A failure that is no answer either way is raised."""
+    try:
+        if era_of(revision) == "stateless":
+            await _discover(connection, revision, capabilities)
+            return True
+        greeting = await _offer(connection, revision, capabilities)
+    except faults.RefusalError as refusal:
+        if refusal.is_passing:
+            raise
+        return False
+    return greeting.get("protocolVersion") == revision
+
+
+async def _offer(connection: Connection, revision: str, capabilities: Item) -> Item:
+    params = {"protocolVersion": revision, "capabilities": capabilities, "clientInfo": _CLIENT_INFO}
+    return await connection.request("initialize", params, {})
 
 
 async def _initialize(connection: Connection, revision: str, capabilities: Item) -> tuple[Session, Item]:
-    params = {"protocolVersion": revision, "capabilities": capabilities, "clientInfo": _CLIENT_INFO}
-    greeting = await connection.request("initialize", params, {})
+    greeting = await _offer(connection, revision, capabilities)
     answered = greeting.get("protocolVersion")
     if not (isinstance(answered, str) and answered and answered.isascii() and answered.isprintable()):
         raise faults.protocol_error(say("The server's answer to {} has no valid {}.", "initialize", "protocolVersion"))

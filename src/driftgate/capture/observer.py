@@ -1,30 +1,118 @@
-"""Decides how often a server is started, and what each start is asked."""
+"""Observing one server: how often its calls are made, and which records a fresh baseline gets."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from driftgate.capture.server import Server, import_sdk
+from driftgate.capture.questions import Questions
+from driftgate.capture.server import Server
 from driftgate.capture.spec import Plan
-from driftgate.contract.calls import ListedCall
-from driftgate.contract.model import era_of
+from driftgate.capture.survey import visit_and_survey
+from driftgate.contract.calls import CallRecord, ListedCall, by_key, call_keys, calls_of, is_same_list
 from driftgate.contract.observation import Observation
+from driftgate.contract.shape_differences import bears_out, result_differences
+from driftgate.contract.shapes import agreed_result
+from driftgate.text import Sentence, literal, say
+
+Records = tuple[CallRecord, ...]
 
 
 def observe(server: Server, plan: Plan) -> Observation:
-    contract = replay(server, ()).contract
-    revision = plan.baseline.protocol_version if plan.baseline else None
-    if revision is None or era_of(revision) == era_of(contract.protocol_version or ""):
-        return Observation(contract)
-    from driftgate.capture import dialogue
+    listed = server.spec.calls
+    recorded: Records = ()
+    if plan.baseline is not None:
+        recorded = plan.baseline.calls or ()
+    if not plan.makes_calls:
+        contract = replace(visit_and_survey(server, plan, ()), calls=_carried_over(listed, recorded))
+        return Observation(contract, replayed=recorded, skipped_calls=True)
 
-    with server.started() as started:
-        answered = dialogue.revision_answered(started.launch, started.child, revision)
-    return Observation(replace(contract, also_answers=answered))
+    # The baseline's calls are made whatever the config lists now, so that editing one hides no break.
+    contract = visit_and_survey(server, plan, calls_of(recorded) or listed)
+    first = contract.calls or ()
+    fresh = _fresh_records(server, recorded, first)
+    warnings = tuple(_warnings(fresh, recorded))
+    if not recorded:
+        return Observation(replace(contract, calls=fresh), warnings)
+    return Observation(replace(contract, calls=fresh), warnings, replayed=_without_lucky_gains(recorded, first, fresh))
 
 
 def replay(server: Server, calls: Sequence[ListedCall]) -> Observation:
-    with server.started(for_calls=bool(calls)) as started:
-        import_sdk()
-        from driftgate.capture import dialogue
+    return Observation(server.visit(Questions(calls)).contract)
 
-        return Observation(started.launch.redactor.contract(dialogue.list_server(started.launch, started.child)))
+
+def _carried_over(listed: Sequence[ListedCall], recorded: Records) -> Records:
+    known = by_key(recorded)
+    records = []
+    for key, call in zip(call_keys(listed), listed, strict=True):
+        records.append(replace(known.get(key, CallRecord(call, "unchecked")), call=call))
+    return tuple(records)
+
+
+def _fresh_records(server: Server, recorded: Records, first: Records) -> Records:
+    """The records of the calls that the config lists. `first` is what the first start showed."""
+    listed = server.spec.calls
+    if not listed:
+        return ()
+    if not is_same_list(listed, calls_of(first)):
+        first = _make_calls(server)
+    elif recorded and all(map(_still_holds, recorded, first)):
+        return recorded
+
+    on_base = by_key(recorded)
+    records = []
+    for key, one, other in zip(call_keys(listed), first, _make_calls(server), strict=True):
+        # A record that still holds is kept, so that a baseline changes only where the server did.
+        if key in on_base and _still_holds(on_base[key], one) and _still_holds(on_base[key], other):
+            records.append(replace(on_base[key], call=one.call))
+        else:
+            records.append(_agreed(one, other))
+    return tuple(records)
+
+
+def _make_calls(server: Server) -> Records:
+    return server.visit(Questions(server.spec.calls)).contract.calls or ()
+
+
+def _still_holds(record: CallRecord, seen: CallRecord) -> bool:
+    return bears_out(record, seen) and (record.prints or not seen.prints)
+
+
+def _agreed(first: CallRecord, second: CallRecord) -> CallRecord:
+    prints = first.prints or second.prints
+    if first.outcome != second.outcome:
+        return CallRecord(first.call, "unstable", prints=prints, detail=f"{first.in_words()}; {second.in_words()}")
+    if first.shape is not None and second.shape is not None:
+        return replace(first, shape=agreed_result(first.shape, second.shape), prints=prints)
+    return replace(first, rejected=first.rejected & second.rejected, prints=prints)
+
+
+def _without_lucky_gains(recorded: Records, replayed: Records, fresh: Records) -> Records:
+    """A gain makes the baseline stale, so it counts only if a second run had it too. A loss counts at once."""
+    twice = by_key(fresh)
+    kept = []
+    for (key, record), seen in zip(by_key(recorded).items(), replayed, strict=True):
+        confirmed = twice.get(key, seen)
+        if not _has_lost(record, seen) and not _has_lost(record, confirmed) and not bears_out(record, seen):
+            seen = confirmed
+        kept.append(seen)
+    return tuple(kept)
+
+
+def _has_lost(record: CallRecord, seen: CallRecord) -> bool:
+    if record.shape is None:
+        return False
+    if seen.shape is None:
+        return True
+    return any(difference.is_loss for difference in result_differences(record.shape, seen.shape))
+
+
+def _warnings(fresh: Records, recorded: Records) -> Iterator[Sentence]:
+    """A call that does not work guards nothing. For one that the baseline has, that is old news or a finding."""
+    on_base = by_key(recorded)
+    for key, record in by_key(fresh).items():
+        if record.outcome == "worked" or key in on_base:
+            continue
+        call = f"{record.call.tool} {literal(record.call.arguments)}"
+        if record.outcome == "unstable":
+            yield say("The call {} is unstable, so it is not compared. Its two runs gave {}.", call, record.detail)
+        else:
+            yield say("The call {} does not work, so it guards nothing ({}).", call, record.in_words())

@@ -5,12 +5,13 @@ import gc
 import socket
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from driftgate.capture.folders import Folders
 from driftgate.capture.launch import Launch, address_of, prepare, shown_url
 from driftgate.capture.process import Child, Children
+from driftgate.capture.questions import Answers, Questions, Visit
 from driftgate.capture.setup_script import run_script
 from driftgate.capture.spec import Host, ServerSpec
 from driftgate.errors import EvolutionError
@@ -27,6 +28,22 @@ class Started:
     launch: Launch
     child: Child | None  # `None` for a server that somebody else runs
 
+    def visit(self, questions: Questions) -> Visit:
+        _import_probes()
+        from driftgate.capture import probes
+
+        return probes.visit(self.launch, self.child, questions)
+
+    def ask(self, revision: str, others: Sequence[str], seconds: float) -> Answers:
+        """The process stops as soon as it has answered, since another start may be waiting for its lock."""
+        _import_probes()
+        from driftgate.capture import probes
+
+        answers = probes.ask(self.launch, self.child, revision, others, seconds)
+        if self.child is not None:
+            self.child.stop()
+        return answers
+
 
 @dataclass(frozen=True)
 class Server:
@@ -35,6 +52,10 @@ class Server:
     children: Children
     folders: Folders
     adjust: Adjust | None = None
+
+    def visit(self, questions: Questions) -> Visit:
+        with self.started(for_calls=bool(questions.calls)) as started:
+            return started.visit(questions)
 
     @contextlib.contextmanager
     def started(self, *, for_calls: bool = False) -> Iterator[Started]:
@@ -63,15 +84,15 @@ class Server:
         return self.children.start(launch.argv, launch, speaks_stdio=launch.url is None)
 
 
-def import_sdk() -> None:
-    """This takes about a second, which the server spends starting. Collecting garbage meanwhile would add to it."""
+def _import_probes() -> None:
+    """The MCP SDK takes a second to import, which the server spends starting. Collecting garbage adds to it."""
     with _IMPORT_LOCK:
-        if "driftgate.capture.dialogue" in sys.modules:
+        if "driftgate.capture.probes" in sys.modules:
             return
         was_enabled = gc.isenabled()
         gc.disable()
         try:
-            import driftgate.capture.dialogue  # noqa: F401
+            import driftgate.capture.probes  # noqa: F401
         finally:
             gc.freeze()
             if was_enabled:

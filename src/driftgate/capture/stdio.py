@@ -21,6 +21,8 @@ from driftgate.errors import EvolutionError
 from driftgate.text import say
 
 _GREETINGS = ("initialize", "server/discover")
+# An id that no request has, so that the response is dropped.
+_UNREQUESTED = "unrequested"
 # An exit and the end of stdout come in either order, and a grandchild can keep stdout open for ever.
 _SETTLE_SECONDS = 0.5
 
@@ -54,12 +56,14 @@ class StdioTransport(Transport):
     async def _read(self, deliver: ObjectSendStream[SessionMessage]) -> None:
         loop = asyncio.get_running_loop()
         self._child.read_output(lambda chunk: self._enqueue(loop, chunk))
-        framer = Framer(self._child.add_to_log)
-        chunk, consumed = None, 0
+        framer = Framer(self._on_stray)
+        chunk = None
+        consumed = 0
         while chunk != b"":
             chunk = await self._next_chunk()
             # Not what the pipe's thread has received, or which limit is met first would depend on timing.
-            if (consumed := consumed + len(chunk)) > sizes.MAX_BYTES:
+            consumed += len(chunk)
+            if consumed > sizes.MAX_BYTES:
                 raise faults.too_many_bytes()
             for message in framer.feed(chunk):
                 try:
@@ -72,6 +76,10 @@ class StdioTransport(Transport):
         # A last response may still be on its way to the task that asked for it.
         await anyio.sleep(0.02)
         raise self._gone()
+
+    def _on_stray(self, line: bytes) -> None:
+        self.stray.add(line)
+        self._child.add_to_log(b"[stdout] " + line + b"\n")
 
     def _enqueue(self, loop: asyncio.AbstractEventLoop, chunk: bytes) -> bool:
         self._received += len(chunk)
@@ -91,24 +99,31 @@ class StdioTransport(Transport):
 
     def _envelope(self, message: Item) -> SessionMessage:
         if "method" not in message:
-            # Some servers send both members, one of them null.
-            message = {key: value for key, value in message.items() if value is not None}
-            if "id" not in message:
-                # Later on, an error with no id may be about our notification instead.
-                is_ours = self.awaiting in _GREETINGS and "error" in message
-                message["id"] = self._last_request if is_ours else "unrequested"
-                if "error" not in message:
-                    message["result"] = {}
-            if "error" in message:
-                message.pop("result", None)
+            message = self._mended_response(message)
         try:
             return SessionMessage(jsonrpc_message_adapter.validate_python(message))
         except ValueError:
             problem = say("The server's answer to {} is not valid JSON-RPC: {}.", self.awaiting, json.dumps(message))
             raise faults.protocol_error(problem) from None
 
+    def _mended_response(self, response: Item) -> Item:
+        # Some servers send both a result and an error, one of them null.
+        response = {key: value for key, value in response.items() if value is not None}
+        if "error" in response:
+            response.pop("result", None)
+        if "id" in response:
+            return response
+        if "error" not in response:
+            return response | {"id": _UNREQUESTED, "result": {}}
+        # After the greeting, an error with no id may be about our notification instead.
+        if self.awaiting in _GREETINGS:
+            return response | {"id": self._last_request}
+        return response | {"id": _UNREQUESTED}
+
     def _gone(self) -> EvolutionError:
-        ending = self._child.ending() if self._child.exited.is_set() else say("closed its stdout")
+        ending = say("closed its stdout")
+        if self._child.exited.is_set():
+            ending = self._child.ending()
         return EvolutionError(
             "SERVER_EXITED",
             say("The server {} before it answered {}.", ending, self.awaiting),

@@ -2,43 +2,86 @@
 
 import json
 from collections import Counter
-from typing import Any
+from typing import Any, NamedTuple, get_args
 
 from driftgate import sizes
+from driftgate.contract.call_format import calls_as_json, calls_from_json
+from driftgate.contract.calls import calls_of, is_same_list
+from driftgate.contract.damage import Damage, expect, one_of, texts
 from driftgate.contract.equality import contract_differences, sorted_json
-from driftgate.contract.model import Contract, Item
+from driftgate.contract.model import Contract, Item, Route
 from driftgate.contract.noise import without_noise
 from driftgate.contract.surfaces import SURFACES, Surface, checked_items
 from driftgate.errors import EvolutionError
-from driftgate.text import Sentence, literal, say, shorten
+from driftgate.text import literal, say, shorten
 
-FORMAT = 1
+FORMAT = 2
+# The key under which a snapshot holds what only one run observed. A baseline has no use for it, and ignores it.
+OBSERVED = "observed"
+
+
+class _Field(NamedTuple):
+    attribute: str  # of a `Contract`
+    kind: type
+    since: int = 1  # the first format that has it
+
 
 # Each key is either present or named in `unrecorded`, so a lost key cannot pass for an unrecorded surface.
-_FIELDS: dict[str, tuple[str, type]] = {
-    **{surface.key: (surface.attribute, list) for surface in SURFACES},
-    "capabilities": ("capabilities", dict),
-    "greeting": ("greeting", dict),
-    "protocolVersion": ("protocol_version", str),
-    "clientCapabilities": ("client_capabilities", dict),
+_FIELDS = {
+    **{surface.key: _Field(surface.attribute, list) for surface in SURFACES},
+    "capabilities": _Field("capabilities", dict),
+    "greeting": _Field("greeting", dict),
+    "protocolVersion": _Field("protocol_version", str),
+    "clientCapabilities": _Field("client_capabilities", dict),
+    "calls": _Field("calls", list, since=2),
+    "revisions": _Field("revisions", dict, since=2),
+    "views": _Field("views", dict, since=2),
+    "stdout": _Field("stdout", list, since=2),
 }
-_OPTIONAL = {"unrecorded": list, "alsoAnswers": str, "lossy": bool}
-_TYPES = {"format": int} | {key: kind for key, (_, kind) in _FIELDS.items()} | _OPTIONAL
+_OTHER_KEYS = {
+    "format": int,
+    "unrecorded": list,
+    "revisionRoutes": dict,
+    "alsoAnswers": str,
+    "lossy": bool,
+    OBSERVED: dict,
+}
+_TYPES = _OTHER_KEYS | {key: field.kind for key, field in _FIELDS.items()}
 _TYPE_NAMES = {list: "a list", dict: "an object", str: "a string", bool: "true or false", int: "a whole number"}
 
 
-def serialise(contract: Contract, *, transient: bool = False) -> bytes:
-    """`transient` adds what only this run observed, for a snapshot that is not going to be committed."""
+def serialise(contract: Contract) -> bytes:
+    return as_bytes(as_document(contract))
+
+
+def as_document(contract: Contract) -> Item:
+    """The contract as JSON, in the oldest format that can hold it."""
     contract = without_noise(contract)
-    fields = {key: getattr(contract, attribute) for key, (attribute, _) in _FIELDS.items()}
-    fields |= {surface.key: _sorted(surface, items) for surface in SURFACES if (items := surface.of(contract))}
-    fields |= {
-        "format": FORMAT,
-        "unrecorded": sorted(key for key, value in fields.items() if value is None) or None,
-        "alsoAnswers": contract.also_answers if transient else None,
-        "lossy": contract.lossy or None,
-    }
-    document = {key: value for key, value in fields.items() if value is not None}
+    number = _oldest_format(contract)
+    document: Item = {"format": number}
+    unrecorded = []
+    for key, field in _fields_of(number).items():
+        value = getattr(contract, field.attribute)
+        if value is None:
+            unrecorded.append(key)
+        else:
+            document[key] = value
+
+    for surface in SURFACES:
+        if items := surface.of(contract):
+            document[surface.key] = _sorted(surface, items)
+    if contract.calls is not None:
+        document["calls"] = calls_as_json(contract.calls)
+    if contract.revision_routes:
+        document["revisionRoutes"] = contract.revision_routes
+    if unrecorded:
+        document["unrecorded"] = sorted(unrecorded)
+    if contract.lossy:
+        document["lossy"] = True
+    return document
+
+
+def as_bytes(document: Item) -> bytes:
     text = json.dumps(document, indent=2, sort_keys=True, ensure_ascii=False, allow_nan=False)
     # Python's escape for a lone surrogate is also JSON's.
     data = (text + "\n").encode("utf-8", "backslashreplace")
@@ -50,6 +93,15 @@ def serialise(contract: Contract, *, transient: bool = False) -> bytes:
 
 def same_contract(a: Contract, b: Contract) -> bool:
     """Equal apart from noise and the order of keys, items, `required` and `enum`."""
+    if (a.revisions, a.revision_routes, a.views, a.stdout) != (b.revisions, b.revision_routes, b.views, b.stdout):
+        return False
+    if a.calls != b.calls or not is_same_list(calls_of(a.calls), calls_of(b.calls)):
+        return False
+    return same_listing(a, b)
+
+
+def same_listing(a: Contract, b: Contract) -> bool:
+    """The same, for the lists and the greeting alone."""
     return next(contract_differences(without_noise(a), without_noise(b)), None) is None
 
 
@@ -62,6 +114,45 @@ def is_baseline(value: Any) -> bool:
 
 
 def from_baseline(document: Item, source: str) -> Contract:
+    _refuse_newer_format(document, source)
+    try:
+        _check_keys(document)
+        _check_members(document)
+        values: Item = {field.attribute: document.get(key) for key, field in _FIELDS.items()}
+        if "calls" in document:
+            values["calls"] = calls_from_json(document["calls"])
+        if "stdout" in document:
+            values["stdout"] = tuple(texts(document["stdout"], "stdout"))
+    except Damage as damage:
+        raise damaged(source, damage) from None
+
+    for surface in SURFACES:
+        checked_items(surface, document.get(surface.key, []), source)
+    values["revision_routes"] = document.get("revisionRoutes", {})
+    values["also_answers"] = document.get("alsoAnswers")
+    values["lossy"] = document.get("lossy", False)
+    return Contract(**values)
+
+
+def damaged(source: str, damage: Damage) -> EvolutionError:
+    return EvolutionError(
+        "INVALID_FORMAT",
+        say("The baseline {} is damaged: {}.", source, damage.problem),
+        path=source,
+        suggestion=say("Restore it from git, or run {} to write it again.", "driftgate snapshot"),
+    )
+
+
+def _oldest_format(contract: Contract) -> int:
+    recorded = [field.since for field in _FIELDS.values() if getattr(contract, field.attribute) is not None]
+    return max(recorded, default=1)
+
+
+def _fields_of(number: int) -> dict[str, _Field]:
+    return {key: field for key, field in _FIELDS.items() if field.since <= number}
+
+
+def _refuse_newer_format(document: Item, source: str) -> None:
     number = document.get("format")
     if type(number) is int and number > FORMAT:
         raise EvolutionError(
@@ -70,34 +161,36 @@ def from_baseline(document: Item, source: str) -> Contract:
             path=source,
             suggestion=say("A newer driftgate wrote it. Upgrade this one."),
         )
-    if problem := _damage(document):
-        raise EvolutionError(
-            "INVALID_FORMAT",
-            say("The baseline {} is damaged: {}.", source, problem),
-            path=source,
-            suggestion=say("Restore it from git, or run {} to write it again.", "driftgate snapshot"),
-        )
-    for surface in SURFACES:
-        checked_items(surface, document.get(surface.key, []), source)
-    fields = {attribute: document.get(key) for key, (attribute, _) in _FIELDS.items()}
-    return Contract(**fields, also_answers=document.get("alsoAnswers"), lossy=document.get("lossy", False))
 
 
-def _damage(document: Item) -> Sentence | None:
+def _check_keys(document: Item) -> None:
     for key, value in document.items():
         if key not in _TYPES:
-            return say("it has the unknown key {}", shorten(key, 80))
+            raise Damage(say("it has the unknown key {}", shorten(key, 80)))
         if type(value) is not _TYPES[key]:
-            return say(f"{{}} is {{}}, not {_TYPE_NAMES[_TYPES[key]]}", key, literal(value, 40))
-    if document.get("format") != FORMAT:
-        return say("its {} number is missing or unknown", "format")
+            raise Damage(say(f"{{}} is {{}}, not {_TYPE_NAMES[_TYPES[key]]}", key, literal(value, 40)))
+    if document.get("format", 0) < 1:
+        raise Damage(say("its {} number is missing or unknown", "format"))
+
     unrecorded = document.get("unrecorded", [])
-    for key in _FIELDS:
-        if (key in document) == (key in unrecorded):
-            return say("{} is both present and unrecorded" if key in document else "{} is missing", key)
+    for key, field in _FIELDS.items():
+        is_in_format = field.since <= document["format"]
+        if key in document and not is_in_format:
+            raise Damage(say("its format has no {}", key))
+        if key in document and key in unrecorded:
+            raise Damage(say("{} is both present and unrecorded", key))
+        if is_in_format and key not in document and key not in unrecorded:
+            raise Damage(say("{} is missing", key))
     if all(surface.key in unrecorded for surface in SURFACES):
-        return say("it records no list")
-    return None
+        raise Damage(say("it records no list"))
+
+
+def _check_members(document: Item) -> None:
+    for key in ("revisions", "views"):
+        for name, value in document.get(key, {}).items():
+            expect(value, bool, f"{key}.{name}")
+    for name, route in document.get("revisionRoutes", {}).items():
+        one_of(route, get_args(Route), f"revisionRoutes.{name}")
 
 
 def _sorted(surface: Surface, items: list[Item]) -> list[Item]:
@@ -105,6 +198,8 @@ def _sorted(surface: Surface, items: list[Item]) -> list[Item]:
 
     def order(item: Item) -> tuple[str, str]:
         name = item[surface.identity]
-        return name, sorted_json(item) if counts[name] > 1 else ""
+        if counts[name] == 1:
+            return name, ""
+        return name, sorted_json(item)
 
     return sorted(items, key=order)

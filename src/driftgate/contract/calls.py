@@ -79,6 +79,16 @@ def by_key(records: Iterable[CallRecord] | None) -> dict[CallKey, CallRecord]:
     return dict(zip(call_keys(record.call for record in records), records, strict=True))
 
 
+def numbers_by_tool(records: Iterable[CallRecord]) -> list[int]:
+    """Each call's number among those to its tool, from 0. A finding's path names a call by it."""
+    numbers = []
+    seen: Counter[str] = Counter()
+    for record in records:
+        numbers.append(seen[record.call.tool])
+        seen[record.call.tool] += 1
+    return numbers
+
+
 def calls_of(records: Iterable[CallRecord] | None) -> list[ListedCall]:
     return [record.call for record in records or ()]
 

@@ -1,21 +1,28 @@
 """Dotted paths into a raw contract: finding values that vary, and leaving them out."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any
 
+from driftgate.contract.calls import CallRecord, numbers_by_tool
 from driftgate.contract.equality import Place, contract_differences
 from driftgate.contract.model import Contract, Item
+from driftgate.contract.shapes import ANY, ResultShape, Shape
 from driftgate.contract.surfaces import SURFACES, TOOLS, Surface
 
 _GREETING_ROOTS = frozenset({"instructions", "serverInfo", "_meta"})
 # A path that starts with anything else starts with the name of a tool.
-_ROOTS = _GREETING_ROOTS | {"prompts", "resources", "resourceTemplates", "capabilities", "greeting", "protocolVersion"}
+_ROOTS = _GREETING_ROOTS | {
+    *("prompts", "resources", "resourceTemplates"),
+    *("capabilities", "clientCapabilities", "greeting", "protocolVersion"),
+}
 
-# What is left to match of each pattern that is still in play. An empty rest is a full match.
+# What is left to match of each pattern that is still in play.
 Rests = frozenset[tuple[str, ...]]
+# The rest of a pattern that has matched in full.
+_MATCHED = ()
 
 
 def mask(contract: Contract, patterns: Sequence[str]) -> Contract:
@@ -24,20 +31,23 @@ def mask(contract: Contract, patterns: Sequence[str]) -> Contract:
         return contract
     rests = frozenset(tuple(pattern.split(".")) for pattern in patterns)
     rooted = frozenset(rest for rest in rests if rest[0] in _ROOTS or rest[0] == "**")
-    fields: dict[str, Any] = {
-        surface.attribute: _mask_items(surface, items, rests if surface is TOOLS else _step(rooted, surface.key))
-        for surface in SURFACES
-        if (items := surface.of(contract)) is not None
-    }
-    if contract.capabilities is not None:
-        inner = _step(rooted, "capabilities")
-        fields["capabilities"] = {} if () in inner else _mask_value(contract.capabilities, inner)
-    if contract.greeting is not None:
-        inner = _step(rooted, "greeting") | {rest for rest in rooted if rest[0] in _GREETING_ROOTS}
-        fields["greeting"] = {} if () in inner else _mask_value(contract.greeting, inner)
+    masked: dict[str, Any] = {}
+    for surface in SURFACES:
+        items = surface.of(contract)
+        if items is not None and surface is TOOLS:
+            masked[surface.attribute] = _mask_items(surface, items, rests)
+        elif items is not None:
+            masked[surface.attribute] = _mask_items(surface, items, _step(rooted, surface.key))
+
+    in_greeting = _step(rooted, "greeting") | {rest for rest in rooted if rest[0] in _GREETING_ROOTS}
+    masked["greeting"] = _mask_object(contract.greeting, in_greeting)
+    masked["capabilities"] = _mask_object(contract.capabilities, _step(rooted, "capabilities"))
+    masked["client_capabilities"] = _mask_object(contract.client_capabilities, _step(rooted, "clientCapabilities"))
+    if contract.calls is not None:
+        masked["calls"] = _mask_calls(contract.calls, rests)
     if "protocolVersion" in patterns:
-        fields["protocol_version"] = None
-    return replace(contract, **fields)
+        masked |= {"protocol_version": None, "revisions": None, "revision_routes": {}}
+    return replace(contract, **masked)
 
 
 def differing_paths(a: Contract, b: Contract) -> list[str]:
@@ -48,35 +58,102 @@ def differing_paths(a: Contract, b: Contract) -> list[str]:
 def _pattern(place: Place) -> str:
     root, *keys = (re.sub(r"[*?[]", r"[\g<0>]", key) for key in place)
     if root == TOOLS.key and keys:
-        name = keys[0]
-        return ".".join([f"[{name[0]}]{name[1:]}" if name.partition(".")[0] in _ROOTS else name, *keys[1:]])
-    return ".".join(keys if root == "greeting" and keys and keys[0] in _GREETING_ROOTS else [root, *keys])
+        name, *below = keys
+        if name.partition(".")[0] in _ROOTS:
+            # The brackets match the same letter, and keep a tool named `prompts` from being read as that list.
+            name = f"[{name[0]}]{name[1:]}"
+        return ".".join([name, *below])
+    if root == "greeting" and keys and keys[0] in _GREETING_ROOTS:
+        return ".".join(keys)
+    return ".".join([root, *keys])
 
 
 def _mask_items(surface: Surface, items: list[Item], rests: Rests) -> list[Item]:
-    if () in rests:
+    if _MATCHED in rests:
         return []
     kept = []
     for item in items:
         name = item[surface.identity]
-        inner = _step(_for_tool(rests, name) if surface is TOOLS else rests, name)
-        if () not in inner:
+        inner = _below_tool(rests, name) if surface is TOOLS else _step(rests, name)
+        if _MATCHED not in inner:
             kept.append(_mask_value(item, inner) | {surface.identity: name})
     return kept
 
 
-def _for_tool(rests: Rests, name: str) -> Rests:
+def _below_tool(rests: Rests, name: str) -> Rests:
     """`resources.*` must not hide a tool called `resources.list`, though that name in full may."""
     words = tuple(name.split("."))
-    return frozenset(rest for rest in rests if rest[0] not in _ROOTS or (words[1:] and rest[: len(words)] == words))
+    for_tools = set()
+    for rest in rests:
+        is_full_name = len(words) > 1 and rest[: len(words)] == words
+        if is_full_name or rest[0] not in _ROOTS:
+            for_tools.add(rest)
+    return _step(frozenset(for_tools), name)
+
+
+def _mask_object(value: Item | None, rests: Rests) -> Any:
+    if value is not None and _MATCHED in rests:
+        return {}
+    return _mask_value(value, rests)
 
 
 def _mask_value(value: Any, rests: Rests) -> Any:
-    if not rests or not isinstance(value, (dict, list)):
+    if not rests:
         return value
-    children = value.items() if isinstance(value, dict) else enumerate(value)
-    kept = {key: _mask_value(child, inner) for key, child in children if () not in (inner := _step(rests, str(key)))}
-    return kept if isinstance(value, dict) else list(kept.values())
+    if isinstance(value, list):
+        return list(_mask_value(dict(enumerate(value)), rests).values())
+    if not isinstance(value, dict):
+        return value
+    kept = {}
+    for key, child in value.items():
+        inner = _step(rests, str(key))
+        if _MATCHED not in inner:
+            kept[key] = _mask_value(child, inner)
+    return kept
+
+
+def _mask_calls(records: tuple[CallRecord, ...], rests: Rests) -> tuple[CallRecord, ...]:
+    """An ignored call keeps its place, since later ones are numbered after it, and is marked as not to be compared."""
+    masked = []
+    for record, number in zip(records, numbers_by_tool(records), strict=True):
+        inner = _below_tool(rests, record.call.tool)
+        for key in ("calls", str(number)):
+            if _MATCHED not in inner:
+                inner = _step(inner, key)
+        if _MATCHED in inner:
+            record = CallRecord(record.call, "unstable")
+        elif record.shape is not None:
+            record = replace(record, shape=_mask_result(record.shape, inner))
+        masked.append(record)
+    return tuple(masked)
+
+
+def _mask_result(result: ResultShape, rests: Rests) -> ResultShape:
+    result = replace(result, parts=_mask_shapes(result.parts, rests))
+    if _MATCHED in _step(rests, "content"):
+        return replace(result, blocks=frozenset(), unsteady_blocks=frozenset())
+    return result
+
+
+def _mask_shapes(shapes: Mapping[str, Shape], rests: Rests) -> dict[str, Shape]:
+    kept = {}
+    for name, shape in shapes.items():
+        inner = _step(rests, name)
+        if _MATCHED not in inner:
+            kept[name] = _mask_shape(shape, inner)
+    return kept
+
+
+def _mask_shape(shape: Shape, rests: Rests) -> Shape:
+    if _MATCHED in rests:
+        return Shape()
+    if not rests:
+        return shape
+    below_any = _step(rests, ANY)
+    fields = _mask_shapes(shape.fields, rests)
+    values = shape.values and _mask_shape(shape.values, below_any)
+    items = shape.items and _mask_shape(shape.items, below_any)
+    return Shape(shape.types, fields, shape.optional.intersection(fields), values, items)
 
 
 def _step(rests: Rests, key: str) -> Rests:

@@ -1,7 +1,8 @@
 """All that one run learned about a server."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from driftgate.contract.calls import CallRecord
 from driftgate.contract.model import Contract, Item
 
 
@@ -10,8 +11,12 @@ class Observation:
     contract: Contract  # what a fresh baseline holds
     warnings: tuple[str, ...] = ()
     package: Item | None = None  # what trying the package showed, as JSON
+    replayed: tuple[CallRecord, ...] | None = None  # what came of the baseline's calls, where it has any
+    skipped_calls: bool = False  # no call was made, so the records are the baseline's own
 
     @property
     def compared(self) -> Contract:
         """The contract to hold against the baseline."""
-        return self.contract
+        if self.replayed is None:
+            return self.contract
+        return replace(self.contract, calls=self.replayed)

@@ -1,7 +1,15 @@
 """The shape of a call's result: its fields and their types, without any value."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+
+# The two parts of a result that hold JSON, by the names that a finding's path gives them.
+STRUCTURED = "structuredContent"
+TEXT = "text"
+PARTS = (STRUCTURED, TEXT)
+# In a path, this stands for any item of an array, and for any key that is data.
+ANY = "*"
 
 
 @dataclass(frozen=True)
@@ -27,7 +35,95 @@ class Shape:
 @dataclass(frozen=True)
 class ResultShape:
     blocks: frozenset[str] = frozenset()  # each kind of content block with its MIME type, such as "image image/png"
-    structured: Shape | None = None  # of `structuredContent`
-    text: Shape | None = None  # of the text blocks that hold a JSON object or array
-    # The blocks and parts that only one of two runs had. They may come and go.
-    unsteady: frozenset[str] = frozenset()
+    # `structuredContent`, and the text blocks that hold a JSON object or array, where the result has them.
+    parts: Mapping[str, Shape] = field(default_factory=dict)
+    # The blocks and parts that two runs did not agree on. They may come and go.
+    unsteady_blocks: frozenset[str] = frozenset()
+    unsteady_parts: frozenset[str] = frozenset()
+
+
+def merged(shapes: Sequence[Shape]) -> Shape:
+    """One shape for several values of one run, such as the items of an array."""
+    if len(shapes) == 1:
+        return shapes[0]
+    objects = [shape for shape in shapes if shape.is_filled_object]
+    members: dict[str, list[Shape]] = {}
+    times_required: Counter[str] = Counter()
+    for shape in objects:
+        times_required.update(shape.fields.keys() - shape.optional)
+        for name, member in shape.fields.items():
+            members.setdefault(name, []).append(member)
+    return Shape(
+        types=frozenset().union(*(shape.types for shape in shapes)),
+        fields={name: merged(found) for name, found in members.items()},
+        optional=frozenset(name for name in members if times_required[name] < len(objects)),
+        values=_merged_if_any([shape.values for shape in shapes]),
+        items=_merged_if_any([shape.items for shape in shapes]),
+    )
+
+
+def agreed_result(first: ResultShape, second: ResultShape) -> ResultShape:
+    """What two runs of one call agree on."""
+    parts = {}
+    unsteady_parts = set()
+    for name in first.parts.keys() | second.parts.keys():
+        one, other = first.parts.get(name), second.parts.get(name)
+        if one is None or other is None or one.types != other.types or one.is_empty != other.is_empty:
+            unsteady_parts.add(name)
+        else:
+            parts[name] = _agreed(one, other)
+    return ResultShape(first.blocks & second.blocks, parts, first.blocks ^ second.blocks, frozenset(unsteady_parts))
+
+
+def _agreed(first: Shape, second: Shape) -> Shape:
+    types = first.types | second.types
+    items = _agreed_if_any(first.items, second.items)
+    if not first.is_filled_object:
+        return Shape(types, second.fields, second.optional, second.values, items)
+    if not second.is_filled_object:
+        return Shape(types, first.fields, first.optional, first.values, items)
+
+    names = _steady_names(first, second)
+    fields = {name: _agreed(first.fields[name], second.fields[name]) for name in names}
+    optional = (first.optional | second.optional) & names
+    return Shape(types, fields, optional, _agreed_values(first, second, names), items)
+
+
+def _steady_names(first: Shape, second: Shape) -> frozenset[str]:
+    """The keys that are fields. Two runs of a map may share some keys by chance, and those are still data."""
+    shared = frozenset(first.fields.keys() & second.fields.keys())
+    each_has_its_own = len(shared) < min(len(first.fields), len(second.fields))
+    members = [*first.fields.values(), *second.fields.values()]
+    holds_one_kind = len({member.types for member in members if member.types}) == 1
+    if each_has_its_own and holds_one_kind:
+        return frozenset()
+    return shared
+
+
+def _agreed_values(first: Shape, second: Shape, names: frozenset[str]) -> Shape | None:
+    """What the keys other than these names hold."""
+    one, other = _other_values(first, names), _other_values(second, names)
+    if one is None and other is None:
+        return None
+    if one is None or other is None:
+        # A field that comes and goes. Neither its name nor its type can be relied on.
+        return Shape()
+    return _agreed(one, other)
+
+
+def _other_values(shape: Shape, names: frozenset[str]) -> Shape | None:
+    others = [member for name, member in shape.fields.items() if name not in names]
+    return _merged_if_any([*others, shape.values])
+
+
+def _merged_if_any(shapes: Sequence[Shape | None]) -> Shape | None:
+    present = [shape for shape in shapes if shape is not None]
+    if not present:
+        return None
+    return merged(present)
+
+
+def _agreed_if_any(first: Shape | None, second: Shape | None) -> Shape | None:
+    if first is None or second is None:
+        return first or second
+    return _agreed(first, second)

@@ -6,6 +6,7 @@ from driftgate.contract.baseline import from_baseline, is_baseline
 from driftgate.contract.model import Contract, Item
 from driftgate.contract.noise import without_noise
 from driftgate.contract.observation import Observation
+from driftgate.contract.snapshot import from_snapshot
 from driftgate.contract.surfaces import SURFACES, TOOLS, checked_items
 from driftgate.errors import EvolutionError
 from driftgate.files.documents import parse_json
@@ -20,7 +21,12 @@ def read_contract(data: bytes, source: str) -> Contract:
 
 
 def read_snapshot(data: bytes, source: str) -> Observation:
-    return Observation(read_contract(data, source))
+    """Any file that holds a contract will do. One that a check wrote also holds the rest of what that check saw."""
+    value = parse_json(data, source)
+    contract = contract_from_json(value, source)
+    if is_baseline(value):
+        return from_snapshot(value, contract, source)
+    return Observation(contract)
 
 
 def contract_from_json(value: Any, source: str) -> Contract:

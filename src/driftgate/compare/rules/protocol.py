@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from driftgate.compare.rules.baselines import baseline
 from driftgate.compare.rules.model import Listing, Rule
 
 
@@ -10,6 +11,7 @@ def _greeting(revision: str = "2025-11-25", **details: Any) -> Listing:
 
 
 _LOGGING = _greeting(capabilities={"logging": {}})
+_TWO_REVISIONS = baseline(revisions={"2025-06-18": True, "2025-11-25": True})
 
 # fmt: off
 RULES: list[Rule] = [
@@ -18,15 +20,29 @@ RULES: list[Rule] = [
          (_LOGGING, _greeting()),
          "Keep declaring and serving the capability."),
     Rule("protocol-era-dropped", "breaking", "protocol_changed", "high",
-         "The server no longer answers the baseline's era: the handshake, or stateless requests.",
+         "The server no longer answers an era that it did: the handshake, or stateless requests.",
          "Clients of that era cannot connect.",
          (_greeting(), _greeting("2026-07-28")),
          "Serve both eras until clients have moved."),
+    Rule("protocol-revision-dropped", "breaking", "protocol_changed", "high",
+         "The server no longer answers a protocol revision that it did.",
+         "A client that asks for it is refused, or offered one that it may not know.",
+         (_TWO_REVISIONS, baseline(revisions={"2025-06-18": False, "2025-11-25": True})),
+         "Keep answering the revision until clients have moved."),
+    Rule("protocol-unconfirmed", "breaking", "protocol_changed", "medium",
+         "Asked for a revision that it used to answer, the server failed or stayed silent.",
+         "It could not be shown that those clients still connect.",
+         (_TWO_REVISIONS, baseline(revisions={"2025-11-25": True})),
+         "Find out why it gives no answer. If it is only slow, raise the timeout."),
+    Rule("protocol-unknown", "breaking", "protocol_changed", "high",
+         "The server answers with a revision that no official client knows.", "Clients refuse to connect.",
+         (_greeting(), _greeting("1.0")),
+         "Answer with the revision that the client asks for, or with another released one."),
     Rule("capability-added", "non-breaking", "capability_changed", "low",
          "A capability was added.", "No existing client is affected.",
          (_greeting(), _LOGGING)),
     Rule("protocol-changed", "non-breaking", "protocol_changed", "low",
-         "The server answers another revision, or gained an era.", "Clients of the baseline's era still connect.",
+         "The server answers another revision, or one more.", "Clients that connected before still do.",
          (_greeting("2025-06-18"), _greeting())),
     Rule("instructions-changed", "patch", "description_changed", "low",
          "The server's instructions changed.",

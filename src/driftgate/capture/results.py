@@ -1,0 +1,119 @@
+"""Reading the result of a call: whether the protocol allows it, and what its text and JSON hold."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from driftgate.contract.items import object_at
+from driftgate.contract.model import Era, Item
+from driftgate.files import strict_json
+from driftgate.text import Sentence, literal, say
+
+# For each kind of content block, the strings that it must have.
+_REQUIRED = {
+    "text": ("text",),
+    "image": ("data", "mimeType"),
+    "audio": ("data", "mimeType"),
+    "resource_link": ("uri", "name"),
+    "resource": (),
+}
+# The TypeScript client takes no null in place of any of these.
+_OPTIONAL_IN_RESULT = {"isError": bool, "_meta": dict}
+_OPTIONAL_IN_BLOCK = {"annotations": dict, "_meta": dict}
+_OPTIONAL_IN_LINK = {"title": str, "description": str, "mimeType": str}
+_OPTIONAL_IN_RESOURCE = {"mimeType": str, "_meta": dict}
+_BASE64 = re.compile(r"[A-Za-z0-9+/]*")
+
+
+def blocks_of(result: Item) -> list[Item]:
+    content = result.get("content")
+    if not isinstance(content, list):
+        return []
+    return [block for block in content if isinstance(block, dict)]
+
+
+def texts_of(result: Item) -> list[str]:
+    texts = [block.get("text") for block in blocks_of(result) if block.get("type") == "text"]
+    return [text for text in texts if isinstance(text, str)]
+
+
+def json_texts(result: Item) -> list[Any]:
+    """The values of the text blocks that are JSON. Prose may start with a bracket too."""
+    values = []
+    for text in texts_of(result):
+        try:
+            values.append(strict_json.loads(text, allow_duplicates=True))
+        except (ValueError, strict_json.UnsafeJson):
+            continue
+    return values
+
+
+def protocol_fault(result: Item, era: Era) -> Sentence | None:
+    """Why an official client would throw on this result, whatever the tool's schema says."""
+    return next(_result_faults(result, era), None)
+
+
+def _result_faults(result: Item, era: Era) -> Iterator[Sentence]:
+    if result.get("resultType", "complete") != "complete" and era == "stateless":
+        yield say("it is not complete: its {} is {}", "resultType", literal(result["resultType"], 40))
+    yield from _type_faults(result, _OPTIONAL_IN_RESULT)
+    if era == "handshake":
+        yield from _type_faults(result, {"structuredContent": dict})
+    if not isinstance(result.get("content"), list):
+        yield say("it has no list of {}", "content")
+        return
+    for block in result["content"]:
+        yield from _block_faults(block)
+
+
+def _block_faults(block: Any) -> Iterator[Sentence]:
+    kind = object_at(block).get("type")
+    if not isinstance(kind, str) or kind not in _REQUIRED:
+        yield say("it has a block of the kind {}, which the protocol lacks", literal(kind, 40))
+        return
+    for key in _REQUIRED[kind]:
+        if not isinstance(block.get(key), str):
+            yield say("its {} block has no string {}", kind, key)
+            return
+
+    yield from _type_faults(block, _OPTIONAL_IN_BLOCK)
+    yield from _annotation_faults(object_at(block, "annotations"))
+    if kind in ("image", "audio") and not _is_base64(block["data"]):
+        yield say("the data of its {} block is not base64", kind)
+    if kind == "resource_link":
+        yield from _type_faults(block, _OPTIONAL_IN_LINK)
+    if kind == "resource":
+        yield from _resource_faults(object_at(block, "resource"))
+
+
+def _annotation_faults(annotations: Item) -> Iterator[Sentence]:
+    priority = annotations.get("priority", 0)
+    if type(priority) not in (int, float) or not 0 <= priority <= 1:
+        yield say("a block's {} is not a number from 0 to 1", "priority")
+    audience = annotations.get("audience", [])
+    if not isinstance(audience, list) or any(role not in ("user", "assistant") for role in audience):
+        yield say("a block's {} is not a list of {} and {}", "audience", "user", "assistant")
+
+
+def _resource_faults(resource: Item) -> Iterator[Sentence]:
+    if not isinstance(resource.get("uri"), str):
+        yield say("its embedded resource has no {}", "uri")
+    if not isinstance(resource.get("text"), str) and not _is_base64(resource.get("blob")):
+        yield say("its embedded resource has no {} and no base64 {}", "text", "blob")
+    yield from _type_faults(resource, _OPTIONAL_IN_RESOURCE)
+
+
+def _type_faults(parent: Item, kinds: Mapping[str, type]) -> Iterator[Sentence]:
+    for key, kind in kinds.items():
+        if key in parent and not isinstance(parent[key], kind):
+            yield say("its {} is null or of the wrong type", key)
+
+
+def _is_base64(value: Any) -> bool:
+    """As JavaScript's `atob` reads it: white space is skipped, and the padding is optional."""
+    if not isinstance(value, str):
+        return False
+    text = "".join(value.split())
+    if len(text) % 4 == 0:
+        text = text.removesuffix("=").removesuffix("=")
+    return len(text) % 4 != 1 and _BASE64.fullmatch(text) is not None
