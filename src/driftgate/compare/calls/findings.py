@@ -39,7 +39,7 @@ class _Call:
 
 
 def with_call_changes(
-    listed: Sequence[SchemaChange], old: Contract, new: Contract, *, was_replayed: bool = True
+    listed: Sequence[SchemaChange], old: Contract, new: Contract, server: str = "", *, was_replayed: bool = True
 ) -> list[SchemaChange]:
     """The listing's changes and those of the calls. `listed` must have the catalogue's types, before any policy.
 
@@ -59,16 +59,16 @@ def with_call_changes(
             findings.append(_Finding(call.finding("call-dropped", description)))
         elif record.outcome == "worked":
             findings.append(_unchecked(call, say("the snapshot does not have it")))
-    return _attached(listed, findings)
+    return _attached(listed, findings, server)
 
 
-def _attached(listed: Sequence[SchemaChange], findings: Sequence[_Finding]) -> list[SchemaChange]:
+def _attached(listed: Sequence[SchemaChange], findings: Sequence[_Finding], server: str) -> list[SchemaChange]:
     """A finding that a listed change explains is that change's evidence, and no finding of its own."""
     evidence: dict[str, CallEvidence | None] = {}
     unexplained = []
     for finding in findings:
         if finding.cause is None:
-            unexplained.append(finding.change)
+            unexplained.append(finding.change.on_server(server))
         else:
             evidence.setdefault(finding.cause.id, finding.change.call)
 
