@@ -66,7 +66,7 @@ class Judge:
         if self._as_sent.confirms(answer.value):
             return Ruling("witness", answer.value)
         if self._as_enforced.confirms(answer.value):
-            words = "Frameworks enforce this, though a plain validator may not show it. An example is {}."
+            words = "As frameworks enforce the schemas, {} shows it. A plain validator may not agree."
             return Ruling("rule", remark=say(words, literal(answer.value, 200)))
         return UNDECIDED
 
@@ -77,7 +77,10 @@ class Judge:
 
     def clear(self, doubts: list[Difference]) -> Rulings:
         """For when every old value is proven valid. What remains to ask is whether one loses its fields."""
-        return {doubt: self._rule_on_siblings(doubt) for doubt in doubts}
+        # The proof excuses harmless closings, and a model that is closed harmlessly in one place may be in another.
+        closings = [doubt for doubt in doubts if doubt.aspect == "undeclared lost"]
+        others = [doubt for doubt in doubts if doubt not in closings]
+        return self.settle(closings) | {doubt: self._rule_on_siblings(doubt) for doubt in others}
 
     def _rule_on(self, difference: Difference) -> Ruling:
         if difference.certainty == "excused" or self._extends_a_closed_result(difference):

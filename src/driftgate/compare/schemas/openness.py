@@ -69,12 +69,18 @@ class OpennessComparison:
             return False
         if self._new.inherited:
             return False  # the object as it is under a condition; the object itself has been compared
-        for variant in (self._new, *self._pair.siblings):
-            if invites_other_names(variant, is_root=self._is_root):
-                return False
-        # A map whose keys are listed may have had a field declared for each of them.
-        with_other_name = all_of([of_kinds(["object"]), self._only_known_names().negated()])
-        return self._solver.find([*self._old.roots, with_other_name]) is not NO_VALUE
+        if invites_other_names(self._new, is_root=self._is_root):
+            return False
+        # There may be no such value: a map whose keys are listed may have had a field declared for each of them.
+        lost = [*self._old.roots, of_kinds(["object"]), self._only_known_names().negated()]
+        lost += [heir.node.negated() for heir in self._open_heirs()]
+        return self._solver.find(lost) is not NO_VALUE
+
+    def _open_heirs(self) -> list[Variant]:
+        """The siblings that keep other names. They count only where the new variant is not the old model itself."""
+        if self._old.fields and not self._pair.within:
+            return []
+        return [sibling for sibling in self._pair.siblings if invites_other_names(sibling, is_root=self._is_root)]
 
     def _only_known_names(self) -> Node:
         return Node({"properties": declared_names(self._pair), "additionalProperties": nothing()})

@@ -12,13 +12,14 @@ from driftgate.schema.solver import Found, Solver
 from driftgate.schema.values import is_larger_than
 
 _MAX_EXAMPLE_PARTS = 200
+_MAX_REPAIRS = 200  # each example takes all of them
 
 
 class Repairer:
     """Applies all the repairs of one input schema to a call: one of them alone may leave the call invalid."""
 
     def __init__(self, rulings: Rulings, new_schema: Any, questions: Questions, solver: Solver) -> None:
-        self._breaks = [difference for difference, ruling in rulings.items() if ruling.is_break]
+        self._breaks = [difference for difference, ruling in rulings.items() if ruling.is_break and difference.repair]
         self._questions = questions
         self._solver = solver
         # The schema `false` rejects everything, which leaves the question whether the new schema accepts.
@@ -27,6 +28,8 @@ class Repairer:
     def rewritten_call(self, difference: Difference, ruling: Ruling) -> str | None:
         """A call that the difference is about, as JSON and mended. `None` unless the new schema accepts it."""
         if difference.repair is None or difference.repair.is_omission or difference.is_below_a_rename:
+            return None
+        if len(self._breaks) > _MAX_REPAIRS:
             return None
         old_call = self._old_call(difference, ruling)
         if old_call is None or is_larger_than(old_call, _MAX_EXAMPLE_PARTS):

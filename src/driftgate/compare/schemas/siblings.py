@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from driftgate.compare.schemas.openness import invites_other_names
 from driftgate.schema.budget import Budget
-from driftgate.schema.node import Node, all_of, any_of, anything, lacking
+from driftgate.schema.node import Node, all_of, any_of, anything, lacking, nothing
 from driftgate.schema.variants import Variant, variants
 
 # How far below the union we look for dropped fields. It also ends the search in a recursive schema.
@@ -15,7 +15,7 @@ _MAX_DEPTH = 3
 
 
 def kept_whole(old: Variant, candidates: Iterable[Variant], budget: Budget, depth: int = 0) -> Node:
-    """The values that one of the candidates accepts without dropping a field that the old variant declares."""
+    """The values that one of the candidates accepts without dropping a field that the old variant kept."""
     return any_of(_kept_by(old, candidate, budget, depth) for candidate in candidates)
 
 
@@ -25,7 +25,7 @@ def _kept_by(old: Variant, candidate: Variant, budget: Budget, depth: int) -> No
     shared_kinds = old.kinds & candidate.kinds
     if "object" in shared_kinds:
         if not invites_other_names(candidate, is_root=False):
-            demands.append(lacking(name for name in old.fields if name not in candidate.fields))
+            demands.append(_with_nothing_to_drop(old, candidate))
         members = {}
         for name in old.fields:
             members[name] = _kept_below(old.member(name), candidate.member(name), budget, depth)
@@ -36,6 +36,12 @@ def _kept_by(old: Variant, candidate: Variant, budget: Budget, depth: int) -> No
     if "array" in shared_kinds and not old.values("prefixItems") and not candidate.values("prefixItems"):
         demands.append(Node({"items": _kept_below(old.item(0), candidate.item(0), budget, depth)}))
     return all_of(demands)
+
+
+def _with_nothing_to_drop(old: Variant, candidate: Variant) -> Node:
+    if invites_other_names(old, is_root=False):
+        return Node({"properties": dict.fromkeys(candidate.fields, anything()), "additionalProperties": nothing()})
+    return lacking(name for name in old.fields if name not in candidate.fields)
 
 
 def _kept_below(old: tuple[Node, ...], new: tuple[Node, ...], budget: Budget, depth: int) -> Node:

@@ -172,6 +172,9 @@ class Walk:
         return is_recursion or self._visits[substance] > _MAX_VISITS
 
     def _compare_fields(self, pair: Pair) -> None:
+        old, new = pair.variants.map(lambda variant: variant.fields.keys())
+        # The guess at renames weighs each removed field against each added one, about ten pairs to a step.
+        self._budget.tick(len(old - new) * len(new - old) // 10)
         fields = FieldComparison(pair, self._solver, self._rename_threshold)
         self.absences.rule_out(pair.variants.old, fields.unsent)
         self.differences += fields.differences()
