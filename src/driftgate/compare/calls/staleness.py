@@ -18,11 +18,12 @@ def are_calls_stale(proposed: Contract, live: Observation, base: Contract | None
     fresh = by_key(live.contract.calls)
     replayed = by_key(live.replayed)
     for key, record in by_key(proposed.calls).items():
+        if record == on_base.get(key):
+            continue  # what differs from the base's record is a finding, and the policy weighs it
         if fresh[key].outcome != "unstable" and not bears_out(record, fresh[key]):
             return True
         # A new call may well be unstable on its author's machine and steady on this one. It weakens nothing.
-        was_rewritten = key in on_base and record != on_base[key]
-        if was_rewritten and _is_weaker(record, fresh[key]) and _is_weaker(record, replayed.get(key, fresh[key])):
+        if key in on_base and _is_weaker(record, fresh[key]) and _is_weaker(record, replayed.get(key, fresh[key])):
             return True
     return False
 
