@@ -47,7 +47,7 @@ def test_bad_release_of_an_indirect_dependency(node_project, registry, cli):
     registry.publish_module("deep", "1.1.0", "throw new Error('renamed')")
     node_project.write(node_module(*shapes, dependencies={"deep": "^1.0.0"}) | node_module("deep", "1.0.0", ""))
     node_project.write({"package.json": package_json(overrides={"deep": "1.0.0"})})
-    done = cli("check", "--json")
+    done = cli("check", "--no-base", "--json")
     assert (done.code, done.rules) == (1, ["dependency-broke-package"])
     assert done.changes[0]["description"] == (
         "The package works with deep 1.0.0. Users now get deep 1.1.0, and then it does not start: Error: renamed"

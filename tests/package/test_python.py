@@ -72,7 +72,7 @@ def test_bad_release_is_a_warning_unless_the_check_answers_for_it(python_project
     assert (innocent.code, innocent.rules) == (0, [])
     assert sentence in innocent.out
 
-    drift = cli("check", "--json")
+    drift = cli("check", "--no-base", "--json")
     assert (drift.code, drift.rules) == (1, ["dependency-broke-package"])
     assert sentence in drift.changes[0]["description"]
 
@@ -90,7 +90,7 @@ def test_only_the_guilty_one_of_several_new_releases_is_named(python_project, re
         registry.publish_wheel(name, "1.1", "")
     registry.publish_wheel("shapes", "2.0", "raise SystemExit")
     python_project.write({"pyproject.toml": pyproject(["aaa", "shapes", "zzz"])})
-    assert [change["path"] for change in cli("check", "--json").changes] == ["package.shapes"]
+    assert [change["path"] for change in cli("check", "--no-base", "--json").changes] == ["package.shapes"]
 
 
 def test_own_fault_is_not_put_down_to_a_new_release(python_project, registry, check):
@@ -102,20 +102,20 @@ def test_respelled_and_closed_schema_is_no_break(python_project, registry, cli):
     field = {"anyOf": [{"type": "string"}, {"type": "null"}]}
     schema = {"type": "object", "properties": {"id": field}, "additionalProperties": False}
     registry.publish_wheel("shapes", "2.0", f"SCHEMA = {schema!r}")
-    assert cli("check").code == 0
+    assert cli("check", "--no-base").code == 0
 
 
 def test_what_the_policy_ignores_may_differ(python_project, registry, cli):
     registry.publish_wheel("shapes", "2.0", "SCHEMA = {'type': 'object'}")
     config = python_config()[".driftgate.yml"].replace("{", '{"ignore": ["read"], ', 1)
     python_project.write({".driftgate.yml": config})
-    assert cli("check").code == 0
+    assert cli("check", "--no-base").code == 0
 
 
 def test_projects_own_constraints_do_not_protect_users(python_project, registry, cli):
     registry.publish_wheel("shapes", "2.0", "raise SystemExit")
     python_project.write({"pyproject.toml": pyproject(more='[tool.uv]\nconstraint-dependencies = ["shapes<2"]')})
-    assert cli("check", "--json").rules == ["dependency-broke-package"]
+    assert cli("check", "--no-base", "--json").rules == ["dependency-broke-package"]
 
 
 def test_sibling_of_the_workspace_is_packed_too(python_project, check):
@@ -162,7 +162,7 @@ def test_registry_that_went_down_is_neither_a_break_nor_a_pass(python_project, r
 def test_only_pip(python_project, registry, tools, cli):
     (tools / "uv").unlink()
     registry.publish_wheel("shapes", "2.0", "raise SystemExit")
-    done = cli("check", "--json")
+    done = cli("check", "--no-base", "--json")
     assert [(change["rule"], change["path"]) for change in done.changes] == [
         ("dependency-broke-package", "package.shapes")
     ]
