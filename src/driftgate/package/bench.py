@@ -14,7 +14,7 @@ from driftgate.capture.spec import ServerSpec
 from driftgate.package import logs
 from driftgate.package.checkout import Project, repository_of
 from driftgate.package.record import Blocked, Failed, Fault, Stage
-from driftgate.package.surroundings import search_path, without_source_variables
+from driftgate.package.surroundings import search_path, tools_environment
 
 TOOL_SECONDS = 15 * 60
 
@@ -71,7 +71,7 @@ class Bench:
 
     def run(self, argv: Sequence[str | Path], cwd: Path, variables: Mapping[str, str] = {}) -> Finished:
         """Run a tool with the server's settings, such as its registry, but without a way to its source."""
-        return self._finished(argv, cwd, without_source_variables(self.source.env) | dict(variables))
+        return self._finished(argv, cwd, tools_environment(self.source.env, self.source.cwd) | dict(variables))
 
     def run_as_source(self, argv: Sequence[str | Path]) -> Finished:
         return self._finished(argv, self.source.cwd, self.source.env)

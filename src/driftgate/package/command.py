@@ -1,6 +1,7 @@
 """Reading `package`: the command as users run it, which must be one that the installed package provides."""
 
 import re
+import shlex
 from dataclasses import dataclass
 
 from driftgate.capture.launch import command_words
@@ -28,6 +29,20 @@ class Command:
     extras: tuple[str, ...] = ()  # of a Python package, as in `uvx --from 'notes[mcp]' notes`
     is_fetched: bool = False
 
+    @property
+    def options(self) -> tuple[str, ...]:
+        """The arguments that go to the server, and not to its interpreter."""
+        if self.program == "python":
+            return self.arguments[self.arguments.index("-m") + 2 :]
+        if self.program == "node":
+            return self.arguments[self.script_index + 1 :]
+        return self.arguments
+
+    @property
+    def script_index(self) -> int:
+        """Where the file that `node` runs stands among the arguments."""
+        return next(index for index, word in enumerate(self.arguments) if not word.startswith("-"))
+
 
 def read_command(spec: ServerSpec) -> Command:
     words = command_words(spec.package) or [""]
@@ -38,7 +53,7 @@ def read_command(spec: ServerSpec) -> Command:
     program, *arguments = words
     if _PYTHON.fullmatch(program):
         program = "python"
-    if not _comes_from_the_install(program, " ".join(arguments)):
+    if not _comes_from_the_install(program, shlex.join(arguments)):
         raise _unfit(spec)
     return Command(program, tuple(arguments))
 

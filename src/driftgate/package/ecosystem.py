@@ -38,6 +38,9 @@ class Ecosystem(Protocol):
     def install(self, extras: tuple[str, ...], pins: Versions) -> Install:
         """Install what was packed in a new place, with the newest dependencies apart from those pinned."""
 
+    def install_without_scripts(self, pins: Versions) -> Install | None:
+        """The install of those who block install scripts, or `None` if the package has no such script."""
+
     def argv(self, install: Install, command: Command) -> list[str] | None:
         """The command with its program in the install, or `None` if the install has no such program."""
 
@@ -48,6 +51,9 @@ class Ecosystem(Protocol):
 
     def versions_sought(self, log: str) -> Versions:
         """What an install that failed with this log was trying to get."""
+
+    def has_shrinkwrap(self, install: Install) -> bool:
+        """Whether the package holds a lock file, which some installers obey and most do not."""
 
     def undeclared_imports(self, install: Install) -> list[str]:
         """What the package imports, and finds only because of the way that this installer lays things out."""

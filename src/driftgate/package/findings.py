@@ -1,5 +1,6 @@
 """From the record of a package's trial to findings and warnings. Nothing here runs or reads anything."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from driftgate.capture.launch import command_words
@@ -94,6 +95,7 @@ def judge_package(
         return verdict
 
     _add_findings(verdict, trial, launches, answers_for_dependencies=is_drift or edits_dependencies)
+    verdict.notes.extend(_warnings(trial))
     # A project that stops publishing may have nothing left to pack. The removal is a finding already.
     if trial.obstacle and not (is_dropped and trial.obstacle.cause == "manifest"):
         verdict.error = verdict.error or _could_not_check(trial.obstacle)
@@ -110,12 +112,21 @@ def _add_findings(verdict: PackageVerdict, trial: Trial, launches: Launches, ans
                 verdict.changes.append(finding)
             else:
                 verdict.notes.append(say("Not this change's fault, but new installs fail. {}", finding.description))
-    if trial.launch_fault and launches.earlier:
-        verdict.changes.append(_launch_changed(trial.launch_fault, launches.earlier, launches.current))
+    if trial.launch_fault:
+        earlier = launches.earlier or launches.current
+        verdict.changes.append(_launch_changed(trial.launch_fault, earlier, launches.current))
+
+
+def _warnings(trial: Trial) -> Iterator[Sentence]:
+    """What goes wrong for the users of some installers only."""
     if trial.undeclared:
         words = "The package imports {}, which it does not declare. That works under npm, and can fail under {}."
         names = [shorten(name, _NAME_CHARACTERS) for name in trial.undeclared]
-        verdict.notes.append(say(words, listing(names), "pnpm dlx"))
+        yield say(words, listing(names), "pnpm dlx")
+    if trial.needs_scripts:
+        yield say("The package works only where install scripts are run. npm 12 blocks them.")
+    if trial.culprits and trial.has_shrinkwrap:
+        yield say("The package's {} protects only the users of npm 11 and older.", "npm-shrinkwrap.json")
 
 
 def _broken(fault: Fault) -> SchemaChange:

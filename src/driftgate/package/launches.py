@@ -12,6 +12,7 @@ from driftgate.package.command import command_fault
 class Launches:
     current: ServerSpec
     earlier: ServerSpec | None = None  # the base's way, where that is another one
+    is_the_bases: bool = False  # whether `current` is the base's way
 
     @property
     def key(self) -> str:
@@ -30,9 +31,9 @@ def launches_to_try(spec: ServerSpec, base_spec: ServerSpec | None) -> Launches 
             return Launches(spec)
         return None
     if not names_a_package(spec):
-        return Launches(replace(spec, package=base_spec.package))
+        spec = replace(spec, package=base_spec.package)
     if _as_users_start_it(spec) == _as_users_start_it(base_spec):
-        return Launches(spec)
+        return Launches(spec, is_the_bases=True)
     # The script and the address belong with the variables and flags that they were written for.
     earlier = replace(
         spec,

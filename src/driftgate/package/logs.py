@@ -19,6 +19,7 @@ _REGISTRY_TROUBLE = re.compile(
 _SIGNS_OF_THE_CAUSE = (
     re.compile(r"^[\w.]*(Error|Exception)( \[\w+\])?: \S"),
     re.compile(r"No matching (version|distribution)|is not in this registry|Unsupported URL Type|^404 Not Found"),
+    re.compile(r"coroutine '.*' was never awaited"),
     re.compile(r"\b(error|fatal|unrecognized|unknown|invalid|missing|required|cannot|failed|not found)\b", re.I),
 )
 _DECORATION = re.compile(r"^(npm (error|ERR!)( notarget)?|[|│├╰─▶\u00d7\s]+|cause:|Caused by:)\s*")
@@ -26,7 +27,7 @@ _NOISE = re.compile(
     r"(Node\.js v\d|A complete log|Log files were|hint:|help:|note:|npm (warn|notice)|at |throw |File \""
     r"|code \w+$|path /|command (failed|sh )|ERROR Backend|ELIFECYCLE|info Visit)"
 )
-_UV_EXPLANATION = re.compile(r"Because .*?\.(?=\s|$)", re.DOTALL)
+_UV_EXPLANATION = re.compile(r"No solution found.{0,200}?(Because .{0,1000}?\.)(?=\s|$)")
 
 
 def registry_trouble(log: str) -> str | None:
@@ -41,7 +42,7 @@ def registry_trouble(log: str) -> str | None:
 def telling_line(log: str) -> str | None:
     lines = _plain_lines(log)
     if explanation := _UV_EXPLANATION.search(" ".join(lines)):
-        return explanation[0]
+        return explanation[1]
     for sign in _SIGNS_OF_THE_CAUSE:
         for line in reversed(lines):
             if sign.search(line):

@@ -50,15 +50,18 @@ class Node:
         return has_run
 
     def install(self, extras: tuple[str, ...], pins: Versions) -> Install:
-        folder = self._new_project(pins)
-        self.bench.require("install", self.bench.run(self._npm_install(), folder, _QUIET))
-        return Install(folder, folder / "node_modules" / ".bin")
+        return self._install(pins)
+
+    def install_without_scripts(self, pins: Versions) -> Install | None:
+        scripts = object_at(self._manifest, "scripts")
+        if not any(name in scripts for name in ("preinstall", "install", "postinstall")):
+            return None
+        return self._install(pins, "--ignore-scripts")
 
     def argv(self, install: Install, command: Command) -> list[str] | None:
         if command.program == "node":
             arguments = list(command.arguments)
-            script = next(index for index, word in enumerate(arguments) if not word.startswith("-"))
-            arguments[script] = str(install.folder / arguments[script])
+            arguments[command.script_index] = str(install.folder / arguments[command.script_index])
             return [self._tool("node"), *arguments]
         program = shutil.which(install.commands / self._command_name(command))
         if program is None:
@@ -75,9 +78,13 @@ class Node:
 
     def versions_sought(self, log: str) -> Versions:
         """Where an install script failed, the same install succeeds without scripts."""
-        folder = self._new_project({})
-        self.bench.run([*self._npm_install(), "--ignore-scripts"], folder, _QUIET)
-        return node_modules.versions_below(folder)
+        try:
+            return self.installed_versions(self._install({}, "--ignore-scripts"))
+        except Failed:
+            return {}
+
+    def has_shrinkwrap(self, install: Install) -> bool:
+        return (install.folder / "node_modules" / self._name / "npm-shrinkwrap.json").exists()
 
     def undeclared_imports(self, install: Install) -> list[str]:
         return node_modules.undeclared_imports(install.folder / "node_modules" / self._name)
@@ -101,13 +108,15 @@ class Node:
             settings += _REGISTRY_SETTING.findall(self.bench.read(folder / ".npmrc"))
         return self.bench.new_folder("install", {PACKAGE_JSON: json.dumps(manifest), ".npmrc": "\n".join(settings)})
 
-    def _npm_install(self) -> list[str]:
-        argv = [self._tool("npm"), "install", *_INSTALL_OPTIONS]
+    def _install(self, pins: Versions, *options: str) -> Install:
+        argv = [self._tool("npm"), "install", *_INSTALL_OPTIONS, *options]
         settings = {name.upper(): value for name, value in self.bench.source.env.items()}
         if settings.get("NPM_CONFIG_OFFLINE") != "true":
             # From the user's cache, npm would answer with yesterday's versions when the registry is down.
             argv += ["--cache", str(self.bench.root / "npm-cache")]
-        return [*argv, *map(str, self._tarballs)]
+        folder = self._new_project(pins)
+        self.bench.require("install", self.bench.run([*argv, *self._tarballs], folder, _QUIET))
+        return Install(folder, folder / "node_modules" / ".bin")
 
     def _command_name(self, command: Command) -> str:
         """`npx NAME` runs the package's only command, or the one that is named like it."""

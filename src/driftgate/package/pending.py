@@ -37,7 +37,7 @@ class PendingTrial:
             if ecosystem.can_pack_early():
                 self._first = self._start_packing(ecosystem)
             self._ecosystem = ecosystem
-        except (Blocked, EvolutionError) as error:
+        except (Blocked, EvolutionError, OSError) as error:
             self._obstacle = _obstacle(error)
 
     def finish(self, source: Outcome) -> Outcome:
@@ -46,7 +46,7 @@ class PendingTrial:
             return source
         try:
             trial = self._concluded(source)
-        except (Blocked, EvolutionError) as error:
+        except (Blocked, EvolutionError, OSError) as error:
             trial = Trial(self._launches.key, obstacle=_obstacle(error))
         return replace(source, package=trial.to_json())
 
@@ -65,7 +65,9 @@ class PendingTrial:
             return pack_and_install(ecosystem, self._launches)
 
 
-def _obstacle(error: Blocked | EvolutionError) -> Obstacle:
+def _obstacle(error: Blocked | EvolutionError | OSError) -> Obstacle:
     if isinstance(error, Blocked):
         return error.obstacle
+    if isinstance(error, OSError):
+        return Obstacle("other", f"A file of the project could not be read: {error.strerror}.")
     return Obstacle("other", str(error.message))

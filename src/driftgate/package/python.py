@@ -67,6 +67,9 @@ class Python:
             self.bench.require("install", self.bench.run(argv, folder))
         return Install(folder, environment / COMMANDS_FOLDER)
 
+    def install_without_scripts(self, pins: Versions) -> Install | None:
+        return None
+
     def argv(self, install: Install, command: Command) -> list[str] | None:
         program = shutil.which(install.commands / command.program)
         if program is None:
@@ -90,6 +93,9 @@ class Python:
         for name, in_requirement, in_file_name in _RELEASE_IN_LOG.findall(log):
             versions.setdefault(canonicalize_name(name), frozenset([in_requirement or in_file_name]))
         return versions
+
+    def has_shrinkwrap(self, install: Install) -> bool:
+        return False
 
     def undeclared_imports(self, install: Install) -> list[str]:
         """Every Python installer lays packages out alike."""

@@ -49,11 +49,15 @@ def source_python(bench: Bench) -> list[str] | None:
         return _python_in(project_environment)
     if found := _python_of_program(program, bench):
         return found
-    active = launch.env.get("VIRTUAL_ENV")
-    if active and (found := _python_in(Path(active))):
-        return found
-    if found := _python_in(project_environment):
-        return found
+    # A wrapper, such as a shell script, does not say which environment it uses. These are the usual ones.
+    environments = [project_environment, bench.project.folder / "venv"]
+    if active := launch.env.get("VIRTUAL_ENV"):
+        environments.append(Path(active))
+    if "--active" in arguments:
+        environments.reverse()
+    for environment in environments:
+        if found := _python_in(environment):
+            return found
     if on_path := bench.find_tool("python3") or bench.find_tool("python"):
         return [on_path]
     return None

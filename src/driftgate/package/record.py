@@ -64,6 +64,8 @@ class Trial:
     launch_fault: Fault | None = None  # with the base's command and variables
     obstacle: Obstacle | None = None
     undeclared: tuple[str, ...] = ()  # what it imports, and finds only because another dependency brings it
+    needs_scripts: bool = False  # it fails where install scripts are not run
+    has_shrinkwrap: bool = False
     siblings: tuple[str, ...] = ()  # the folders of the workspace's packages that were packed with it
 
     def to_json(self) -> Item:
@@ -80,6 +82,8 @@ def read_trial(value: Any) -> Trial | None:
             launch_fault=_fault(value["launch_fault"]),
             obstacle=_obstacle(value["obstacle"]),
             undeclared=tuple(_text(name) for name in _list(value["undeclared"])),
+            needs_scripts=value["needs_scripts"] is True,
+            has_shrinkwrap=value["has_shrinkwrap"] is True,
             siblings=tuple(_text(folder) for folder in _list(value["siblings"])),
         )
     except (KeyError, TypeError):

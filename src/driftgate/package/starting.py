@@ -9,6 +9,7 @@ from driftgate.capture.launch import Launch, command_words
 from driftgate.capture.run import Run
 from driftgate.capture.spec import ServerSpec
 from driftgate.contract.calls import calls_of
+from driftgate.contract.model import Contract
 from driftgate.errors import EvolutionError
 from driftgate.package import logs
 from driftgate.package.command import read_command
@@ -36,13 +37,24 @@ class Starter:
         """Start the package once for each expectation. Raises `Failed` at the first that it does not meet."""
         bench = self.ecosystem.bench
         installed = self._installed_spec(install, spec)
+        option_count = len(read_command(spec).options)
         for expectation in expectations:
             calls = calls_of(expectation.contract.calls)
-            outcome = self.run.replay(installed, calls, partial(self._away_from_checkout, install))
+            outcome = self.run.replay(installed, calls, partial(self._away_from_checkout, install, option_count))
             if isinstance(outcome, EvolutionError):
                 raise self._what_it_means(outcome)
             if fault := expectation.fault_in(outcome.contract):
                 raise Failed(replace(fault, detail=bench.shown(fault.detail)), log=fault.detail)
+
+    def starts_without_arguments(self, install: Install, spec: ServerSpec) -> bool:
+        words = command_words(spec.package)
+        command = read_command(spec)
+        bare = tuple(words[: len(words) - len(command.options)])
+        try:
+            self.hold(install, replace(spec, package=bare), [Expectation(Contract(), lambda contract: contract)])
+        except Failed:
+            return False
+        return True
 
     def _installed_spec(self, install: Install, spec: ServerSpec) -> ServerSpec:
         command = read_command(spec)
@@ -50,24 +62,22 @@ class Starter:
         if argv is None:
             raise Failed(Fault("command", command.program))
         url = spec.url
-        if not spec.command:
-            # Somebody else runs the server at that address.
+        # Without a command, somebody else runs the server at that address.
+        if not spec.command or any("stdio" in word for word in command.arguments):
             url = None
         return replace(spec, command=tuple(argv), url=url, protocol=self.revision)
 
-    def _away_from_checkout(self, install: Install, launch: Launch) -> Launch:
+    def _away_from_checkout(self, install: Install, option_count: int, launch: Launch) -> Launch:
         bench = self.ecosystem.bench
-        program, *arguments = launch.argv
-        # After `python -m` comes a module's name, which may look like a file's.
-        for index, word in enumerate(arguments):
-            if index == 0 or arguments[index - 1] != "-m":
-                arguments[index] = anchored(word, launch.cwd)
+        argv = list(launch.argv)
+        for index in range(len(argv) - option_count, len(argv)):
+            argv[index] = anchored(argv[index], launch.cwd)
         env = dict(launch.env)
         for name in launch.spec.env:
             if name in env:
                 env[name] = anchored(env[name], launch.cwd)
         env = users_environment(env, bench.checkout, install.commands)
-        return replace(launch, argv=(program, *arguments), env=env, cwd=bench.new_folder("start"))
+        return replace(launch, argv=tuple(argv), env=env, cwd=bench.new_folder("start"))
 
     def _what_it_means(self, error: EvolutionError) -> Failed | Blocked:
         shown = self.ecosystem.bench.shown

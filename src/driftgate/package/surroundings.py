@@ -12,7 +12,17 @@ _SOURCE_VARIABLES = (
 )
 
 
-def without_source_variables(env: Mapping[str, str]) -> dict[str, str]:
+def tools_environment(env: Mapping[str, str], folder: Path) -> dict[str, str]:
+    """For packers and installers, which run somewhere else than the `folder` that their settings start from."""
+    variables = _without_source_variables(env)
+    for name, value in variables.items():
+        names_a_place = name.upper().endswith(("_FIND_LINKS", "_CONFIG_FILE", "_USERCONFIG", "_INDEX", "_INDEX_URL"))
+        if names_a_place and value and os.path.exists(folder / value):
+            variables[name] = str(folder / value)
+    return variables
+
+
+def _without_source_variables(env: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in env.items() if name.upper() not in _SOURCE_VARIABLES}
 
 
@@ -22,7 +32,7 @@ def users_environment(env: Mapping[str, str], checkout: Path, commands: Path) ->
     for folder in search_path(env).split(os.pathsep):
         if not _belongs_to_source(Path(folder), checkout, env.get("VIRTUAL_ENV")):
             folders.append(folder)
-    return without_source_variables(env) | {"PATH": os.pathsep.join(folders)}
+    return _without_source_variables(env) | {"PATH": os.pathsep.join(folders)}
 
 
 def search_path(env: Mapping[str, str]) -> str:

@@ -62,15 +62,40 @@ class Examination:
 
         if attempt.failure:
             trial, attempt = self._with_blame(trial, attempt, attempt.failure)
-        if attempt.failure or attempt.install is None:
+        if attempt.install is None:
             return trial
+        if attempt.failure is None:
+            return self._with_other_users(trial, attempt.install, attempt.pins)
+        if self._has_lost_a_flag(attempt.install, attempt.failure):
+            return replace(trial, fault=None, launch_fault=trial.fault)
+        return trial
 
-        undeclared = self._ecosystem.undeclared_imports(attempt.install)
-        trial = replace(trial, undeclared=tuple(undeclared[:MAX_ENTRIES]))
+    def _with_other_users(self, trial: Trial, install: Install, pins: Versions) -> Trial:
+        """This install works. Adds how those fare who start the package in the base's way, or use another installer."""
+        undeclared = tuple(self._ecosystem.undeclared_imports(install)[:MAX_ENTRIES])
+        trial = replace(trial, undeclared=undeclared, has_shrinkwrap=self._ecosystem.has_shrinkwrap(install))
         try:
-            return replace(trial, launch_fault=self._launch_fault(attempt.install, attempt.pins))
+            trial = replace(trial, launch_fault=self._launch_fault(install, pins))
+            return replace(trial, needs_scripts=self._needs_scripts(pins))
         except Blocked as blocked:
             return replace(trial, obstacle=blocked.obstacle)
+
+    def _has_lost_a_flag(self, install: Install, failure: Failed) -> bool:
+        """Whether the package is sound, and only refuses a flag that the config has kept from the base."""
+        if failure.fault.stage != "start" or not self._launches.is_the_bases:
+            return False
+        options = read_command(self._launches.current).options
+        flags = [option.partition("=")[0] for option in options if option.startswith("-")]
+        if not any(flag in failure.fault.detail for flag in flags):
+            return False
+        return self._starter.starts_without_arguments(install, self._launches.current)
+
+    def _needs_scripts(self, pins: Versions) -> bool:
+        try:
+            install = self._ecosystem.install_without_scripts(pins)
+        except Failed:
+            return True
+        return self._started(Attempt(pins, install)).failure is not None
 
     def _started(self, attempt: Attempt) -> Attempt:
         if attempt.install is None:
