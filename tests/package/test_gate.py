@@ -18,6 +18,10 @@ def test_removed_flag(python_project, check):
     assert "unrecognized arguments: --stdio" in done.changes[0]["description"]
 
 
+def test_removed_flag_that_the_config_still_passes(python_project, check):
+    assert check({"notes/server.py": PYTHON_SERVER.replace("--stdio", "--pipe")}).rules == ["launch-changed"]
+
+
 def test_newly_required_variable(python_project, check):
     secret = "tok3n4dummy5value6"
     server = "import os; os.environ['NOTES_KEY']\n" + PYTHON_SERVER

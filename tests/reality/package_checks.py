@@ -181,3 +181,37 @@ def test_member_of_a_node_workspace(repo, cli, monkeypatch, tmp_path, request, n
         repo.write({"yarn.lock": lock.replace('is-number: "npm:6.0.0"', 'is-number: "npm:>=6"')})
     done = cli("check", "--no-base", "--no-setup", "--json")
     assert [change["path"] for change in done.changes] == ["package.is-number"], done.out
+
+
+def node_project(files=None, **manifest):
+    alone = {"shapes.js": projects.NODE_SHAPES, "server.js": projects.NODE_SERVER.replace('"shapes"', '"./shapes.js"')}
+    manifest = {"package.json": projects.package_json(dependencies={}, **manifest)}
+    return projects.node_files() | alone | manifest | (files or {})
+
+
+@pytest.mark.parametrize(
+    "script, detail",
+    [
+        (None, "installs no such command"),
+        ("require('./server.js')", "Exec format error"),
+        ("#!/usr/bin/env node\nif (process.argv[1] === __filename) require('./server.js')", "exited with status 0"),
+    ],
+    ids=["missing", "no shebang", "main-module test"],
+)
+def test_commands_that_install_and_do_not_start(repo, cli, script, detail):
+    repo.write(node_project({"cli.js": script}, bin="cli.js"))
+    (change,) = drift(cli).changes
+    assert change["rule"] == "package-broken" and detail in change["description"]
+
+
+def test_package_that_needs_its_install_script(repo, cli):
+    files = {"tool.js": "require('./made.js'); exports.name = 'read'", "made.js": "", ".npmignore": "made.js"}
+    repo.write(node_project(files, scripts={"postinstall": "touch made.js"}))
+    done = drift(cli)
+    assert done.code == 0 and "only where install scripts are run" in done.out
+
+
+def test_workspace_protocol_does_not_survive_npm_pack(repo, cli):
+    repo.write(node_project({"package.json": projects.package_json(dependencies={"shapes": "workspace:*"})}))
+    (change,) = drift(cli).changes
+    assert "cannot be installed" in change["description"] and "workspace:" in change["description"]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from driftgate.capture.spec import Plan
 from driftgate.compare.changes import SchemaChange
 from driftgate.compare.renames import DEFAULT_THRESHOLD
 from driftgate.contract.calls import calls_of, is_same_list
@@ -47,23 +48,27 @@ class Expectation:
         return [found for found in changes if found.type == "breaking" and found.tool_name not in ignored_tools]
 
 
-def of_the_source(source: Observation, baseline: Contract | None, in_scope: InScope) -> list[Expectation]:
+def of_the_source(source: Observation, plan: Plan) -> list[Expectation]:
     """The source's listing and listed calls, and the base's calls where those are other ones."""
-    expectations = [Expectation(source.contract, in_scope)]
+    if not plan.makes_calls:
+        return [Expectation(replace(source.contract, calls=None), plan.in_scope)]
+    expectations = [Expectation(source.contract, plan.in_scope)]
     replayed = calls_of(source.compared.calls)
-    if baseline and replayed and not is_same_list(replayed, calls_of(source.contract.calls)):
+    if plan.baseline and replayed and not is_same_list(replayed, calls_of(source.contract.calls)):
         # The baseline's shapes are those that two runs agreed on.
-        expectations.append(Expectation(replace(source.contract, calls=baseline.calls), in_scope, source.compared))
+        with_base_calls = replace(source.contract, calls=plan.baseline.calls)
+        expectations.append(Expectation(with_base_calls, plan.in_scope, source.compared))
     return expectations
 
 
-def of_the_base(source: Observation, baseline: Contract | None, in_scope: InScope) -> Expectation:
+def of_the_base(source: Observation, plan: Plan) -> Expectation:
     """What those who start the server in the base's way have today. A new flag may well give more than that."""
+    baseline = plan.baseline
     if baseline is None or baseline.lossy:
-        return Expectation(Contract(), in_scope)
-    if source.compared.calls is None:
+        return Expectation(Contract(), plan.in_scope)
+    if not plan.makes_calls:
         baseline = replace(baseline, calls=None)
-    return Expectation(baseline, in_scope, source.compared)
+    return Expectation(baseline, plan.in_scope, source.compared)
 
 
 def _key(found: SchemaChange) -> str:

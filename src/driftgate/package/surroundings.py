@@ -44,11 +44,18 @@ def anchored(value: str, folder: Path) -> str:
     option, equals, path = value.rpartition("=")
     if os.path.isabs(path) or (equals and not option.startswith("-")):
         return value
-    # A bare word is no path, even if a folder happens to share its name.
-    looks_like_a_path = "." in path or "/" in path or os.sep in path
-    if looks_like_a_path and os.path.exists(folder / path):
+    if _names_a_file(path, folder):
         return f"{option}{equals}{os.path.normpath(folder / path)}"
     return value
+
+
+def _names_a_file(path: str, folder: Path) -> bool:
+    parent, name = os.path.split(path)
+    if os.path.exists(folder / path):
+        # A bare word is no path, even if a folder happens to share its name.
+        return bool(parent) or "." in name
+    # The server may be about to create it.
+    return bool(parent) and "." in name and os.path.isdir(folder / parent)
 
 
 def _belongs_to_source(folder: Path, checkout: Path, virtual_env: str | None) -> bool:

@@ -50,8 +50,8 @@ class Examination:
         if revision not in REVISIONS:
             revision = launches.current.protocol
         self._starter = Starter(run, ecosystem, revision)
-        self._expected_now = differences.of_the_source(source, plan.baseline, plan.in_scope)
-        self._expected_by_base = differences.of_the_base(source, plan.baseline, plan.in_scope)
+        self._expected_now = differences.of_the_source(source, plan)
+        self._expected_by_base = differences.of_the_base(source, plan)
 
     def conclude(self, first: Attempt) -> Trial:
         trial = Trial(self._launches.key, siblings=self._sibling_folders())

@@ -1,0 +1,185 @@
+"""The parts that run nothing: reading the command, the record and logs, and finding the culprit."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from driftgate.capture.spec import ServerSpec
+from driftgate.contract.model import Contract
+from driftgate.contract.observation import Observation
+from driftgate.package import blame, logs
+from driftgate.package.command import Command, command_fault, read_command
+from driftgate.package.declared import dependencies_differ
+from driftgate.package.differences import Expectation
+from driftgate.package.findings import judge_package
+from driftgate.package.launches import launches_to_try
+from driftgate.package.record import Culprit, Fault, Trial
+from driftgate.package.surroundings import anchored, users_environment
+
+SPEC = ServerSpec("notes", command="python server.py", package="notes --stdio")
+KEY = launches_to_try(SPEC, SPEC).key
+
+
+def judge(record, spec=SPEC):
+    observation = Observation(Contract(), package=json.loads(json.dumps(record)))
+    return judge_package(observation, spec, SPEC, is_drift=False, edits_dependencies=True)
+
+
+@pytest.mark.parametrize(
+    "package, command",
+    [
+        ("notes --stdio", Command("notes", ("--stdio",))),
+        ("python3.12 -u -m notes.cli x", Command("python", ("-u", "-m", "notes.cli", "x"))),
+        ("node node_modules/notes/cli.js", Command("node", ("node_modules/notes/cli.js",))),
+        ("npx -y @acme/notes@latest .", Command("@acme/notes", (".",), is_fetched=True)),
+        ("uvx --from=notes[a,b] serve", Command("serve", (), ("a", "b"), is_fetched=True)),
+    ],
+)
+def test_commands_as_users_write_them(package, command):
+    assert read_command(replace(SPEC, package=package)) == command
+
+
+@pytest.mark.parametrize(
+    "package",
+    [
+        *("python server.py", "python -c 'import notes'", "python '-m notes'", "node dist/index.js", "./notes"),
+        *("node node_modules/../../x.js", "/usr/bin/notes", "uv run notes", "npm start", "sh -c notes", "npx ."),
+        *("uvx --from . notes", "uvx --with x notes", "npx", "npx node /x.js", "${COMMAND}", "notes 'unclosed"),
+    ],
+)
+def test_commands_that_could_start_the_source_are_refused(package):
+    assert command_fault(replace(SPEC, package=package)).code == "INVALID_CONFIG"
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        *(None, {}, [], "fine", {"launches": KEY}),
+        Trial("another").to_json(),
+        Trial(KEY).to_json() | {"fault": {"stage": "{}", "detail": "", "breaks": []}},
+        Trial(KEY).to_json() | {"culprits": [{"name": 1}]},
+        Trial(KEY).to_json() | {"undeclared": "zod"},
+    ],
+)
+def test_snapshot_without_a_whole_trial_is_never_a_pass(record):
+    assert judge(record).error.code == "PACKAGE_NOT_CHECKED"
+
+
+def test_trial_that_left_out_the_bases_launch_is_not_enough():
+    changed = replace(SPEC, package="notes --pipe")
+    assert judge(Trial(launches_to_try(changed, None).key).to_json(), changed).error
+    assert not judge(Trial(launches_to_try(changed, SPEC).key).to_json(), changed).error
+
+
+def test_whatever_a_record_says_stays_untrusted_text():
+    markup = "**x** @everyone"
+    record = Trial(KEY, Fault("start", markup), (Culprit(markup, markup, markup),), undeclared=(markup,))
+    verdict = judge(record.to_json())
+    for sentence in (verdict.changes[0].description, *verdict.notes):
+        assert {is_untrusted for text, is_untrusted in sentence.parts if markup in text} == {True}
+
+
+def test_ids_do_not_depend_on_logs_installers_or_versions():
+    def ids(*fields):
+        return [change.id for change in judge(Trial(KEY, *fields).to_json()).changes]
+
+    one, other = Fault("pack", "one"), Fault("install", "other")
+    assert ids(one) == ids(other) != ids(Fault("behaviour", "", ("tool-removed read",)))
+    assert ids(one, (Culprit("mcp", "1", "2"),)) == ids(other, (Culprit("mcp", "1.1", "3"),))
+    assert ids(one, (Culprit("mcp", "1", "2"),)) != ids(one, (Culprit("zod", "1", "2"),))
+
+
+def python(*dependencies, more=""):
+    return {"pyproject.toml": f"[project]\ndependencies = {json.dumps(dependencies)}\n{more}"}
+
+
+def node(**fields):
+    return {"package.json": json.dumps(fields)}
+
+
+FROM_FILE = python(more='[tool.setuptools.dynamic]\ndependencies = {file = "needs.txt"}')
+FROM_CATALOG = node(dependencies={"zod": "catalog:"})
+
+
+@pytest.mark.parametrize(
+    "before, after, differ",
+    [
+        (python("A_b >= 1", "c"), python("c", "a-b>=1", more='version = "2"'), False),
+        (python("a"), python("a", more='[project.optional-dependencies]\ndev = ["pytest"]'), False),
+        (python("a<2"), python("a"), True),
+        (python("a"), {"pyproject.toml": "["}, True),
+        (FROM_FILE | {"needs.txt": "a<2"}, FROM_FILE | {"needs.txt": "\ufeffa<2 # why\r\n"}, False),
+        (FROM_FILE | {"needs.txt": "a<2"}, FROM_FILE | {"needs.txt": "a<3"}, True),
+        (node(dependencies={"a": "1"}), node(dependencies={"a": "1"}, devDependencies={"b": "1"}), False),
+        (node(dependencies={"a": "1"}), node(dependencies={"a": "2"}), True),
+        (FROM_CATALOG | {"pnpm-workspace.yaml": "catalog: {zod: ^3}"}, FROM_CATALOG, True),
+    ],
+)
+def test_what_counts_as_an_edit_of_the_dependencies(before, after, differ):
+    assert dependencies_differ(reader(before), reader(after), SPEC) is differ
+
+
+def test_dependencies_of_a_sibling_count():
+    observation = Observation(Contract(), package=Trial(KEY, siblings=("core",)).to_json())
+    after = {"core/package.json": node(dependencies={"a": "1"})["package.json"]}
+    assert dependencies_differ(reader({}), reader(after), SPEC, observation)
+
+
+def reader(files):
+    return {name: text.encode() for name, text in files.items()}.get
+
+
+@pytest.mark.parametrize("guilty", [["a"], ["k"], ["p"], ["c", "n"]])
+def test_culprits_are_found_in_a_few_installs(guilty):
+    tries = []
+
+    def works(held):
+        tries.append(held)
+        return set(guilty) <= set(held)
+
+    assert blame.culprits(list("abcdefghijklmnop"), works) == guilty
+    assert len(tries) <= 6 * len(guilty)
+
+
+@pytest.mark.parametrize(
+    "log, is_the_registrys",
+    [
+        ("npm error code E404\nnpm error 404 Not Found - GET http://127.0.0.1/x", False),
+        ("npm error code E503", True),
+        ("Could not fetch URL http://127.0.0.1/x/: 404 Client Error: Not Found - skipping", False),
+        ("Could not fetch URL http://127.0.0.1/x/: 401 Client Error - skipping", True),
+    ],
+)
+def test_missing_package_is_told_from_a_failing_registry(log, is_the_registrys):
+    assert bool(logs.registry_trouble(log)) is is_the_registrys
+
+
+def test_own_file_as_a_resource_may_move_with_the_install():
+    def serving(uri):
+        return Contract(resources=[{"uri": uri, "name": "guide"}])
+
+    expectation = Expectation(serving("file://<root>/notes/guide.md"), lambda contract: contract)
+    assert expectation.fault_in(serving("file:///tmp/driftgate-x/install-1/notes/guide.md")) is None
+    assert expectation.fault_in(serving("file:///tmp/driftgate-x/install-1/notes/other.md"))
+
+
+def test_only_paths_are_anchored_to_the_checkout(tmp_path):
+    (tmp_path / "test").mkdir()
+    for value in ("test", "Europe/Paris", "http://127.0.0.1/test", "a=test/", "1.5", "", "/test"):
+        assert anchored(value, tmp_path) == value
+    assert anchored("--db=test/new.db", tmp_path) == f"--db={tmp_path}/test/new.db"
+    assert anchored(".", tmp_path) == str(tmp_path)
+
+
+def test_nothing_of_the_source_is_in_the_packages_environment(tmp_path):
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other/pyvenv.cfg").touch()
+    path = f"/checkout/bin:.:/active/bin:{tmp_path}/other/bin:/x/node_modules/.bin:/usr/bin"
+    env = {"PATH": path, "VIRTUAL_ENV": "/active", "PYTHONPATH": "src", "NODE_PATH": "x", "KEY": "kept"}
+
+    assert users_environment(env, Path("/checkout"), Path("/install/bin")) == {
+        "PATH": "/install/bin:/usr/bin",
+        "KEY": "kept",
+    }
