@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from driftgate.compare.changes import SchemaChange, change
+from driftgate.compare.changes import Migration, SchemaChange, change
 from driftgate.compare.deprecation import deprecated_tools, is_server_deprecated
 from driftgate.compare.location import Location
 from driftgate.compare.mentions import find_mentions
@@ -27,6 +27,9 @@ def with_retirements(changes: list[SchemaChange], old: Contract, new: Contract) 
         if found.rule in _REMOVALS:
             name = str(found.tool_name)
             found = replace(found, was_deprecated=name in announced, mentions=mentions.get(name, ()))
+        if found.rule == "tool-removed" and found.was_deprecated:
+            advice = say("It was deprecated before. If its callers have had time to move, accept the removal.")
+            found = replace(found, migration=Migration(advice))
         explained.append(found)
     return [*explained, *_new_announcements(changes, old, new, announced)]
 

@@ -1,7 +1,8 @@
 """Why the TypeScript clients cannot compile an output schema.
 
-They use Ajv 8, and version 1 reads every schema as draft-07. Ajv does not check the meta-schema. It throws on a few
-malformed keywords, and only on those that it reaches: not in an unused definition, nor under a keyword that it lacks.
+They use Ajv 8: version 1 as draft-07 whatever the schema declares, and version 2 in the declared draft. Ajv does not
+check the meta-schema. It throws on a few malformed keywords, and only on those that it reaches: not in an unused
+definition, nor under a keyword that the draft lacks.
 """
 
 import re
@@ -9,7 +10,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 from urllib.parse import urljoin
 
-from driftgate.compare.clients.patterns import refused_piece
+from driftgate.compare.clients.patterns import compiles_in_node
 from driftgate.compare.spelling import Steps, every_part
 from driftgate.contract.items import object_at
 from driftgate.schema.references import Dangling, Located, References, Remote
@@ -17,7 +18,8 @@ from driftgate.text import Sentence, literal, say, shorten
 
 _SCHEMA = (dict, bool)
 _NUMBER = (int, float)
-_VALUE_TYPES: dict[str, tuple[type, ...]] = {
+_ValueTypes = dict[str, tuple[type, ...]]
+_DRAFT_07: _ValueTypes = {
     **dict.fromkeys(["maximum", "minimum", "exclusiveMaximum", "exclusiveMinimum", "multipleOf"], _NUMBER),
     **dict.fromkeys(["maxLength", "minLength", "maxItems", "minItems", "maxProperties", "minProperties"], _NUMBER),
     **dict.fromkeys(["not", "if", "then", "else", "contains", "propertyNames"], _SCHEMA),
@@ -29,13 +31,34 @@ _VALUE_TYPES: dict[str, tuple[type, ...]] = {
     "items": (*_SCHEMA, list),
     "type": (str, list),
 }
-_KEYWORDS = frozenset({*_VALUE_TYPES, "const", "id", "$comment"})  # Ajv skips a schema that has none of these
+_DRAFT_2019: _ValueTypes = {
+    **_DRAFT_07,
+    **dict.fromkeys(["minContains", "maxContains"], _NUMBER),
+    **dict.fromkeys(["unevaluatedProperties", "unevaluatedItems"], _SCHEMA),
+    **dict.fromkeys(["dependentSchemas", "dependentRequired"], (dict,)),
+}
+_DRAFT_2020: _ValueTypes = {**_DRAFT_2019, "prefixItems": (list,), "items": _SCHEMA}
+_VALUE_TYPES = {7: _DRAFT_07, 2019: _DRAFT_2019, 2020: _DRAFT_2020}
+_META_SCHEMAS = {
+    7: "http://json-schema.org/draft-07/schema",
+    2019: "https://json-schema.org/draft/2019-09/schema",
+    2020: "https://json-schema.org/draft/2020-12/schema",
+}
+_KEYWORDS = frozenset({*_DRAFT_07, "const", "id", "$comment"})  # Ajv skips a schema that has none of these
 _TYPES = ("string", "number", "integer", "boolean", "null", "object", "array")
-_BUILT_IN_SCHEMAS = ("http://json-schema.org/draft-07/schema", "http://json-schema.org/schema")
+
+# The keywords that hold schemas, by how they hold them. A finding's path has no step for a branch.
+_BY_NAME = ("properties", "patternProperties", "dependencies", "dependentSchemas")
+_BRANCHES = ("allOf", "anyOf", "oneOf", "not", "if", "then", "else")
+_CONTENTS = (
+    *("items", "prefixItems", "additionalItems", "unevaluatedItems", "contains"),
+    *("additionalProperties", "unevaluatedProperties", "propertyNames"),
+)
+_HOLDERS = frozenset(_BY_NAME + _BRANCHES + _CONTENTS)
 _ANCHOR = re.compile(r"[A-Za-z_][\w.-]*", re.ASCII)
 
 
-class Reached(NamedTuple):
+class _Reached(NamedTuple):
     """A schema that the compiler comes to. Its steps read as if each `$ref` were inlined, as a finding's do."""
 
     steps: Steps
@@ -48,32 +71,37 @@ class Fault(NamedTuple):
     is_reference: bool = False
 
 
-class Compilation:
-    def __init__(self, schema: dict[str, Any]) -> None:
+def compile_faults(schema: dict[str, Any], draft: int) -> list[Fault]:
+    """`draft` is 7, 2019 or 2020."""
+    return list(_Compilation(schema, draft).faults())
+
+
+class _Compilation:
+    def __init__(self, schema: dict[str, Any], draft: int) -> None:
         self._schema = schema
+        self._draft = draft
         self._references = References(schema)
         self._bare_references_seen: set[int] = set()
-        self.reached = self._reach()
 
     def faults(self) -> Iterator[Fault]:
         yield from _identifier_faults(self._schema)
-        for steps, place in self.reached:
-            for problem in _problems(place.schema):
+        for steps, place in self._reach():
+            for problem in _problems(place.schema, self._draft):
                 yield Fault(steps, problem)
             for problem in self._reference_problems(place):
                 yield Fault(steps, problem, is_reference=True)
 
-    def _reach(self) -> list[Reached]:
-        reached = [Reached((), self._references.root)]
+    def _reach(self) -> list[_Reached]:
+        reached = [_Reached((), self._references.root)]
         seen = {id(self._schema)}
         for steps, place in reached:
             if not isinstance(place.schema, dict):
                 continue
             following = []
             if target := self._target(place):
-                following.append(Reached(steps, target))
-            for more_steps, child in _compiled_children(place.schema):
-                following.append(Reached(steps + more_steps, self._references.enter(place, child)))
+                following.append(_Reached(steps, target))
+            for more_steps, child in _compiled_children(place.schema, self._draft):
+                following.append(_Reached(steps + more_steps, self._references.enter(place, child)))
             for entry in following:
                 if entry.place.schema is None or id(entry.place.schema) not in seen:
                     seen.add(id(entry.place.schema))
@@ -93,7 +121,8 @@ class Compilation:
 
     def _reference_problems(self, place: Located) -> Iterator[Sentence]:
         reference = object_at(place.schema).get("$ref")
-        if not isinstance(reference, str) or reference.partition("#")[0] in _BUILT_IN_SCHEMAS:
+        built_in = (_META_SCHEMAS[self._draft], "http://json-schema.org/schema")
+        if not isinstance(reference, str) or reference.partition("#")[0] in built_in:
             return
         if self._target(place) is None:
             yield say("the reference {} does not resolve within the schema", literal(reference))
@@ -123,55 +152,61 @@ def _allows_everything(schema: Any) -> bool:
     return schema is not False and schema is not None
 
 
-def _compiled_children(schema: dict[str, Any]) -> Iterator[tuple[Steps, Any]]:
-    """The subschemas that Ajv compiles. The path of a finding has no step for a branch of a union or a condition."""
+def _compiled_children(schema: dict[str, Any], draft: int) -> Iterator[tuple[Steps, Any]]:
     for keyword, value in schema.items():
-        if type(value) not in _VALUE_TYPES.get(keyword, ()) or _is_skipped(keyword, schema):
+        if keyword not in _HOLDERS or type(value) not in _VALUE_TYPES[draft].get(keyword, ()):
             continue
-        if keyword in ("properties", "patternProperties", "dependencies"):
+        if _is_skipped(keyword, schema, draft):
+            continue
+        if keyword in _BY_NAME:
             for name, child in value.items():
                 yield (keyword, name), child
-        elif keyword in ("allOf", "anyOf", "oneOf"):
+        elif keyword in _BRANCHES and isinstance(value, list):
             for child in value:
                 yield (), child
-        elif keyword == "items" and isinstance(value, list):
+        elif keyword in _BRANCHES:
+            yield (), value
+        elif isinstance(value, list):
             for index, child in enumerate(value):
                 yield ("prefixItems", str(index)), child
-        elif keyword in ("not", "if", "then", "else"):
-            yield (), value
-        elif keyword in ("items", "additionalItems", "contains", "additionalProperties", "propertyNames"):
+        else:
             yield (keyword,), value
 
 
-def _is_skipped(keyword: str, schema: dict[str, Any]) -> bool:
-    """Ajv leaves out what cannot affect the outcome."""
+def _is_skipped(keyword: str, schema: dict[str, Any], draft: int) -> bool:
+    """Ajv leaves out what cannot affect the outcome. After draft-07, it must note what each branch evaluated."""
     match keyword:
-        case "anyOf":
-            return any(_allows_everything(branch) for branch in schema["anyOf"])
         case "if":
             return _allows_everything(schema.get("then", True)) and _allows_everything(schema.get("else", True))
         case "then" | "else":
             return "if" not in schema
         case "additionalItems":
             return not isinstance(schema.get("items"), list)
-        case "patternProperties":
+        case "anyOf" if draft == 7:
+            return any(_allows_everything(branch) for branch in schema["anyOf"])
+        case "patternProperties" if draft == 7:
             governed = [*schema["patternProperties"].values(), schema.get("additionalProperties", True)]
             return all(_allows_everything(child) for child in governed)
     return False
 
 
-def _problems(schema: Any) -> Iterator[Sentence]:
+def _problems(schema: Any, draft: int) -> Iterator[Sentence]:
     if schema is None:
         yield say("null is not a schema")
     if isinstance(schema, dict):
-        yield from _keyword_problems(schema)
+        yield from _keyword_problems(schema, draft)
         yield from _type_problems(schema)
-        yield from _pattern_problems(schema)
+        yield from _pattern_problems(schema, draft)
 
 
-def _keyword_problems(schema: dict[str, Any]) -> Iterator[Sentence]:
+def _keyword_problems(schema: dict[str, Any], draft: int) -> Iterator[Sentence]:
+    value_types = _VALUE_TYPES[draft]
     for keyword, value in schema.items():
-        if keyword in _VALUE_TYPES and type(value) not in _VALUE_TYPES[keyword]:
+        if keyword not in value_types or type(value) in value_types[keyword]:
+            continue
+        if keyword == "items" and isinstance(value, list):
+            yield say("{} is a list, which JSON Schema 2020-12 spells {}", "items", "prefixItems")
+        else:
             yield say("{} cannot be {}", keyword, literal(value, 40))
     if "id" in schema:
         yield say("{} is draft-04's spelling of {}", "id", "$id")
@@ -194,15 +229,15 @@ def _type_problems(schema: dict[str, Any]) -> Iterator[Sentence]:
         yield say("{} contradicts the type {}", "nullable: false", "null")
 
 
-def _pattern_problems(schema: dict[str, Any]) -> Iterator[Sentence]:
+def _pattern_problems(schema: dict[str, Any], draft: int) -> Iterator[Sentence]:
     patterns = []
     if isinstance(schema.get("pattern"), str):
         patterns.append(schema["pattern"])
-    if isinstance(schema.get("patternProperties"), dict) and not _is_skipped("patternProperties", schema):
+    if isinstance(schema.get("patternProperties"), dict) and not _is_skipped("patternProperties", schema, draft):
         patterns += schema["patternProperties"]
     for pattern in patterns:
-        if piece := refused_piece(pattern):
-            yield say("JavaScript refuses {} in the pattern {}", shorten(piece, 40), shorten(pattern, 80))
+        if not compiles_in_node(pattern):
+            yield say("JavaScript refuses the pattern {} under its {} flag", shorten(pattern, 80), "u")
 
 
 def _identifier_faults(schema: dict[str, Any]) -> Iterator[Fault]:

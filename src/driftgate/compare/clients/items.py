@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from driftgate.compare.clients import members
-from driftgate.compare.clients.compiling import Compilation
+from driftgate.compare.clients.compiling import Fault, compile_faults
 from driftgate.compare.clients.model import NOBODY, Clients, Refusal, clients_of
 from driftgate.compare.location import Location, Surface
 from driftgate.compare.spelling import SCHEMA_SIDES
@@ -14,7 +13,8 @@ from driftgate.contract.model import SCHEMA_KEYS, Contract, Item, Tool, era_of
 from driftgate.text import literal, say
 
 _TYPESCRIPT_2 = Clients.TYPESCRIPT_2 | Clients.TYPESCRIPT_2_STATELESS
-_KNOWN_DIALECT = re.compile(r"https?://json-schema\.org/(draft-0[67]|draft/2019-09|draft/2020-12)/schema#?")
+_DIALECT = re.compile(r"https?://json-schema\.org/(.*)/schema#?")
+_DRAFTS = {"draft-06": 7, "draft-07": 7, "draft/2019-09": 2019, "draft/2020-12": 2020}  # that TypeScript 2 compiles
 _SCHEME = re.compile(r"\s*[A-Za-z][A-Za-z0-9+.-]*:")
 
 
@@ -72,27 +72,39 @@ def _output_refusals(tool: Tool) -> Iterator[Refusal]:
     schema = tool.get("outputSchema")
     if not isinstance(schema, dict):
         return
-    compilation = Compilation(schema)
-    for fault in compilation.faults():
-        problem = say("the output schema does not compile, because {}", fault.problem)
-        fix = "Spell it as JSON Schema and JavaScript both allow, or leave it out of the output schema."
-        hazard = "uncompilable-output"
-        if fault.is_reference:
-            fix = "Put the definition inside the output schema."
-            hazard = "broken-output-reference"
-        yield Refusal(("outputSchema", *fault.steps), problem, fix, Clients.TYPESCRIPT_1, _TYPESCRIPT_2, hazard)
-    yield from _dialect_refusals(schema, compilation)
+    draft = _declared_draft(schema.get("$schema"))
+    while_listing = dict.fromkeys(compile_faults(schema, 7))
+    while_calling = while_listing
+    if draft is not None and draft != 7:
+        while_calling = dict.fromkeys(compile_faults(schema, draft))
 
-
-def _dialect_refusals(schema: dict[str, Any], compilation: Compilation) -> Iterator[Refusal]:
-    declared = schema.get("$schema")
-    if isinstance(declared, str) and not _KNOWN_DIALECT.fullmatch(declared):
-        problem = say("the output schema is in the unsupported dialect {}", literal(declared))
+    for fault in while_listing | while_calling:
+        refusal = _does_not_compile(fault)
+        if fault in while_listing:
+            refusal = refusal._replace(lose_list=Clients.TYPESCRIPT_1)
+        if fault in while_calling:
+            refusal = refusal._replace(lose_calls=_TYPESCRIPT_2)
+        yield refusal
+    if draft is None:
+        problem = say("the output schema is in the unsupported dialect {}", literal(schema["$schema"]))
         fix = "Use JSON Schema 2020-12 or draft-07."
         yield Refusal(("outputSchema",), problem, fix, NOBODY, _TYPESCRIPT_2, "older-dialect")
-    elif not isinstance(declared, str) or "2020-12" in declared:
-        for steps, place in compilation.reached:
-            if isinstance(object_at(place.schema).get("items"), list):
-                problem = say("{} is a list, which JSON Schema 2020-12 does not allow", "items")
-                fix = "Use prefixItems, or declare draft-07 in $schema."
-                yield Refusal(("outputSchema", *steps), problem, fix, NOBODY, _TYPESCRIPT_2, "older-dialect")
+
+
+def _declared_draft(dialect: object) -> int | None:
+    if not isinstance(dialect, str):
+        return 2020
+    known = _DIALECT.fullmatch(dialect)
+    if known is None:
+        return None
+    return _DRAFTS.get(known[1])
+
+
+def _does_not_compile(fault: Fault) -> Refusal:
+    steps = ("outputSchema", *fault.steps)
+    problem = say("the output schema does not compile, because {}", fault.problem)
+    if fault.is_reference:
+        fix = "Put the definition inside the output schema."
+        return Refusal(steps, problem, fix, NOBODY, hazard="broken-output-reference")
+    fix = "Spell it as JSON Schema and JavaScript both allow, or leave it out of the output schema."
+    return Refusal(steps, problem, fix, NOBODY, hazard="uncompilable-output")

@@ -12,6 +12,7 @@ from driftgate.contract.model import Tool
 from driftgate.schema import engine
 from driftgate.text import Sentence, literal, say
 
+_LONGEST_FIELD_NAME = 64
 _META_SCHEMAS = {
     "2020-12": "https://json-schema.org/draft/2020-12/schema",
     "draft-07": "http://json-schema.org/draft-07/schema#",
@@ -93,7 +94,9 @@ def _root_without_properties(tool: CheckedTool, _: None) -> Iterator[Sighting]:
 def _field_name(tool: CheckedTool, allowed: str) -> Iterator[Sighting]:
     for name in object_at(tool.input, "properties"):
         if not re.fullmatch(allowed, name):
-            description = say("The field name {} is too long or has an odd character.", name)
+            description = say("The field name {} has a character that is not allowed there.", name)
+            if re.fullmatch(allowed, name[:_LONGEST_FIELD_NAME]):
+                description = say(f"The field name {{}} is longer than {_LONGEST_FIELD_NAME} characters.", name)
             yield Sighting(tool.in_input("properties", name), description)
 
 

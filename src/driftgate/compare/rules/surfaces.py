@@ -42,7 +42,7 @@ RULES = [
          "A tool's risk rose along read-only, non-destructive, destructive.",
          "Clients approve calls automatically on these hints.",
          (tool(annotations={"readOnlyHint": True}), tool()),
-         "Keep the tool as safe as it was, and put the new behaviour in a new tool."),
+         "Put the riskier behaviour in a new tool. If the old hint was wrong, accept the change."),
     Rule("task-support-restricted", "breaking", "task_support_changed", "high",
          "A tool must now be called as a task, or no longer can be.", "Calls made the old way fail.",
          (tool(), tool(execution={"taskSupport": "required"})),
