@@ -202,3 +202,10 @@ def test_vanished_keywords_are_called_stripped_unless_they_were_only_inlined():
         )
         == []
     )
+
+
+def test_keyword_that_another_tool_still_has_was_not_stripped():
+    closed = QUERY | {"additionalProperties": False}
+    other = tool("other", inputSchema=closed)
+    old, new = tools(tool(inputSchema=closed), other), tools(tool(), other)
+    assert list(stripped_keyword_notes(old.tools, new.tools, compare(old, new))) == []

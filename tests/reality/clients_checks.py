@@ -67,7 +67,7 @@ def contract_with(listing, items, client):
 
 def our_outcome(client, listing):
     server = contract_with(listing, [listing.item], client)
-    refusals = list(refusals_of(listing.item, listing.key, server))
+    refusals = refusals_of(listing.item, listing.key, server)
     if any(client in refusal.lose_list for refusal in refusals):
         return "list"
     if any(client in refusal.lose_calls for refusal in refusals):

@@ -28,15 +28,22 @@ def estimate_tokens(tools: list[Tool]) -> int:
 
 
 def stripped_keyword_notes(old: list[Tool], new: list[Tool], changes: list[SchemaChange]) -> Iterator[Sentence]:
-    """One note for each set of keywords that tools lost."""
+    """One note for each set of keywords that tools lost. Whatever strips a keyword does so in every tool."""
     before = {tool["name"]: tool for tool in old}
     after = {tool["name"]: tool for tool in new}
     changed = {change.tool_name for change in changes}
     changed_in_meaning = {change.tool_name for change in changes if change.type != "patch"}
 
+    losses = {
+        name: _lost_keywords(before[name], after[name]) for name in sorted(before.keys() & after.keys() & changed)
+    }
+    if not any(losses.values()):
+        return
+    surviving = _keywords_of(new)
+
     tools_by_loss: dict[tuple[str, ...], list[str]] = {}
-    for name in sorted(before.keys() & after.keys() & changed):
-        lost = _lost_keywords(before[name], after[name])
+    for name, lost in losses.items():
+        lost -= surviving
         if name not in changed_in_meaning:
             lost -= _OFTEN_RESPELLED
         if lost:
@@ -57,6 +64,14 @@ def _lost_keywords(old: Tool, new: Tool) -> set[str]:
         if new.get(side) is not None:
             lost |= _keywords(old.get(side)) - _keywords(new[side])
     return lost
+
+
+def _keywords_of(tools: list[Tool]) -> set[str]:
+    found: set[str] = set()
+    for tool in tools:
+        for side in SCHEMA_KEYS:
+            found |= _keywords(tool.get(side))
+    return found
 
 
 def _keywords(schema: Any) -> set[str]:

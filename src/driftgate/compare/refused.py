@@ -10,7 +10,7 @@ from driftgate.compare.clients.items import refusal_location, refusals_of
 from driftgate.compare.clients.members import as_boolean
 from driftgate.compare.clients.model import NOBODY, Clients, Refusal, names_of
 from driftgate.compare.location import Location, Surface
-from driftgate.compare.spelling import ABSENT, Steps, replaced, value_at
+from driftgate.compare.spelling import ABSENT, replaced, value_at
 from driftgate.contract.model import SCHEMA_KEYS, Contract, Item
 from driftgate.text import Sentence, say
 
@@ -27,22 +27,22 @@ class ListRefusals:
 
     def new_in(self, old: Item | None, new: Item) -> list[Refusal]:
         """The faults of an item that cost a client something that it had. `old` is `None` for an added item."""
-        refusals = list(refusals_of(new, self._surface, self._server))
+        refusals = refusals_of(new, self._surface, self._server)
         earlier: list[Refusal] = []
         if refusals and old is not None:
-            earlier += refusals_of(old, self._surface, self._server)
+            earlier = refusals_of(old, self._surface, self._server)
         lost_before = {refusal.steps: refusal.lose_list for refusal in earlier}
         could_be_called = old is not None and not any(refusal.lose_calls for refusal in earlier)
 
-        found: dict[Steps, Refusal] = {}  # one for each place
+        found = []
         for refusal in refusals:
             # A fault that the old list had, in this item or in another, is not this change's.
             is_shared = refusal.problem in self._old_problems
             if is_shared or refusal.lose_list in lost_before.get(refusal.steps, NOBODY):
                 refusal = refusal._replace(lose_list=NOBODY)
             if refusal.lose_list or (refusal.lose_calls and could_be_called):
-                found.setdefault(refusal.steps, refusal)
-        return list(found.values())
+                found.append(refusal)
+        return found
 
     def findings(self, name: str, refusals: list[Refusal]) -> Iterator[SchemaChange]:
         for refusal in refusals:

@@ -20,10 +20,10 @@ _PROSE = ("description", "instructions")
 
 
 def note_changes(
-    old: Mapping[str, Any], new: Mapping[str, Any], location: Location | str, subject: str, tool: str | None = None
+    old: Mapping[str, Any], new: Mapping[str, Any], location: Location, subject: str
 ) -> Iterator[SchemaChange]:
     """One finding for each key that differs. `subject` names the owner of the notes, such as "the tool"."""
-    is_announced = isinstance(location, Location) and _announces_in_prose(old, new, location)
+    is_announced = _announces_in_prose(old, new, location)
     if is_announced:
         yield change("deprecated", location, capitalised(say("{} is now deprecated.", subject)))
     for key in {**old, **new}:
@@ -31,7 +31,7 @@ def note_changes(
         after = new.get(key, ABSENT)
         if equal(before, after) or (is_announced and _is_just_the_announcement(key, before, after)):
             continue
-        yield _note_change(key, before, after, location, subject, tool)
+        yield _note_change(key, before, after, location, subject)
 
 
 def _announces_in_prose(old: Mapping[str, Any], new: Mapping[str, Any], location: Location) -> bool:
@@ -51,17 +51,13 @@ def _is_just_the_announcement(key: str, before: Any, after: Any) -> bool:
     return only_adds_announcement(old_text, after)
 
 
-def _note_change(
-    key: str, before: Any, after: Any, location: Location | str, subject: str, tool: str | None
-) -> SchemaChange:
+def _note_change(key: str, before: Any, after: Any, location: Location, subject: str) -> SchemaChange:
     values = [key, _for_id(before), _for_id(after)]
     if key == "deprecated" and after is True:
-        return change(
-            "deprecated", location, capitalised(say("{} is now deprecated.", subject)), tool=tool, values=values
-        )
+        return change("deprecated", location, capitalised(say("{} is now deprecated.", subject)), values=values)
     if key == "deprecated" and before is True:
         description = capitalised(say("{} is no longer deprecated.", subject))
-        return change("deprecated", location, description, tool=tool, values=values)
+        return change("deprecated", location, description, values=values)
 
     if key in _RULE_FOR_KEY:
         rule = _RULE_FOR_KEY[key]
@@ -70,14 +66,16 @@ def _note_change(
         rule = "metadata-changed"
         what = say("The {} of {}", key, subject)
 
+    if key == "icons":  # which often hold whole images
+        return change(rule, location, say("{} changed.", what), values=values)
     old_text = _as_prose(before)
     new_text = _as_prose(after)
     if key not in _PROSE or old_text is None or new_text is None:
-        return change(rule, location, describe_edit(what, _shown(before), _shown(after)), tool=tool, values=values)
+        return change(rule, location, describe_edit(what, _shown(before), _shown(after)), values=values)
     how = _how_prose_changed(old_text, new_text)
     if key == "instructions":
         how = how.replace("was", "were")
-    return change(rule, location, say(f"{{}} {how}.", what), tool=tool, values=values, wording=(old_text, new_text))
+    return change(rule, location, say(f"{{}} {how}.", what), values=values, wording=(old_text, new_text))
 
 
 def _as_prose(value: Any) -> str | None:

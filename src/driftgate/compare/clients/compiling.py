@@ -12,7 +12,6 @@ from urllib.parse import urljoin
 
 from driftgate.compare.clients.patterns import compiles_in_node
 from driftgate.compare.spelling import Steps, every_part
-from driftgate.contract.items import object_at
 from driftgate.schema.references import Dangling, Located, References, Remote
 from driftgate.text import Sentence, literal, say, shorten
 
@@ -86,7 +85,12 @@ class _Compilation:
     def faults(self) -> Iterator[Fault]:
         yield from _identifier_faults(self._schema)
         for steps, place in self._reach():
-            for problem in _problems(place.schema, self._draft):
+            if place.schema is None:
+                yield Fault(steps, say("null is not a schema"))
+            if not isinstance(place.schema, dict):
+                continue
+            yield from _keyword_faults(place.schema, steps, self._draft)
+            for problem in [*_type_problems(place.schema), *_pattern_problems(place.schema, self._draft)]:
                 yield Fault(steps, problem)
             for problem in self._reference_problems(place):
                 yield Fault(steps, problem, is_reference=True)
@@ -120,7 +124,7 @@ class _Compilation:
             return None
 
     def _reference_problems(self, place: Located) -> Iterator[Sentence]:
-        reference = object_at(place.schema).get("$ref")
+        reference = place.schema.get("$ref")
         built_in = (_META_SCHEMAS[self._draft], "http://json-schema.org/schema")
         if not isinstance(reference, str) or reference.partition("#")[0] in built_in:
             return
@@ -190,28 +194,20 @@ def _is_skipped(keyword: str, schema: dict[str, Any], draft: int) -> bool:
     return False
 
 
-def _problems(schema: Any, draft: int) -> Iterator[Sentence]:
-    if schema is None:
-        yield say("null is not a schema")
-    if isinstance(schema, dict):
-        yield from _keyword_problems(schema, draft)
-        yield from _type_problems(schema)
-        yield from _pattern_problems(schema, draft)
-
-
-def _keyword_problems(schema: dict[str, Any], draft: int) -> Iterator[Sentence]:
+def _keyword_faults(schema: dict[str, Any], steps: Steps, draft: int) -> Iterator[Fault]:
     value_types = _VALUE_TYPES[draft]
     for keyword, value in schema.items():
         if keyword not in value_types or type(value) in value_types[keyword]:
             continue
+        problem = say("{} cannot be {}", keyword, literal(value, 40))
         if keyword == "items" and isinstance(value, list):
-            yield say("{} is a list, which JSON Schema 2020-12 spells {}", "items", "prefixItems")
-        else:
-            yield say("{} cannot be {}", keyword, literal(value, 40))
+            problem = say("{} is a list, which JSON Schema 2020-12 spells {}", "items", "prefixItems")
+        # The root's keywords are checked as members of the tool too, and one fault must have one place.
+        yield Fault(steps or (keyword,), problem)
     if "id" in schema:
-        yield say("{} is draft-04's spelling of {}", "id", "$id")
+        yield Fault(steps, say("{} is draft-04's spelling of {}", "id", "$id"))
     if schema.get("enum") == []:
-        yield say("{} is empty", "enum")
+        yield Fault(steps, say("{} is empty", "enum"))
 
 
 def _type_problems(schema: dict[str, Any]) -> Iterator[Sentence]:

@@ -7,7 +7,7 @@ from driftgate.compare.clients import members
 from driftgate.compare.clients.compiling import Fault, compile_faults
 from driftgate.compare.clients.model import NOBODY, Clients, Refusal, clients_of
 from driftgate.compare.location import Location, Surface
-from driftgate.compare.spelling import SCHEMA_SIDES
+from driftgate.compare.spelling import SCHEMA_SIDES, Steps
 from driftgate.contract.items import object_at
 from driftgate.contract.model import SCHEMA_KEYS, Contract, Item, Tool, era_of
 from driftgate.text import literal, say
@@ -18,16 +18,22 @@ _DRAFTS = {"draft-06": 7, "draft-07": 7, "draft/2019-09": 2019, "draft/2020-12":
 _SCHEME = re.compile(r"\s*[A-Za-z][A-Za-z0-9+.-]*:")
 
 
-def refusals_of(item: Item, surface: Surface, server: Contract) -> Iterator[Refusal]:
-    """The faults of an item, for the clients that can connect to the server."""
+def refusals_of(item: Item, surface: Surface, server: Contract) -> list[Refusal]:
+    """The faults of an item, one for each place, for the clients that can connect to the server."""
     clients = clients_of(server)
     is_stateless = server.protocol_version is not None and era_of(server.protocol_version) == "stateless"
+    by_place: dict[Steps, Refusal] = {}
     for refusal in _for_any_client(item, surface):
-        if is_stateless and refusal.steps == ("outputSchema", "type"):
-            continue  # legal there, and a server wraps such an output in an object for its handshake clients
-        served = refusal._replace(lose_list=refusal.lose_list & clients, lose_calls=refusal.lose_calls & clients)
-        if served.lose_list or served.lose_calls:
-            yield served
+        if is_stateless and refusal.steps == ("outputSchema", "type") and refusal.hazard == "malformed-member":
+            continue  # any root is legal there, and a server wraps it in an object for its handshake clients
+        if not (refusal.lose_list | refusal.lose_calls) & clients:
+            continue
+        first = by_place.get(refusal.steps, refusal)
+        by_place[refusal.steps] = first._replace(
+            lose_list=(first.lose_list | refusal.lose_list) & clients,
+            lose_calls=(first.lose_calls | refusal.lose_calls) & clients,
+        )
+    return list(by_place.values())
 
 
 def refusal_location(surface: Surface, name: str, refusal: Refusal) -> Location:
