@@ -4,6 +4,7 @@ import pytest
 from compare import inline
 from repos import ROOT
 
+from driftgate.compare.calls import with_call_changes
 from driftgate.compare.rules import RULES, SECTIONS
 from driftgate.report.rule_pages import rules_document
 from driftgate.repository.readers import contract_from_json
@@ -12,7 +13,8 @@ EXAMPLES = [rule for rule in RULES.values() if rule.example]
 
 
 def compare(old, new):
-    return inline.compare(contract_from_json(old, "old"), contract_from_json(new, "new"))
+    before, after = contract_from_json(old, "old"), contract_from_json(new, "new")
+    return with_call_changes(inline.compare(before, after), before, after, was_replayed=False)
 
 
 @pytest.mark.parametrize("rule", EXAMPLES, ids=lambda rule: rule.id)

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 from driftgate.check.comparison import ServerComparison
+from driftgate.compare.calls import are_calls_stale
 from driftgate.compare.changes import SchemaChange
 from driftgate.contract.masking import mask
 from driftgate.contract.model import Contract
+from driftgate.contract.observation import Observation
 from driftgate.contract.surfaces import SURFACES
 from driftgate.errors import EvolutionError
 from driftgate.policy.verdict import BaselineState
@@ -15,7 +17,7 @@ from driftgate.repository.trees import Tree
 from driftgate.text import say
 
 # What a baseline may record or leave out.
-_PARTS = (*(surface.attribute for surface in SURFACES), "capabilities", "protocol_version")
+_PARTS = (*(surface.attribute for surface in SURFACES), "capabilities", "protocol_version", "revisions", "views")
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,7 @@ def baseline_state(
     server: str,
     files: BaselineFiles,
     changes: list[SchemaChange],
-    live: Contract,
+    live: Observation,
     comparison: ServerComparison,
     ignored_by_change: tuple[str, ...],
 ) -> BaselineState:
@@ -92,8 +94,9 @@ def baseline_state(
 
     is_compared_already = files.is_untouched and ignored_by_change == comparison.policy.ignore_paths
     if not is_compared_already:
-        changes = comparison.changes(server, mask(proposed, ignored_by_change), mask(live, ignored_by_change))
-    if not comparison.any_matter(changes):
+        changes = comparison.changes(server, mask(proposed, ignored_by_change), mask(live.contract, ignored_by_change))
+    base = files.on_base.contract if files.on_base else None
+    if not comparison.any_matter(changes) and not are_calls_stale(proposed, live, base):
         return "current"
     return "outdated" if files.is_untouched else "edited"
 

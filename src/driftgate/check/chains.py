@@ -54,7 +54,7 @@ def chained_reasons(
     still_open = [step for step in on_the_way if not step.accepted]
     reasons = {}
     for change in failing:
-        if any(step.id == change.id for step in still_open):
+        if not _is_in_listing(change) or any(step.id == change.id for step in still_open):
             continue
         if reason := _reason_for(change, on_the_way):
             reasons[change.id] = reason
@@ -83,6 +83,11 @@ def _find_route(
     arrivals = [step(route, end) for route in routes[1:]]
     ways = [arrival.passed for arrival in arrivals if arrival]
     return min(ways, key=_count_open, default=None)
+
+
+def _is_in_listing(change: SchemaChange) -> bool:
+    """Only of a listing can the baselines on the way show every step. A call may have been dropped from them."""
+    return change.location.side != "calls" and change.location.surface not in ("package", "project")
 
 
 def _count_open(way: list[SchemaChange]) -> int:

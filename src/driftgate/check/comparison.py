@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 
+from driftgate.compare.calls import coverage, with_call_changes
 from driftgate.compare.changes import SchemaChange
 from driftgate.compare.hazards import find_hazards
 from driftgate.compare.observations import estimate_tokens, stripped_keyword_notes
+from driftgate.compare.stdout import stdout_hazards
 from driftgate.config.selection import DEFAULT_SERVER
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation
@@ -12,7 +14,7 @@ from driftgate.limits.comparer import Comparer
 from driftgate.mcpdrift.comparison import LOSSY_NOTE, compare_lossy
 from driftgate.policy.apply import judged
 from driftgate.policy.model import Policy
-from driftgate.policy.verdict import ServerResult
+from driftgate.policy.verdict import CallCoverage, ServerResult
 
 
 class ServerComparison:
@@ -22,33 +24,45 @@ class ServerComparison:
         self.policy = policy
         self._comparer = Comparer(policy.rename_threshold)
 
-    def result(self, server: str, baseline: Contract, live: Observation) -> ServerResult:
-        result = ServerResult(server, self.changes(server, baseline, live.compared), live=live)
+    def result(self, server: str, baseline: Contract, live: Observation, *, is_live: bool = True) -> ServerResult:
+        """`is_live` is false where the new side is only another baseline, so that no call was made."""
+        changes = self.changes(server, baseline, live.compared, was_replayed=is_live)
+        result = ServerResult(server, changes, live=live, notes=list(live.warnings))
+        if is_live:
+            result = replace(result, calls=_coverage(live))
         if baseline.lossy or live.contract.lossy:
-            return replace(result, notes=[LOSSY_NOTE])
+            return replace(result, notes=[*result.notes, LOSSY_NOTE])
 
         old, new = self.policy.in_scope(baseline), self.policy.in_scope(live.compared)
+        result = replace(result, hazards=stdout_hazards(old, new, self.policy.clients))
         if old.tools is None or new.tools is None or not result.changes:
             return result
         shown_name = "" if server == DEFAULT_SERVER else server
         return replace(
             result,
-            hazards=find_hazards(old.tools, new.tools, self.policy.clients, shown_name, new),
-            notes=list(stripped_keyword_notes(old.tools, new.tools, result.changes)),
+            hazards=[*result.hazards, *find_hazards(old.tools, new.tools, self.policy.clients, shown_name, new)],
+            notes=[*result.notes, *stripped_keyword_notes(old.tools, new.tools, result.changes)],
             tokens=(estimate_tokens(old.tools), estimate_tokens(new.tools)),
         )
 
     def first_result(self, server: str, live: Observation) -> ServerResult:
         """For a server that has no baseline to be compared with."""
-        return ServerResult(server, missing_baseline=True, live=live)
+        return ServerResult(server, missing_baseline=True, live=live, calls=_coverage(live), notes=list(live.warnings))
 
-    def changes(self, server: str, old: Contract, new: Contract) -> list[SchemaChange]:
+    def changes(self, server: str, old: Contract, new: Contract, *, was_replayed: bool = False) -> list[SchemaChange]:
         old, new = self.policy.in_scope(old), self.policy.in_scope(new)
         if old.lossy or new.lossy:
             return [change.on_server(server) for change in compare_lossy(old.tools or [], new.tools or [])]
-        return self._comparer.compare(old, new, server)
+        listed = self._comparer.compare(old, new, server)
+        return with_call_changes(listed, old, new, server, was_replayed=was_replayed)
 
     def any_matter(self, changes: list[SchemaChange]) -> bool:
         """Whether a baseline that lacks these changes is stale."""
         types = {"breaking", "non-breaking", *self.policy.failing_types}
         return any(change.type in types for change in judged(changes, self.policy, {}))
+
+
+def _coverage(live: Observation) -> CallCoverage | None:
+    if not live.contract.calls and not live.replayed:
+        return None
+    return CallCoverage(*coverage(live))

@@ -9,6 +9,7 @@ from driftgate.check.packages import with_package_findings
 from driftgate.check.pointers import with_pointers
 from driftgate.check.remarks import read_template, run_warnings
 from driftgate.check.request import Outcome, Request
+from driftgate.compare.calls import are_calls_stale
 from driftgate.errors import EvolutionError
 from driftgate.policy.apply import apply_policy
 from driftgate.policy.verdict import ServerResult, Verdict
@@ -53,6 +54,7 @@ def _result(comparison: ServerComparison, spec: ServerSpec, baseline: Baseline |
         return ServerResult(spec.name, error=baseline.error, live=live)
 
     result = comparison.result(spec.name, baseline.contract, live)
-    if comparison.policy.require_baseline and comparison.any_matter(result.changes):
+    lacks_changes = comparison.policy.require_baseline and comparison.any_matter(result.changes)
+    if lacks_changes or are_calls_stale(baseline.contract, live, baseline.contract):
         return replace(result, baseline="outdated")
     return result

@@ -118,7 +118,7 @@ class _Gate:
         if result.error is not None:
             return result
 
-        result = self._with_baseline_state(server, result, live.contract)
+        result = self._with_baseline_state(server, result, live)
         if isinstance(bump, NotJudged):
             result = replace(result, notes=[*result.notes, bump.note])
         elif bump is not None:
@@ -163,7 +163,7 @@ class _Gate:
             return [change("server-added", location, say("The server {} was added.", server.name))]
         return []
 
-    def _with_baseline_state(self, server: Server, result: ServerResult, live: Contract) -> ServerResult:
+    def _with_baseline_state(self, server: Server, result: ServerResult, live: Observation) -> ServerResult:
         proposed = server.baselines.proposed
         result = replace(result, on_file=proposed.own_contract if proposed else None)
         if self._is_refreshing:

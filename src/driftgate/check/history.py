@@ -71,7 +71,8 @@ def compare_recorded(old: Contracts, new: Contracts, comparison: ServerCompariso
             results.append(_server_change("server-removed", server, "The server {} was removed or renamed."))
     for server, contract in new.items():
         if former_names[server] in old:
-            results.append(comparison.result(server, old[former_names[server]], Observation(contract)))
+            baseline = old[former_names[server]]
+            results.append(comparison.result(server, baseline, Observation(contract), is_live=False))
         else:
             results.append(_server_change("server-added", server, "The server {} was added."))
     return [apply_policy(result, comparison.policy, {}) for result in results]

@@ -5,11 +5,10 @@ import re
 from typing import Any
 
 from driftgate.config.values import Value, nearest
+from driftgate.contract.call_format import MAX_CALLS
 from driftgate.contract.calls import ListedCall
 from driftgate.files import strict_json
 from driftgate.text import say
-
-MAX_CALLS = 1_000
 
 _KEYS = ("id", "tool", "arguments")
 _ID = re.compile(r"[A-Za-z0-9_-]+")
