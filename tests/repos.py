@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from driftgate.contract.baseline import serialise
-from driftgate.contract.model import Contract
+from driftgate.contract.model import REVISIONS, Contract
 
 ROOT = Path(__file__).parent.parent
 # The action's unprivileged user can run the system's Python wherever ours is installed.
@@ -37,8 +37,22 @@ def listing(*tools):
 
 def baseline(*tools):
     """What `driftgate snapshot` writes for the listing server."""
-    greeting = {"serverInfo": {"name": "listing"}}
-    return serialise(Contract(list(tools), [], [], [], {"tools": {}}, greeting, "2025-11-25", {})).decode()
+    contract = Contract(
+        tools=list(tools),
+        prompts=[],
+        resources=[],
+        resource_templates=[],
+        capabilities={"tools": {}},
+        greeting={"serverInfo": {"name": "listing"}},
+        protocol_version="2025-11-25",
+        client_capabilities={},
+        calls=(),
+        revisions={revision: revision != "2026-07-28" for revision in REVISIONS},
+        revision_routes={"2026-07-28": "first"},
+        views={},
+        stdout=(),
+    )
+    return serialise(contract).decode()
 
 
 def config(extra="", name="tracker"):

@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _revision(text: str) -> str:
-    from driftgate.capture.spec import REVISIONS
+    from driftgate.contract.model import REVISIONS
 
     if text not in REVISIONS:
         raise argparse.ArgumentTypeError(f"choose from {', '.join(REVISIONS)}")

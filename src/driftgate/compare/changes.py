@@ -130,25 +130,23 @@ class Hazard:
         }
 
 
-def change(
-    rule_id: str,
-    location: Location | str,
-    description: str,
-    *,
-    tool: str | None = None,
-    values: Any = None,
-    **details: Any,
-) -> SchemaChange:
+def change(rule_id: str, location: Location, description: str, *, values: Any = None, **details: Any) -> SchemaChange:
     """A change classified by the catalogue. `values` is what changed from what to what, and keys the id."""
     rule = RULES[rule_id]
     if rule.type == "breaking" and details.get("migration") is None:
         details["migration"] = Migration(rule.advice())
-    if isinstance(location, Location):
-        details["location"] = location
-        tool = location.tool
-    path = str(location)
-    change_id = digest(rule_id, path, values)
-    return SchemaChange(change_id, rule_id, rule.type, rule.category, rule.severity, tool, path, description, **details)
+    return SchemaChange(
+        id=digest(rule_id, str(location), values),
+        rule=rule_id,
+        type=rule.type,
+        category=rule.category,
+        severity=rule.severity,
+        tool_name=location.tool,
+        path=str(location),
+        description=description,
+        location=location,
+        **details,
+    )
 
 
 def digest(*values: Any) -> str:

@@ -15,9 +15,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from driftgate import sizes
-from driftgate.capture.spec import REVISIONS
 from driftgate.contract.items import object_at
-from driftgate.contract.model import Item, era_of
+from driftgate.contract.model import REVISIONS, Item, era_of
 from driftgate.contract.noise import META_PREFIX
 from driftgate.errors import EvolutionError
 from driftgate.files.documents import parse_json
