@@ -56,11 +56,12 @@ def test_package_is_held_to_the_calls(python_project, on_main, check, base_calls
 
 
 def test_fixtures_of_the_checkout_reach_the_package(python_project, on_main, check):
-    needs = "import os; open(os.environ['SEED']); open(os.environ['COPY'])\n"
+    needs = "import os; open(os.environ['SEED']); open(os.environ['COPY']); open(params['arguments']['path'])\n"
     env = {"SEED": "tests/seed.txt", "COPY": "${DRIFTGATE_SCRATCH}/seed.txt"}
+    calls = [{"tool": "read", "arguments": {"path": "pyproject.toml"}}]
     script = 'read -r line < tests/seed.txt; echo "$line" > "$COPY"'
     files = {"tests/seed.txt": "x\n", "notes/server.py": PYTHON_SERVER.replace("try:\n", f"try:\n{' ' * 12}{needs}")}
-    on_main(files | python_config(env=env, before_calls=script, calls=READ))
+    on_main(files | python_config(env=env, before_calls=script, calls=calls))
     assert '"worked"' in (python_project.path / ".driftgate/notes.json").read_text()
     assert check().code == 0
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from driftgate.capture.spec import Plan
+from driftgate.compare.calls import with_call_changes
 from driftgate.compare.changes import SchemaChange
 from driftgate.compare.renames import DEFAULT_THRESHOLD
 from driftgate.contract.calls import calls_of, is_same_list
@@ -41,10 +42,10 @@ class Expectation:
         return Fault("behaviour", _in_words(first), tuple(keys[:MAX_ENTRIES]))
 
     def _breaks(self, observed: Contract) -> list[SchemaChange]:
-        old = _wherever_installed(self.in_scope(self.contract))
-        new = _wherever_installed(self.in_scope(observed))
+        old = _comparable(self.in_scope(self.contract))
+        new = _comparable(self.in_scope(observed))
         ignored_tools = _tool_names(self.contract) - _tool_names(old)
-        changes = Comparer(DEFAULT_THRESHOLD).compare(old, new, "")
+        changes = with_call_changes(Comparer(DEFAULT_THRESHOLD).compare(old, new, ""), old, new)
         return [found for found in changes if found.type == "breaking" and found.tool_name not in ignored_tools]
 
 
@@ -85,10 +86,11 @@ def _tool_names(contract: Contract) -> set[str]:
     return {tool["name"] for tool in contract.tools or ()}
 
 
-def _wherever_installed(contract: Contract) -> Contract:
-    """A resource that is one of the server's own files has another address in each install."""
+def _comparable(contract: Contract) -> Contract:
+    """A package is asked in one revision only, and a resource that is one of its own files moves with the install."""
     return replace(
         contract,
+        revisions=None,
         resources=_without_folders(contract.resources, "uri"),
         resource_templates=_without_folders(contract.resource_templates, "uriTemplate"),
     )

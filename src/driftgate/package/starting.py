@@ -8,7 +8,7 @@ from functools import partial
 from driftgate.capture.launch import Launch, command_words
 from driftgate.capture.run import Run
 from driftgate.capture.spec import ServerSpec
-from driftgate.contract.calls import calls_of
+from driftgate.contract.calls import ListedCall, calls_of
 from driftgate.contract.model import Contract
 from driftgate.errors import EvolutionError
 from driftgate.package import logs
@@ -16,7 +16,7 @@ from driftgate.package.command import read_command
 from driftgate.package.differences import Expectation
 from driftgate.package.ecosystem import Ecosystem, Install
 from driftgate.package.record import Blocked, Failed, Fault
-from driftgate.package.surroundings import anchored, users_environment
+from driftgate.package.surroundings import anchored, anchored_values, users_environment
 
 # Errors that say nothing about the package.
 _NOT_THE_PACKAGE = (
@@ -35,26 +35,39 @@ class Starter:
 
     def hold(self, install: Install, spec: ServerSpec, expectations: Sequence[Expectation]) -> None:
         """Start the package once for each expectation. Raises `Failed` at the first that it does not meet."""
-        bench = self.ecosystem.bench
-        installed = self._installed_spec(install, spec)
-        option_count = len(read_command(spec).options)
         for expectation in expectations:
             calls = calls_of(expectation.contract.calls)
-            outcome = self.run.replay(installed, calls, partial(self._away_from_checkout, install, option_count))
-            if isinstance(outcome, EvolutionError):
-                raise self._what_it_means(outcome)
-            if fault := expectation.fault_in(outcome.contract):
-                raise Failed(replace(fault, detail=bench.shown(fault.detail)), log=fault.detail)
+            fault = expectation.fault_in(self._observed(install, spec, calls))
+            if fault and not self._works_with_whole_paths(install, spec, expectation):
+                raise Failed(replace(fault, detail=self.ecosystem.bench.shown(fault.detail)), log=fault.detail)
 
     def starts_without_arguments(self, install: Install, spec: ServerSpec) -> bool:
         words = command_words(spec.package)
         command = read_command(spec)
         bare = tuple(words[: len(words) - len(command.options)])
         try:
-            self.hold(install, replace(spec, package=bare), [Expectation(Contract(), lambda contract: contract)])
+            self._observed(install, replace(spec, package=bare), [])
         except Failed:
             return False
         return True
+
+    def _works_with_whole_paths(self, install: Install, spec: ServerSpec, expectation: Expectation) -> bool:
+        """An argument such as "." may mean the checkout, which the package does not start in. Or it may be no path."""
+        calls = calls_of(expectation.contract.calls)
+        folder = self.ecosystem.bench.source.cwd
+        moved = [replace(call, arguments=anchored_values(call.arguments, folder)) for call in calls]
+        if moved == calls:
+            return False
+        observed = self._observed(install, spec, moved)
+        as_listed = [replace(record, call=call) for record, call in zip(observed.calls or (), calls, strict=False)]
+        return expectation.fault_in(replace(observed, calls=tuple(as_listed))) is None
+
+    def _observed(self, install: Install, spec: ServerSpec, calls: Sequence[ListedCall]) -> Contract:
+        adjust = partial(self._away_from_checkout, install, len(read_command(spec).options))
+        outcome = self.run.replay(self._installed_spec(install, spec), calls, adjust)
+        if isinstance(outcome, EvolutionError):
+            raise self._what_it_means(outcome)
+        return outcome.contract
 
     def _installed_spec(self, install: Install, spec: ServerSpec) -> ServerSpec:
         command = read_command(spec)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 # Each of these leads to the source's code, or pins versions that users do not get.
 _SOURCE_VARIABLES = (
@@ -46,6 +47,17 @@ def anchored(value: str, folder: Path) -> str:
         return value
     if _names_a_file(path, folder):
         return f"{option}{equals}{os.path.normpath(folder / path)}"
+    return value
+
+
+def anchored_values(value: Any, folder: Path) -> Any:
+    """The same for each string in a JSON value."""
+    if isinstance(value, str):
+        return anchored(value, folder)
+    if isinstance(value, list):
+        return [anchored_values(entry, folder) for entry in value]
+    if isinstance(value, dict):
+        return {key: anchored_values(entry, folder) for key, entry in value.items()}
     return value
 
 
