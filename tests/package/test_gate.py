@@ -1,6 +1,7 @@
 """The base's config says how users start the package, and a change cannot edit its way out of that."""
 
 import os
+from pathlib import Path
 
 import pytest
 from action.hub import Hub
@@ -102,3 +103,23 @@ def test_action_packs_installs_and_starts_as_the_sandboxs_user(hub, registry, re
     assert (run.code, hub.states[-1]) == (1, "failure")
     assert [change["description"] for change in run.changes] == ["The package does not start: Error: uid 10001"]
     assert "uid 10001" in hub.comment
+
+    # The second workflow of a fork's pull request starts nothing, and judges by what that run recorded.
+    recorded = follow_up(hub, Path(run.outputs["snapshot-path"]).read_text())
+    assert (recorded.code, recorded.changes) == (1, run.changes)
+    without_trial = follow_up(hub, (repo.path / ".driftgate/notes.json").read_text())
+    assert without_trial.code == 2 and "package" in without_trial.log
+
+
+def follow_up(hub, snapshot):
+    run = {
+        "event": "pull_request",
+        "head_sha": hub.open(fork=True)["head"]["sha"],
+        "head_branch": "change",
+        "head_repository": {"full_name": "forker/tracker", "owner": {"login": "forker"}},
+        "pull_requests": [],
+    }
+    job = hub.job("workflow_run", {"workflow_run": run}, hub.repo.git("rev-parse", "main"), None)
+    (job.temporary / "notes.json").write_text(snapshot)
+    job.environ["INPUT_SNAPSHOT"] = str(job.temporary / "notes.json")
+    return job.run()

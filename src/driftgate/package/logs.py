@@ -22,7 +22,7 @@ _SIGNS_OF_THE_CAUSE = (
     re.compile(r"coroutine '.*' was never awaited"),
     re.compile(r"\b(error|fatal|unrecognized|unknown|invalid|missing|required|cannot|failed|not found)\b", re.I),
 )
-_DECORATION = re.compile(r"^(npm (error|ERR!)( notarget)?|[|│├╰─▶\u00d7\s]+|cause:|Caused by:)\s*")
+_DECORATION = re.compile(r"^(npm (error|ERR!)( notarget)?|[|│├╰─▶\u00d7\s]|cause:|Caused by:)+\s*")
 _NOISE = re.compile(
     r"(Node\.js v\d|A complete log|Log files were|hint:|help:|note:|npm (warn|notice)|at |throw |File \""
     r"|code \w+$|path /|command (failed|sh )|ERROR Backend|ELIFECYCLE|info Visit)"

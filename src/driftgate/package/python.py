@@ -52,14 +52,15 @@ class Python:
         return False
 
     def install(self, extras: tuple[str, ...], pins: Versions) -> Install:
-        wanted = [str(wheel) for wheel in self._wheels]
+        arguments = [str(wheel) for wheel in self._wheels]
         if extras:
-            wanted[0] += f"[{','.join(extras)}]"
+            arguments[0] += f"[{','.join(extras)}]"
         constraints = "".join(f"{name}=={max(versions)}\n" for name, versions in pins.items())
         # Away from the checkout, uv does not obey the project's own settings, as for users it does not.
         folder = self.bench.new_folder("install", {"pins.txt": constraints})
         environment = self._new_environment(folder)
-        arguments = [*wanted, "--constraint", "pins.txt"]
+        if pins:
+            arguments += ["--constraint", "pins.txt"]
         if self._uv is None:
             self._pip("install", environment, ["install", "--no-compile", *arguments])
         else:
