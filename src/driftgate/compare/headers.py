@@ -88,6 +88,8 @@ def _field_changes(old: str | None, new: str | None, location: Location) -> Iter
 
 
 def _annotated_parts(schema: Any) -> list[Part]:
+    if _KEYWORD not in repr(schema):  # few schemas have one, and this is far quicker than walking them
+        return []
     return [part for part in every_part(schema) if _KEYWORD in part.schema]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from driftgate.compare.location import Location
-from driftgate.compare.spelling import SCHEMA_SIDES, used_parts
+from driftgate.compare.spelling import SCHEMA_SIDES, every_part
 from driftgate.contract.items import object_at
 from driftgate.contract.model import Contract, Item
 
@@ -68,7 +68,7 @@ def _texts(contract: Contract) -> Iterator[_Text]:
 def _tool_texts(tool: Item) -> Iterator[_Text]:
     yield from _text_at(tool, "description", Location("tools", tool["name"]))
     for side in SCHEMA_SIDES:
-        for part in used_parts(tool.get(side)):
+        for part in every_part(tool.get(side)):
             yield from _text_at(part.schema, "description", Location("tools", tool["name"], side, part.steps))
 
 

@@ -13,7 +13,8 @@ Steps = tuple[str, ...]
 SCHEMA_SIDES: tuple[Side, ...] = ("inputSchema", "outputSchema")
 ABSENT: Any = object()  # not None, because null is a value that a key can have
 
-_DEFINITIONS = ("$defs", "definitions")
+DEFINITIONS = ("$defs", "definitions")
+_HOLDERS = SCHEMA_MAPS | SUBSCHEMAS
 _REFERENCES = ("$ref", "$dynamicRef")
 
 
@@ -29,9 +30,9 @@ def every_part(schema: Any) -> list[Part]:
     if not isinstance(schema, dict):
         return []
     parts = [Part((), schema)]
-    for parent in parts:
-        for child in _children(parent.schema):
-            parts.append(Part(parent.steps + child.steps, child.schema))
+    for steps, parent in parts:  # the list grows as it is read
+        if not _HOLDERS.isdisjoint(parent):
+            parts += _children(parent, steps)
     return parts
 
 
@@ -53,8 +54,8 @@ def _used_identities(schema: dict[str, Any]) -> set[int]:
             continue
         used.add(id(place.schema))
         pending += _targets(place, references)
-        for child in _children(place.schema):
-            if child.steps[0] not in _DEFINITIONS:
+        for child in _children(place.schema, ()):
+            if child.steps[0] not in DEFINITIONS:
                 pending.append(references.enter(place, child.schema))
     return used
 
@@ -66,16 +67,18 @@ def _targets(place: Located, references: References) -> Iterator[Located]:
                 yield references.resolve(place.base, place.schema[keyword])
 
 
-def _children(schema: dict[str, Any]) -> list[Part]:
-    children = []
+def _children(schema: dict[str, Any], steps: Steps) -> Iterator[Part]:
     for keyword, value in schema.items():
         if keyword in SCHEMA_MAPS and isinstance(value, dict):
-            children += [Part((keyword, name), child) for name, child in value.items()]
+            for name, child in value.items():
+                if isinstance(child, dict):
+                    yield Part((*steps, keyword, name), child)
         elif keyword in SUBSCHEMAS and isinstance(value, list):
-            children += [Part((keyword, str(index)), child) for index, child in enumerate(value)]
-        elif keyword in SUBSCHEMAS:
-            children.append(Part((keyword,), value))
-    return [child for child in children if isinstance(child.schema, dict)]
+            for index, child in enumerate(value):
+                if isinstance(child, dict):
+                    yield Part((*steps, keyword, str(index)), child)
+        elif keyword in SUBSCHEMAS and isinstance(value, dict):
+            yield Part((*steps, keyword), value)
 
 
 def value_at(value: Any, steps: Steps) -> Any:

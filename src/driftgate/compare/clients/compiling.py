@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urljoin
 
 from driftgate.compare.clients.patterns import compiles_in_node
-from driftgate.compare.spelling import Steps, every_part
+from driftgate.compare.spelling import DEFINITIONS, Steps, every_part, value_at
 from driftgate.schema.references import Dangling, Located, References, Remote
 from driftgate.text import Sentence, literal, say, shorten
 
@@ -54,6 +54,7 @@ _CONTENTS = (
     *("additionalProperties", "unevaluatedProperties", "propertyNames"),
 )
 _HOLDERS = frozenset(_BY_NAME + _BRANCHES + _CONTENTS)
+_PLAIN_REFERENCE = re.compile(r"#/(\$defs|definitions)/([\w.-]+)")
 _ANCHOR = re.compile(r"[A-Za-z_][\w.-]*", re.ASCII)
 
 
@@ -73,6 +74,51 @@ class Fault(NamedTuple):
 def compile_faults(schema: dict[str, Any], draft: int) -> list[Fault]:
     """`draft` is 7, 2019 or 2020."""
     return list(_Compilation(schema, draft).faults())
+
+
+def is_plainly_sound(root: dict[str, Any]) -> bool:
+    """A quick look that clears most schemas for every draft. False only means that they need compiling."""
+    pending: list[Any] = [root]
+    for schema in pending:  # the list grows as it is read
+        if isinstance(schema, bool):
+            continue
+        if not isinstance(schema, dict):
+            return False
+        for keyword, value in schema.items():
+            if not _is_plain_keyword(keyword, value, root):
+                return False
+            if keyword in _BY_NAME or keyword in DEFINITIONS:
+                pending += value.values()
+            elif keyword in _HOLDERS and isinstance(value, list):
+                pending += value
+            elif keyword in _HOLDERS:
+                pending.append(value)
+    return True
+
+
+def _is_plain_keyword(keyword: str, value: Any, root: dict[str, Any]) -> bool:
+    if keyword == "type" and isinstance(value, list):
+        return all(name in _TYPES for name in value)
+    if keyword == "type":
+        return value in _TYPES
+    if keyword in ("id", "$id", "$anchor", "nullable", "patternProperties"):
+        return False
+    if keyword in DEFINITIONS:
+        return isinstance(value, dict)
+    if keyword not in _DRAFT_2020:
+        return True
+    if type(value) not in _DRAFT_2020[keyword]:
+        return False
+    if keyword == "pattern":
+        return compiles_in_node(value)
+    if keyword == "$ref":
+        reference = _PLAIN_REFERENCE.fullmatch(value)
+        return reference is not None and _is_concrete(value_at(root, reference.groups()))
+    return keyword != "enum" or value != []
+
+
+def _is_concrete(definition: Any) -> bool:
+    return isinstance(definition, dict) and "$ref" not in definition
 
 
 class _Compilation:

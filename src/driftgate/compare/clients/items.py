@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
 
 from driftgate.compare.clients import members
-from driftgate.compare.clients.compiling import Fault, compile_faults
+from driftgate.compare.clients.compiling import Fault, compile_faults, is_plainly_sound
 from driftgate.compare.clients.model import NOBODY, Clients, Refusal, clients_of
 from driftgate.compare.location import Location, Surface
 from driftgate.compare.spelling import SCHEMA_SIDES, Steps
@@ -79,11 +80,17 @@ def _output_refusals(tool: Tool) -> Iterator[Refusal]:
     if not isinstance(schema, dict):
         return
     draft = _declared_draft(schema.get("$schema"))
-    while_listing = dict.fromkeys(compile_faults(schema, 7))
-    while_calling = while_listing
-    if draft is not None and draft != 7:
-        while_calling = dict.fromkeys(compile_faults(schema, draft))
+    if not is_plainly_sound(schema):
+        yield from _compile_refusals(schema, draft or 7)
+    if draft is None:
+        problem = say("the output schema is in the unsupported dialect {}", literal(schema["$schema"]))
+        fix = "Use JSON Schema 2020-12 or draft-07."
+        yield Refusal(("outputSchema",), problem, fix, NOBODY, _TYPESCRIPT_2, "older-dialect")
 
+
+def _compile_refusals(schema: dict[str, Any], declared_draft: int) -> Iterator[Refusal]:
+    while_listing = dict.fromkeys(compile_faults(schema, 7))
+    while_calling = dict.fromkeys(compile_faults(schema, declared_draft))
     for fault in while_listing | while_calling:
         refusal = _does_not_compile(fault)
         if fault in while_listing:
@@ -91,10 +98,6 @@ def _output_refusals(tool: Tool) -> Iterator[Refusal]:
         if fault in while_calling:
             refusal = refusal._replace(lose_calls=_TYPESCRIPT_2)
         yield refusal
-    if draft is None:
-        problem = say("the output schema is in the unsupported dialect {}", literal(schema["$schema"]))
-        fix = "Use JSON Schema 2020-12 or draft-07."
-        yield Refusal(("outputSchema",), problem, fix, NOBODY, _TYPESCRIPT_2, "older-dialect")
 
 
 def _declared_draft(dialect: object) -> int | None:

@@ -4,6 +4,7 @@ They use JavaScript's `u` flag, which is strict: it refuses Python's spellings, 
 """
 
 import re
+from functools import lru_cache
 
 from driftgate.schema.strings import compiles_in_javascript
 
@@ -20,6 +21,7 @@ _PIECE = re.compile(
 )
 
 
+@lru_cache(maxsize=256)  # a generator repeats a few long patterns in every tool
 def compiles_in_node(pattern: str) -> bool:
     """Our engine follows a later JavaScript than Node 20, which the clients still support, and so takes more."""
     if not compiles_in_javascript(pattern):

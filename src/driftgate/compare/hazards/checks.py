@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from driftgate.compare.location import Location
-from driftgate.compare.spelling import Part, used_parts
+from driftgate.compare.spelling import DEFINITIONS, Part, Steps, every_part, used_parts
 from driftgate.contract.items import object_at
 from driftgate.contract.model import Tool
 from driftgate.schema import engine
@@ -29,7 +29,16 @@ class CheckedTool:
     @cached_property
     def parts(self) -> list[Part]:
         """The schemas that make up the input."""
-        return used_parts(self.input)
+        return every_part(self.input)
+
+    @cached_property
+    def used_steps(self) -> set[Steps]:
+        return {part.steps for part in used_parts(self.input)}
+
+    def is_unused(self, location: Location) -> bool:
+        """Whether the place is in a definition that nothing refers to."""
+        is_in_definition = any(step in DEFINITIONS for step in location.steps[:-1])
+        return is_in_definition and location.steps not in self.used_steps
 
     def in_input(self, *steps: str) -> Location:
         return Location("tools", self.name, "inputSchema", steps)
@@ -111,9 +120,9 @@ def _meta_schema(tool: CheckedTool, dialect: str) -> Iterator[Sighting]:
 
 
 def _without_unused_definitions(tool: CheckedTool) -> dict[str, Any]:
-    used = {part.steps[:2] for part in tool.parts}
+    used = {steps[:2] for steps in tool.used_steps}
     schema = tool.input
-    for keyword in ("$defs", "definitions"):
+    for keyword in DEFINITIONS:
         if definitions := object_at(schema, keyword):
             kept = {name: definition for name, definition in definitions.items() if (keyword, name) in used}
             schema = schema | {keyword: kept}

@@ -8,13 +8,13 @@ from driftgate.compare.hazards.checks import CHECKS, CheckedTool
 from driftgate.compare.hazards.limits import LIMITS
 from driftgate.compare.hazards.official import official_hazards
 from driftgate.compare.location import Location
+from driftgate.compare.spelling import DEFINITIONS
 from driftgate.contract.equality import sorted_json
 from driftgate.contract.items import by_name
 from driftgate.contract.model import Contract, Tool
 from driftgate.text import say
 
 _TOOL_COUNT = "tool-count"
-_DEFINITIONS = ("$defs", "definitions")
 
 
 def find_hazards(
@@ -46,6 +46,8 @@ def _tool_hazards(tool: Tool, clients: Collection[str], server: str, contract: C
             continue
         check = CHECKS[limit.check]
         for location, description in check.find(checked, limit.value):
+            if checked.is_unused(location):
+                continue
             yield Hazard(
                 rule=limit.check,
                 clients=(limit.client,),
@@ -89,7 +91,7 @@ def _field_name(location: Location) -> str | None:
     for step in steps:
         if step == "properties":
             name = next(steps, None)
-        elif step in _DEFINITIONS:
+        elif step in DEFINITIONS:
             name = None
             next(steps, None)
     return name
