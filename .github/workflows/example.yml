@@ -21,7 +21,7 @@ jobs:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: ./
+      - uses: ./ # zizmor: ignore[self-repository] actionlint does not know `$/`
         with:
           working-directory: examples/tracker
           setup: pip install -r requirements.txt
@@ -44,7 +44,7 @@ jobs:
       - uses: actions/setup-node@v7
         with:
           node-version: 24
-      - uses: ./host
+      - uses: ./host # zizmor: ignore[self-repository]
         with:
           working-directory: examples/notes
           setup: npm install

@@ -1,16 +1,13 @@
 """Running the check that the step's inputs ask for."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from driftgate.action.events import Target
 from driftgate.action.settings import Settings
 from driftgate.action.sides import Sides
-from driftgate.action.snapshots import check_covers
-from driftgate.capture.spec import Plan, ServerSpec
 from driftgate.check.drift import check_drift
 from driftgate.check.gate import check_against
-from driftgate.check.request import Obtain, Outcome, Request
+from driftgate.check.request import Obtain, Request
 from driftgate.policy.verdict import Invocation, Verdict
 from driftgate.repository.base import Base
 
@@ -26,13 +23,8 @@ def check(settings: Settings, target: Target, sides: Sides, obtain: Obtain) -> V
 def check_again(settings: Settings, sides: Sides, verdict: Verdict, base: Base) -> Verdict:
     """Hold the servers that a verdict observed against another base. Nothing is started."""
     observed = {result.server: result.live for result in verdict.results if result.live}
-
-    def obtain(specs: Sequence[ServerSpec], plans: Mapping[str, Plan]) -> Mapping[str, Outcome]:
-        for spec in specs:
-            check_covers(observed[spec.name], plans.get(spec.name), spec.name)
-        return observed
-
-    return replace(check_against(request_for(settings, sides, obtain), base), invocation=verdict.invocation)
+    request = request_for(settings, sides, lambda specs, plans: observed)
+    return replace(check_against(request, base), invocation=verdict.invocation)
 
 
 def request_for(settings: Settings, sides: Sides, obtain: Obtain) -> Request:

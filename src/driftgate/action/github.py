@@ -19,7 +19,7 @@ from driftgate.text import say, shorten
 Result = TypeVar("Result")
 
 ACTIONS_BOT = "github-actions[bot]"
-# Without one, requests move to a newer version when GitHub retires the oldest. Every Enterprise Server has this one.
+# Unpinned, answers could change shape. Enterprise Servers have this version, and github.com until March 2028.
 API_VERSION = "2022-11-28"
 
 _BACKOFF_SECONDS = (0.5, 1.5, 4.0)

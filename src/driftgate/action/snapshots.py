@@ -53,22 +53,12 @@ def supplied(snapshots: Snapshots, *, must_be_whole: bool) -> Obtain:
         outcomes: dict[str, Outcome] = {}
         for spec in specs:
             try:
-                observation = _read(snapshots, snapshots.name_for(spec.name, len(specs)), must_be_whole)
-                check_covers(observation, plans.get(spec.name), spec.name)
-                outcomes[spec.name] = observation
+                outcomes[spec.name] = _read(snapshots, snapshots.name_for(spec.name, len(specs)), must_be_whole)
             except EvolutionError as error:
                 outcomes[spec.name] = error
         return outcomes
 
     return obtain
-
-
-def check_covers(observation: Observation, plan: Plan | None, server: str) -> None:
-    """Refuse an observation that was made with less to find out than the plan has."""
-    if plan and plan.tries_package and observation.package is None:
-        message = say("The package of {} must be tried, and the run that observed the server did not try it.", server)
-        advice = say("Update the branch. A {} must come from the action's {} output.", "snapshot", "snapshot-path")
-        raise EvolutionError("INVALID_FORMAT", message, suggestion=advice)
 
 
 def _read(snapshots: Snapshots, name: str, must_be_whole: bool) -> Observation:
