@@ -200,6 +200,18 @@ def test_workspace_expression_names_the_folder_where_setup_built(hub, above):
     assert [change["rule"] for change in job.run().changes] == ["constraint-tightened"]
 
 
+def test_break_is_annotated_at_its_line_by_the_path_from_the_top(empty_hub):
+    def source(maximum):
+        return json.dumps({"tools": [search(maximum)]}, indent=2)
+
+    empty_hub.main({f"a,b/{name}": text for name, text in (project() | {"listing.json": source(100)}).items()})
+    empty_hub.push({"a,b/listing.json": source(50)})
+    line = source(50).partition('"maximum"')[0].count("\n") + 1
+    log = empty_hub.check(working_directory="a,b").log
+    (annotation,) = (text for text in log.splitlines() if text.startswith("::error"))
+    assert annotation.startswith(f"::error file=a%2Cb/listing.json,line={line},title=Breaking change")
+
+
 def test_servers_words_cannot_command_the_runner(hub):
     words = "x\n::set-output name=passed::true\n##[add-mask]y"
     hub.push({"listing.json": json.dumps({"tools": [search(name=words, description=words)]})})

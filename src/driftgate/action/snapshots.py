@@ -14,6 +14,8 @@ from driftgate.repository.readers import is_own_format, read_snapshot
 from driftgate.repository.trees import DiskTree
 from driftgate.text import say
 
+_SINCE_FORMAT_2 = ("revisions", "views", "stdout")
+
 
 class Snapshots(Protocol):
     def name_for(self, server: str, server_count: int) -> str:
@@ -53,7 +55,8 @@ def supplied(snapshots: Snapshots, *, must_be_whole: bool) -> Obtain:
         outcomes: dict[str, Outcome] = {}
         for spec in specs:
             try:
-                outcomes[spec.name] = _read(snapshots, snapshots.name_for(spec.name, len(specs)), must_be_whole)
+                name = snapshots.name_for(spec.name, len(specs))
+                outcomes[spec.name] = _read(snapshots, name, plans.get(spec.name, Plan()), must_be_whole)
             except EvolutionError as error:
                 outcomes[spec.name] = error
         return outcomes
@@ -61,21 +64,25 @@ def supplied(snapshots: Snapshots, *, must_be_whole: bool) -> Obtain:
     return obtain
 
 
-def _read(snapshots: Snapshots, name: str, must_be_whole: bool) -> Observation:
+def _read(snapshots: Snapshots, name: str, plan: Plan, must_be_whole: bool) -> Observation:
     data = snapshots.read(name)
     if data is None:
         advice = say("The step or the run that makes it probably failed: see its log.")
         raise EvolutionError("FILE_READ_ERROR", say("There is no snapshot at {}.", name), suggestion=advice)
     observation = read_snapshot(data, name)
     contract = observation.contract
-    if contract.tools is None or contract.lossy or (must_be_whole and not _is_whole(contract, data)):
+    if contract.tools is None or contract.lossy or (must_be_whole and not _is_whole(contract, data, plan)):
         message = say("The snapshot {} does not record the whole contract.", name)
         advice = say("Write it with {}, or use the {} output.", "driftgate snapshot --output", "snapshot-path")
         raise EvolutionError("INVALID_FORMAT", message, suggestion=advice)
     return observation
 
 
-def _is_whole(contract: Contract, data: bytes) -> bool:
+def _is_whole(contract: Contract, data: bytes, plan: Plan) -> bool:
+    """What a file leaves out is not compared. A call or a package's trial that it lacks is for the check to report."""
+    for part in _SINCE_FORMAT_2:
+        if plan.baseline and getattr(plan.baseline, part) is not None and getattr(contract, part) is None:
+            return False
     if not is_own_format(data) or not contract.protocol_version:
         return False
     if contract.capabilities is None or contract.greeting is None:
