@@ -34,7 +34,7 @@ inputs:
     description: The name of the commit status. It also keys the comment, so give each step its own.
     default: driftgate
   github-token:
-    description: The token for the comment and the status. The server never gets it.
+    description: The token for the comment, the status and a slash command's commit. The server never gets it.
     default: ${{ github.token }}
 
 outputs:

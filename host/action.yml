@@ -34,7 +34,7 @@ inputs:
     description: The name of the commit status. It also keys the comment, so give each step its own.
     default: driftgate
   github-token:
-    description: The token for the comment and the status. It is kept out of the server's environment.
+    description: The token for the comment, the status and a slash command's commit. It is kept out of the server's environment.
     default: ${{ github.token }}
 
 outputs:

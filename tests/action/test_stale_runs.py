@@ -148,6 +148,24 @@ def test_run_for_an_old_head_does_not_pass_and_leaves_the_comment(hub):
     assert "1 breaking change" in hub.comment
 
 
+def test_rerun_that_checks_a_newer_head_out_leaves_the_comment(hub):
+    hub.push(serving(REWORDED))
+    old_event = {"pull_request": hub.open()}
+    hub.push(serving(search(50)))
+    job(hub).run()
+    old_merge = old_event["pull_request"]["merge_commit_sha"]
+    assert_no_pass(hub.job("pull_request", old_event, old_merge, "refs/pull/7/merge", snapshot=LIVE).run())
+    assert "1 breaking change" in hub.comment
+
+
+def test_run_that_ends_after_the_merge_is_not_held_against_its_own_change(hub):
+    hub.push(serving(REWORDED) | STRICT)
+    slow = job(hub)
+    hub.repo.git("update-ref", "refs/heads/main", "refs/pull/7/merge")
+    hub.api.pulls[7]["state"] = "closed"
+    assert (slow.run().code, hub.states[-1]) == (0, "success")
+
+
 def retarget(hub, files):
     hub.push(files, "release")
     hub.base_branch = "release"

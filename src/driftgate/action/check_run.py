@@ -5,7 +5,7 @@ from dataclasses import replace
 from driftgate.action.checking import check
 from driftgate.action.commands.offer import answerable_commit
 from driftgate.action.events import Target
-from driftgate.action.freshness import Conclusion, Freshness
+from driftgate.action.freshness import Conclusion, Freshness, conclude_without_base
 from driftgate.action.outputs import write_outputs
 from driftgate.action.publisher import Publisher
 from driftgate.action.servers import server_source
@@ -33,12 +33,13 @@ class CheckRun:
 
     def run(self) -> int:
         try:
-            conclusion = self._conclude(self._check())
+            verdict = self._check()
         except (Exception, KeyboardInterrupt) as error:
-            conclusion = self._conclude(could_not_check(error, self._step.settings))
+            verdict = could_not_check(error, self._step.settings)
             # The runner kills a cancelled step in a few seconds, which leaves time for the status alone.
             if isinstance(error, KeyboardInterrupt):
-                conclusion = replace(conclusion, comments=False)
+                self._wants_comment = False
+        conclusion = self._conclude(verdict)
         self._report(conclusion)
         return conclusion.verdict.exit_code
 
@@ -58,9 +59,11 @@ class CheckRun:
         return replace(verdict, answerable_commit=answerable_commit(step, target, sides, verdict))
 
     def _conclude(self, verdict: Verdict) -> Conclusion:
-        if self._freshness is None:
+        if self._target.pull is None:
             return Conclusion(verdict)
         try:
+            if self._freshness is None:
+                return conclude_without_base(self._step, self._target.pull, verdict)
             return self._freshness.conclude(verdict)
         except (Exception, KeyboardInterrupt) as error:
             # The status must not stay pending.

@@ -39,6 +39,7 @@ class _Present:
     has_newer_head: bool
     is_retargeted: bool
     base_tip: str
+    is_open: bool = True
 
 
 class Freshness:
@@ -96,7 +97,8 @@ class Freshness:
         """The pass if it still holds, and otherwise what takes its place."""
         if present.has_newer_head:
             return _withheld(passed, say("The pull request has a newer commit."), say("See the run for that commit."))
-        if not self._has_base_moved(present):
+        # The base of a merged pull request holds the change itself, and has used its acceptances up.
+        if not self._has_base_moved(present) or not present.is_open:
             return passed
         if present.is_retargeted:
             return _withheld(passed, say("The pull request has moved to another base branch."), _CHECK_AGAIN)
@@ -126,7 +128,7 @@ class Freshness:
                 raise
             self._notice("The token may not read the pull request, so this run takes it to be unchanged.")
             return _Present(has_newer_head=False, is_retargeted=False, base_tip=self._base.newest_commit)
-        return _Present(now.head != self._pull.head, now.base_branch != self._pull.base_branch, tip)
+        return _Present(now.head != self._pull.head, now.base_branch != self._pull.base_branch, tip, now.is_open)
 
     def _latest_status(self) -> Status | None:
         return latest_statuses(self._step.api, self._pull.head).get(self._step.settings.context.lower())
@@ -149,6 +151,14 @@ class Freshness:
 
     def _notice(self, message: str) -> None:
         self._step.runner.annotate("notice", message)
+
+
+def conclude_without_base(step: Step, pull: PullRequest, verdict: Verdict) -> Conclusion:
+    """For a run that failed before it found its base."""
+    try:
+        return Conclusion(verdict, comments=fetch_pull(step.api, pull.number).head == pull.head)
+    except GitHubError:
+        return Conclusion(verdict, comments=False)
 
 
 def _withheld(verdict: Verdict, message: Sentence, advice: Sentence) -> Verdict:

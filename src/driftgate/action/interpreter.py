@@ -23,12 +23,11 @@ def reachable_interpreter() -> Iterator[None]:
 
     The mounts are this process's alone. Without the right to mount, as in the image, nothing is done or needed.
     """
-    folders = {Path(folder).resolve() for folder in (sys.prefix, sys.base_prefix, Path(__file__).parents[1])}
-    hidden = {folder: barrier for folder in sorted(folders) if (barrier := _barrier(folder))}
+    hidden = _hidden_folders()
     libc = ctypes.CDLL(None)
     with ExitStack() as stack:
-        has_namespace = bool(hidden) and libc.unshare(_NEW_MOUNT_NAMESPACE) == 0
-        if has_namespace and libc.mount(None, b"/", None, _RECURSIVE | _PRIVATE, None) == 0:
+        if hidden and _enter_own_mount_namespace(libc):
+            # Opened first, since the covers hide them.
             handles = {folder: os.open(folder, os.O_PATH) for folder in hidden}
             for barrier in set(hidden.values()):
                 if libc.mount(b"tmpfs", bytes(barrier), b"tmpfs", 0, b"mode=755") == 0:
@@ -40,6 +39,25 @@ def reachable_interpreter() -> Iterator[None]:
         yield
 
 
+def _hidden_folders() -> dict[Path, Path]:
+    """Each folder of ours that other users cannot reach, with the one that keeps them out."""
+    ours = {Path(folder).resolve() for folder in (sys.prefix, sys.base_prefix, Path(__file__).parents[1])}
+    hidden = {}
+    for folder in sorted(ours):
+        if barrier := _barrier(folder):
+            hidden[folder] = barrier
+    return hidden
+
+
+def _enter_own_mount_namespace(libc: ctypes.CDLL) -> bool:
+    if libc.unshare(_NEW_MOUNT_NAMESPACE) != 0:
+        return False
+    return bool(libc.mount(None, b"/", None, _RECURSIVE | _PRIVATE, None) == 0)
+
+
 def _barrier(path: Path) -> Path | None:
     """The outermost folder above the path that other users cannot enter."""
-    return next((folder for folder in reversed(path.parents) if not folder.stat().st_mode & stat.S_IXOTH), None)
+    for folder in reversed(path.parents):
+        if not folder.stat().st_mode & stat.S_IXOTH:
+            return folder
+    return None

@@ -47,9 +47,13 @@ def sandboxed(host: Host, workspace: Path) -> Iterator[Host]:
         stack.enter_context(reachable_interpreter())
         # From here on, no child can gain privileges through sudo or another setuid program.
         ctypes.CDLL(None).prctl(_NO_NEW_PRIVILEGES, 1, 0, 0, 0)
-        environ = {name: value for name, value in host.environ.items() if not name.upper().startswith(_RUNNER_FOLDERS)}
         root = copy / host.root.relative_to(workspace)
-        yield replace(host, root=root, environ=environ, user=USER, env_overrides=_environment(host, home))
+        overrides = _environment(host, home) | {"GITHUB_WORKSPACE": str(copy)}
+        yield replace(host, root=root, environ=_without_runner_folders(host), user=USER, env_overrides=overrides)
+
+
+def _without_runner_folders(host: Host) -> dict[str, str]:
+    return {name: value for name, value in host.environ.items() if not name.upper().startswith(_RUNNER_FOLDERS)}
 
 
 def _scratch_parent(workspace: Path) -> str:
@@ -58,18 +62,28 @@ def _scratch_parent(workspace: Path) -> str:
 
 
 def _environment(host: Host, home: Path) -> dict[str, str]:
-    has_venv = SERVER_VENV.is_dir()
-    inherited = [folder for folder in host.environ.get("PATH", os.defpath).split(":") if is_reachable(Path(folder))]
-    # Our own environment is a last resort outside the image. In it, its scripts would hide a missing install.
-    first, last = ([SERVER_VENV / "bin"], []) if has_venv else ([], [Path(sys.executable).parent])
-    return {
+    variables = {
         "HOME": str(home),
         "TMPDIR": str(home / "tmp"),
         "USER": "server",
         "LOGNAME": "server",
-        "PATH": ":".join(map(str, [*first, home / ".local/bin", *inherited, *last])),
+        "PATH": ":".join(str(folder) for folder in _search_path(host, home)),
         "NPM_CONFIG_PREFIX": str(home / ".local"),
-    } | ({"VIRTUAL_ENV": str(SERVER_VENV)} if has_venv else {})
+    }
+    if SERVER_VENV.is_dir():
+        variables["VIRTUAL_ENV"] = str(SERVER_VENV)
+    return variables
+
+
+def _search_path(host: Host, home: Path) -> list[Path]:
+    folders = [home / ".local/bin"]
+    for inherited in host.environ.get("PATH", os.defpath).split(":"):
+        if is_reachable(Path(inherited)):
+            folders.append(Path(inherited))
+    if SERVER_VENV.is_dir():
+        return [SERVER_VENV / "bin", *folders]
+    # Our own environment is a last resort outside the image. In it, its scripts would hide a missing install.
+    return [*folders, Path(sys.executable).parent]
 
 
 def _copy_workspace(workspace: Path, copy: Path) -> list[Path]:
@@ -92,26 +106,41 @@ def _copy_workspace(workspace: Path, copy: Path) -> list[Path]:
 
 def _drop_credentials(file: Path) -> None:
     """Checkout leaves its token in a header, an included file or a remote's URL. None is in the sections kept."""
-    lines = [] if file.is_symlink() else file.read_text(errors="replace").splitlines(keepends=True)
-    kept, section = [], ""
+    lines = []
+    if not file.is_symlink():
+        lines = file.read_text(errors="replace").splitlines(keepends=True)
+    kept = []
+    section = ""
     for line in lines:
-        section = line.strip().lower() if line.lstrip().startswith("[") else section
-        kept += [line] if section in _GIT_SECTIONS_KEPT and "sshcommand" not in line.lower() else []
+        if line.lstrip().startswith("["):
+            section = line.strip().lower()
+        if section in _GIT_SECTIONS_KEPT and "sshcommand" not in line.lower():
+            kept.append(line)
     file.unlink()
     file.write_text("".join(kept))
 
 
 def _runner_secrets(host: Host, workspace: Path) -> Iterator[Path]:
     """Where the runner keeps credentials, other steps' scripts and the files that command it."""
-    environ = host.environ
-    yield from (Path(environ[name]) for name in _COMMAND_FILES if environ.get(name))
-    if home := environ.get("HOME"):
-        yield from (Path(home, name) for name in (".gitconfig", ".git-credentials", ".netrc", ".config/gh"))
-    temporary = [Path(folder) for folder in (environ.get("RUNNER_TEMP"), "/github/runner_temp") if folder]
-    for folder in (folder for folder in temporary if folder.is_dir()):
-        is_shared = workspace.is_relative_to(folder) or folder.stat().st_mode & stat.S_ISVTX
-        yield from folder.glob("git-credentials-*") if is_shared else [folder]
-    yield from (Path("/github/file_commands"), Path("/github/home"))
+    for name in _COMMAND_FILES:
+        if command_file := host.environ.get(name):
+            yield Path(command_file)
+    if home := host.environ.get("HOME"):
+        for name in (".gitconfig", ".git-credentials", ".netrc", ".config/gh"):
+            yield Path(home, name)
+    for temporary in (host.environ.get("RUNNER_TEMP"), "/github/runner_temp"):
+        if temporary and Path(temporary).is_dir():
+            yield from _secrets_in(Path(temporary), workspace)
+    yield Path("/github/file_commands")
+    yield Path("/github/home")
+
+
+def _secrets_in(temporary: Path, workspace: Path) -> list[Path]:
+    """The whole folder, unless others need it too."""
+    is_shared = workspace.is_relative_to(temporary) or temporary.stat().st_mode & stat.S_ISVTX
+    if is_shared:
+        return list(temporary.glob("git-credentials-*"))
+    return [temporary]
 
 
 @contextmanager
