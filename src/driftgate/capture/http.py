@@ -40,12 +40,8 @@ class _HttpTransport(Transport):
         return result
 
     def explain(self, error: Exception) -> EvolutionError:
-        post = self._last_answer
         if _SDK_PARSE_FAILURE.search(str(error)):
-            # The SDK's text quotes a clipped piece of the message, and redaction cannot find half a secret.
-            syntax = re.search(r"Invalid JSON: (.*?) \[type=", str(error))
-            fault = say("JSON: {}", syntax[1]) if syntax else say("JSON-RPC")
-            return faults.protocol_error(say("The server's answer to {} is not valid {}.", self.awaiting, fault))
+            return self._unreadable(error)
         if isinstance(error, httpx2.HTTPStatusError):
             return self._http_refusal(error.response)
         if isinstance(error, httpx2.ProxyError):
@@ -56,10 +52,18 @@ class _HttpTransport(Transport):
             message = say("The connection to {} failed: {}.", shown_url(self._url), str(error) or type(error).__name__)
             suggestion = say("Check the URL, and that the server is running.")
             return EvolutionError("CONNECTION_FAILED", message, suggestion=suggestion)
-        if isinstance(error, MCPError) and post is not None:
-            is_mcp = _is_rpc_error(post) if post.is_error else post.is_success and not _is_page(post)
-            return self.refusal(error, post.status_code) if is_mcp else self._http_refusal(post)
-        return super().explain(error)
+        if not isinstance(error, MCPError) or self._last_answer is None:
+            return super().explain(error)
+        if _is_from_mcp(self._last_answer):
+            return self.refusal(error, self._last_answer.status_code)
+        return self._http_refusal(self._last_answer)
+
+    def _unreadable(self, error: Exception) -> EvolutionError:
+        """The SDK's text quotes a clipped piece of the message, and redaction cannot find half a secret."""
+        fault = say("JSON-RPC")
+        if syntax := re.search(r"Invalid JSON: (.*?) \[type=", str(error)):
+            fault = say("JSON: {}", syntax[1])
+        return faults.protocol_error(say("The server's answer to {} is not valid {}.", self.awaiting, fault))
 
     def _client(self, **_sdk_defaults: Any) -> WatchfulClient:
         return WatchfulClient(self._url, self._headers, self._observe, self.fail)
@@ -112,6 +116,12 @@ class SseTransport(_HttpTransport):
         """The SDK only logs a refused POST, and would wait for its answer for ever."""
         if response.request.method == "POST" and response.is_error:
             self.fail(self._http_refusal(response))
+
+
+def _is_from_mcp(response: httpx2.Response) -> bool:
+    if response.is_error:
+        return _is_rpc_error(response)
+    return response.is_success and not _is_page(response)
 
 
 def _is_rpc_error(response: httpx2.Response) -> bool:

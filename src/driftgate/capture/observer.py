@@ -79,7 +79,8 @@ def _still_holds(record: CallRecord, seen: CallRecord) -> bool:
 def _agreed(first: CallRecord, second: CallRecord) -> CallRecord:
     prints = first.prints or second.prints
     if first.outcome != second.outcome:
-        return CallRecord(first.call, "unstable", prints=prints, detail=f"{first.in_words()}; {second.in_words()}")
+        detail = f"first {first.in_words()}; then {second.in_words()}"
+        return CallRecord(first.call, "unstable", prints=prints, detail=detail)
     if first.shape is not None and second.shape is not None:
         return replace(first, shape=agreed_result(first.shape, second.shape), prints=prints)
     return replace(first, rejected=first.rejected & second.rejected, prints=prints)
@@ -113,6 +114,6 @@ def _warnings(fresh: Records, recorded: Records) -> Iterator[Sentence]:
             continue
         call = f"{record.call.tool} {literal(record.call.arguments)}"
         if record.outcome == "unstable":
-            yield say("The call {} is unstable, so it is not compared. Its two runs gave {}.", call, record.detail)
+            yield say("The call {} is unstable, so it is not compared ({}).", call, record.detail)
         else:
             yield say("The call {} does not work, so it guards nothing ({}).", call, record.in_words())

@@ -31,7 +31,9 @@ class Child:
 
     def __init__(self, argv: Sequence[str], launch: Launch, user: int | None, speaks_stdio: bool) -> None:
         self._marker = f"DRIFTGATE_CHILD_{os.urandom(8).hex().upper()}"
-        options: dict[str, Any] = {} if user is None else {"user": user, "group": user, "extra_groups": []}
+        options: dict[str, Any] = {}
+        if user is not None:
+            options = {"user": user, "group": user, "extra_groups": []}
         if sys.platform == "win32":
             options["creationflags"] = subprocess.CREATE_NEW_PROCESS_GROUP
         self._process = subprocess.Popen(
@@ -155,21 +157,30 @@ class Children:
 
     def _program(self, name: str, launch: Launch) -> str:
         """Looked up here so that Windows finds `npx.cmd`."""
-        path = next((value for key, value in launch.env.items() if key.upper() == "PATH"), os.defpath)
-        if os.path.dirname(name):
-            found = shutil.which(str(launch.cwd / name)) or (name if os.path.exists(launch.cwd / name) else None)
-        else:
-            folders = [str(launch.cwd / folder) for folder in path.split(os.pathsep)]
-            found = shutil.which(name, path=os.pathsep.join(folders))
-        if found:
-            return str(found) if sys.platform == "win32" else name
-        raise self._not_found(name)
+        found = _find_program(name, launch)
+        if found is None:
+            raise self._not_found(name)
+        if sys.platform == "win32":
+            return found
+        return name
 
     def _not_found(self, name: str) -> EvolutionError:
         suggestion = self._host.missing_command_hint or say("Install it, or correct {}.", "command")
         if "=" in name:
             suggestion = say("No shell runs the command, so set variables under {}.", "env")
         return EvolutionError("COMMAND_NOT_FOUND", say("The command {} was not found.", name), suggestion=suggestion)
+
+
+def _find_program(name: str, launch: Launch) -> str | None:
+    if os.path.dirname(name):
+        found = shutil.which(str(launch.cwd / name))
+        if found is None and os.path.exists(launch.cwd / name):
+            return name  # starting it will say why it cannot be run
+        return found
+
+    variables = {key.upper(): value for key, value in launch.env.items()}
+    folders = [str(launch.cwd / folder) for folder in variables.get("PATH", os.defpath).split(os.pathsep)]
+    return shutil.which(name, path=os.pathsep.join(folders))
 
 
 def _pump(pipe: IO[bytes], receive: Callable[[bytes], bool]) -> None:

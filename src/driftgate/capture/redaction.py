@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -22,12 +22,15 @@ _SECRET_NAME = re.compile(
 # Such a variable says where a secret is or how it is used, and is not the secret.
 _ABOUT_A_SECRET = re.compile(r"[_-](file|path|dir|sock|type|mode|method|header|name|limit|enabled)$", re.IGNORECASE)
 _URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
+_FLAG = re.compile(r"^--[\w-]+=")
 _WORD = r"(?:[A-Z]?[a-z]{1,13}|[A-Z]{1,14})"
 _ONE_WORD = re.compile(_WORD)
 _PLAIN_PHRASE = re.compile(rf"{_WORD}(?:[-_ /.,](?:{_WORD}|\d{{1,2}}))*|\d{{1,4}}(?:[-.]\d{{1,4}})+")
 # Values of these keys give a schema its structure.
 _KEYWORDS = frozenset({"name", "type", "required", "format", "$ref", "$schema", "mimeType"})
-_LOG_LINES, _LOG_CHARACTERS, _QUOTED_CHARACTERS = 40, 4_000, 500
+_LOG_LINES = 40
+_LOG_CHARACTERS = 4_000
+_QUOTED_CHARACTERS = 500
 
 
 def secrets_in(
@@ -39,18 +42,36 @@ def secrets_in(
     arguments: Iterable[str],
 ) -> dict[str, bool]:
     """Each value to hide, and whether its name says that it is a credential."""
-    named = [*env.items(), *parse_qsl(urlsplit(url or "").query)]
-    found = [(value, True) for name, value in named if names_a_secret(name)]
-    found += [(value, names_a_secret(name)) for name, value in [*expanded, *headers.items()]]
-    found += [(value.split()[-1], names_a_secret(name)) for name, value in headers.items() if " " in value]
-    passwords = [password for text in [*env.values(), url or ""] for password in _URL_PASSWORD.findall(text)]
-    found += [(value, True) for value in [*passwords, *map(unquote, passwords), *withheld]]
+    credentials = {*withheld, *_passwords_in_urls([*env.values(), url or ""])}
+    others = set()
+    for name, value in [*env.items(), *parse_qsl(urlsplit(url or "").query)]:
+        if names_a_secret(name):
+            credentials.add(value)
+
+    # In "Bearer TOKEN", the token may be quoted on its own.
+    last_words = [(name, value.split()[-1]) for name, value in headers.items() if " " in value]
+    for name, value in [*expanded, *headers.items(), *last_words]:
+        if names_a_secret(name):
+            credentials.add(value)
+        else:
+            others.add(value)
+
     # A workflow can put a secret under any name, or on the command line.
-    others = [*env.values(), *(re.sub(r"^--[\w-]+=", "", argument) for argument in arguments)]
-    found += [(value, False) for value in others if _looks_generated(value)]
+    without_flags = [_FLAG.sub("", argument) for argument in arguments]
+    others.update(value for value in [*env.values(), *without_flags] if _looks_generated(value))
+
     # A log may show one line of a key at a time.
-    found += [(line, False) for value, _ in found if "\n" in value for line in value.splitlines() if len(line) >= 16]
-    return {value.strip(): is_credential for value, is_credential in sorted(found, key=lambda entry: entry[1])}
+    for value in credentials | others:
+        if "\n" in value:
+            others.update(line for line in value.splitlines() if len(line) >= 16)
+    return {value.strip(): False for value in others} | {value.strip(): True for value in credentials}
+
+
+def _passwords_in_urls(texts: Iterable[str]) -> Iterator[str]:
+    for text in texts:
+        for password in _URL_PASSWORD.findall(text):
+            yield password
+            yield unquote(password)
 
 
 def machine_paths(folders: Mapping[Path, str]) -> dict[str, str]:
@@ -111,31 +132,40 @@ class Redactor:
         return EvolutionError(error.code, self._sentence(error.message), path=path, suggestion=suggestion, log=log)
 
     def _sentence(self, text: str) -> Sentence:
-        parts = text.parts if isinstance(text, Sentence) else ((text, True),)
-        return Sentence(
-            tuple(
-                (shorten(self._in_log(part), _QUOTED_CHARACTERS) if is_untrusted else part, is_untrusted)
-                for part, is_untrusted in parts
-            )
-        )
+        if not isinstance(text, Sentence):
+            text = Sentence(((text, True),))
+        parts = []
+        for part, is_untrusted in text.parts:
+            if is_untrusted:
+                part = shorten(self._in_log(part), _QUOTED_CHARACTERS)
+            parts.append((part, is_untrusted))
+        return Sentence(tuple(parts))
 
     def _value(self, value: Any, key: str) -> Any:
+        redacted: Any = value
         if isinstance(value, str):
-            if key in ("default", "examples") and value in self._credentials:
-                return REDACTED
-            if key in _KEYWORDS:
-                return self._in_keyword(value)
-            return self._in_choice(value) if key in ("enum", "const") else self._in_text(value)
-        if isinstance(value, dict):
-            redacted: Any = {self._in_keyword(name): self._value(member, name) for name, member in value.items()}
-        else:
-            redacted = [self._value(element, key) for element in value] if isinstance(value, list) else value
+            redacted = self._string(value, key)
+        elif isinstance(value, dict):
+            redacted = {self._in_keyword(name): self._value(member, name) for name, member in value.items()}
+        elif isinstance(value, list):
+            redacted = [self._value(element, key) for element in value]
         # Keeping what is unchanged spares a second copy of a long list.
         return value if redacted == value else redacted
 
+    def _string(self, value: str, key: str) -> str:
+        if key in ("default", "examples") and value in self._credentials:
+            return REDACTED
+        if key in _KEYWORDS:
+            return self._in_keyword(value)
+        if key in ("enum", "const"):
+            return self._in_choice(value)
+        return self._in_text(value)
+
 
 def _looks_generated(value: str) -> bool:
-    runs = re.findall(r"[A-Za-z0-9]{12,}", value) if re.fullmatch(r"[\w+=-]+", value) else []
+    if not re.fullmatch(r"[\w+=-]+", value):
+        return False
+    runs = re.findall(r"[A-Za-z0-9]{12,}", value)
     return any(not run.isalpha() and not run.isdigit() for run in runs)
 
 
@@ -144,16 +174,28 @@ def names_a_secret(name: str) -> bool:
 
 
 def _replacer(anywhere: set[str], as_words: set[str], paths: Mapping[str, str]) -> Callable[[str], str]:
+    """A function that hides the first values wherever they stand, the second as whole words, and labels the paths."""
     patterns = {word: rf"(?<!\w){re.escape(word)}(?!\w)" for word in as_words}
-    patterns |= {spelling: re.escape(spelling) for value in anywhere for spelling in _spellings(value)}
-    # A whole path only: `/app` is not in `/apple`, `/v1/app` or `https://app`.
-    patterns |= {path: rf"(?<![\w.#~}}-])(?<!:/){re.escape(path)}(?![\w-]|\.\w)" for path in paths}
+    for value in anywhere:
+        for spelling in _spellings(value):
+            patterns[spelling] = re.escape(spelling)
+    for path in paths:
+        # A whole path only: `/app` is not in `/apple`, `/v1/app` or `https://app`.
+        patterns[path] = rf"(?<![\w.#~}}-])(?<!:/){re.escape(path)}(?![\w-]|\.\w)"
     if not patterns:
         return str
+
     longest_first = sorted(patterns, key=len, reverse=True)
-    present = re.compile("|".join(map(re.escape, longest_first)))
+    # Few texts hold any of them, and the plain search is much the quicker one.
+    present = re.compile("|".join(re.escape(text) for text in longest_first))
     exact = re.compile("|".join(patterns[text] for text in longest_first))
-    return lambda text: exact.sub(lambda match: paths.get(match[0], REDACTED), text) if present.search(text) else text
+
+    def replace_in(text: str) -> str:
+        if not present.search(text):
+            return text
+        return exact.sub(lambda match: paths.get(match[0], REDACTED), text)
+
+    return replace_in
 
 
 def _spellings(value: str) -> set[str]:

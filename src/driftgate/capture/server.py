@@ -92,6 +92,8 @@ def _import_probes() -> None:
         was_enabled = gc.isenabled()
         gc.disable()
         try:
+            import psutil  # noqa: F401  (needed to stop the server)
+
             import driftgate.capture.probes  # noqa: F401
         finally:
             gc.freeze()

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from enum import Enum, auto
-from typing import Any
+from typing import Any, NamedTuple
 
 from driftgate.contract.model import SCHEMA_KEYS, Contract, Item
 from driftgate.contract.surfaces import SURFACES, TOOLS, Surface
@@ -61,18 +61,26 @@ def value_differences(a: Any, b: Any, place: Place = (), position: Position = Po
         yield place
 
 
-def _array_differences(a: list[Any], b: list[Any], place: Place, position: Position) -> Iterator[Place]:
+def _array_differences(a: list[Any], b: list[Any], place: Place, position: Position) -> list[Place]:
+    if len(a) != len(b):
+        return [place]
     if position is Position.SET:
         a, b = sorted(a, key=sorted_json), sorted(b, key=sorted_json)
-    inner = position if position is Position.SCHEMA else Position.DATA
-    found = [
-        difference
-        for index, (left, right) in enumerate(zip(a, b, strict=False))
-        for difference in value_differences(left, right, (*place, str(index)), inner)
-    ]
+
+    inner = Position.SCHEMA if position is Position.SCHEMA else Position.DATA
+    found: list[Place] = []
+    for index, (left, right) in enumerate(zip(a, b, strict=True)):
+        found += value_differences(left, right, (*place, str(index)), inner)
     # An element has no identity but its index, so an array whose elements are replaced differs as a whole.
-    replaced = any(position is Position.SET or len(difference) == len(place) + 1 for difference in found)
-    yield from [place] if replaced or len(a) != len(b) else found
+    for difference in found:
+        if position is Position.SET or len(difference) == len(place) + 1:
+            return [place]
+    return found
+
+
+class _Entry(NamedTuple):
+    text: str  # equal texts spare a walk through the items
+    item: Item
 
 
 def _list_differences(surface: Surface, a: list[Item], b: list[Item]) -> Iterator[Place]:
@@ -83,13 +91,14 @@ def _list_differences(surface: Surface, a: list[Item], b: list[Item]) -> Iterato
         if len(olds) != len(news):
             yield surface.key, name
             continue
-        for (old_text, old), (new_text, new) in zip(olds, news, strict=True):
-            if old_text != new_text:
-                yield from value_differences(old, new, (surface.key, name), position)
+        for old, new in zip(olds, news, strict=True):
+            if old.text != new.text:
+                yield from value_differences(old.item, new.item, (surface.key, name), position)
 
 
-def _by_identity(surface: Surface, items: list[Item]) -> dict[str, list[tuple[str, Item]]]:
-    groups: dict[str, list[tuple[str, Item]]] = {}
-    for entry in sorted(((sorted_json(item), item) for item in items), key=lambda entry: entry[0]):
-        groups.setdefault(entry[1][surface.identity], []).append(entry)
+def _by_identity(surface: Surface, items: list[Item]) -> dict[str, list[_Entry]]:
+    entries = [_Entry(sorted_json(item), item) for item in items]
+    groups: dict[str, list[_Entry]] = {}
+    for entry in sorted(entries, key=lambda entry: entry.text):
+        groups.setdefault(entry.item[surface.identity], []).append(entry)
     return groups

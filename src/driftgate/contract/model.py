@@ -40,7 +40,7 @@ class Contract:
     greeting: Item | None = None
     protocol_version: str | None = None
     client_capabilities: Item | None = None
-    # A revision of the other era that the server was seen to answer too. Baselines leave it out.
+    # Only in a format 1 snapshot: a revision of the other era that the server was seen to answer too.
     also_answers: str | None = None
     # Read from mcpdrift's baseline: only descriptions, and the type and requiredness of top-level fields.
     lossy: bool = field(default=False, compare=False)

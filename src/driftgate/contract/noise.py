@@ -21,13 +21,14 @@ _NOT_GREETING = frozenset(
 
 
 def without_noise(contract: Contract) -> Contract:
-    lists: dict[str, Any] = {
-        surface.attribute: [_quiet_item(surface, item) for item in items]
-        for surface in SURFACES
-        if (items := surface.of(contract)) is not None
-    }
-    greeting = None if contract.greeting is None else _quiet_greeting(contract.greeting)
-    return replace(contract, greeting=greeting, **lists)
+    quiet: dict[str, Any] = {}
+    for surface in SURFACES:
+        items = surface.of(contract)
+        if items is not None:
+            quiet[surface.attribute] = [_quiet_item(surface, item) for item in items]
+    if contract.greeting is not None:
+        quiet["greeting"] = _quiet_greeting(contract.greeting)
+    return replace(contract, **quiet)
 
 
 def _quiet_item(surface: Surface, item: Item) -> Item:
@@ -45,7 +46,8 @@ def _quiet_greeting(greeting: Item) -> Item:
     # The stateless era moved the identity into `_meta`. One place keeps the eras comparable.
     if isinstance(meta, dict) and META_PREFIX + "serverInfo" in meta:
         greeting.setdefault("serverInfo", meta[META_PREFIX + "serverInfo"])
-    return _without_nested(_without_nested(greeting, "_meta", _PLUMBING_META), "serverInfo", {"version"})
+    greeting = _without_nested(greeting, "_meta", _PLUMBING_META)
+    return _without_nested(greeting, "serverInfo", {"version"})
 
 
 def _without_nested(item: Item, field: str, keys: Collection[str]) -> Item:
