@@ -45,7 +45,8 @@ def test_a_check_learns_what_a_snapshot_did_in_the_fewest_starts(tmp_path, habit
 
 
 def test_silence_is_not_taken_for_an_answer(tmp_path):
-    assert observed(tmp_path, server("silent")).contract.revisions == HANDSHAKE
+    live = observed(tmp_path, server("silent"))
+    assert (live.contract.revisions, [STATELESS in warning for warning in live.warnings]) == (HANDSHAKE, [True])
 
 
 def test_a_server_that_holds_a_lock_is_not_misread(tmp_path):

@@ -8,6 +8,7 @@ from driftgate.capture.server import Server
 from driftgate.capture.spec import Plan
 from driftgate.capture.survey import visit_and_survey
 from driftgate.contract.calls import CallRecord, ListedCall, by_key, call_keys, calls_of, is_same_list
+from driftgate.contract.model import REVISIONS, Contract
 from driftgate.contract.observation import Observation
 from driftgate.contract.shape_differences import bears_out, result_differences
 from driftgate.contract.shapes import agreed_result
@@ -30,6 +31,8 @@ def observe(server: Server, plan: Plan) -> Observation:
     first = contract.calls or ()
     fresh = _fresh_records(server, recorded, first)
     warnings = tuple(_warnings(fresh, recorded))
+    if plan.baseline is None:
+        warnings += tuple(_unknown_revision_warnings(contract))
     if not recorded:
         return Observation(replace(contract, calls=fresh), warnings)
     return Observation(replace(contract, calls=fresh), warnings, replayed=_without_lucky_gains(recorded, first, fresh))
@@ -104,6 +107,15 @@ def _has_lost(record: CallRecord, seen: CallRecord) -> bool:
     if seen.shape is None:
         return True
     return any(difference.is_loss for difference in result_differences(record.shape, seen.shape))
+
+
+def _unknown_revision_warnings(contract: Contract) -> Iterator[Sentence]:
+    if contract.revisions is None:
+        return
+    for revision in REVISIONS:
+        if revision not in contract.revisions:
+            words = "Asked for protocol revision {}, the server failed or stayed silent, so it is not held to that one."
+            yield say(words, revision)
 
 
 def _warnings(fresh: Records, recorded: Records) -> Iterator[Sentence]:

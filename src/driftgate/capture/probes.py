@@ -24,7 +24,7 @@ from driftgate.text import say
 _PATIENCE_SECONDS = 2
 
 
-def visit(launch: Launch, child: Child | None, questions: Questions) -> Visit:
+def visit(launch: Launch, child: Child | None, questions: Questions, began: float) -> Visit:
     """Raises only if the server cannot be listed. What goes wrong after that is part of what was seen."""
     dialogue = Dialogue(launch, child)
     probe = _Probe(launch, questions)
@@ -40,7 +40,7 @@ def visit(launch: Launch, child: Child | None, questions: Questions) -> Visit:
         _ask_on_new_connections(dialogue, launch, questions, probe.answers)
     records = records_of(probe.caller.replies, probe.listing, launch.redactor)
     contract = replace(launch.redactor.contract(probe.listing), calls=records)
-    return Visit(contract, probe.answers, probe.seconds_to_list)
+    return Visit(contract, probe.answers, seconds_to_list=probe.listed_at - began)
 
 
 def ask(launch: Launch, child: Child | None, revision: str, others: Sequence[str], seconds: float) -> Answers:
@@ -67,9 +67,8 @@ class _Probe:
     def __init__(self, launch: Launch, questions: Questions) -> None:
         self._launch = launch
         self._questions = questions
-        self._began = time.monotonic()
         self.listing: Contract | None = None
-        self.seconds_to_list = 0.0
+        self.listed_at = 0.0
         self.caller = Caller(questions.calls, launch)
         self.answers = Answers()
 
@@ -84,7 +83,7 @@ class _Probe:
             self.answers.fresh[session.revision] = True
 
         contract = await list_contract(session, greeting, launch.spec)
-        self.seconds_to_list = time.monotonic() - self._began
+        self.listed_at = time.monotonic()
         views = await read_views(session, contract.tools or (), launch.spec.timeout)
         self.listing = replace(contract, views=views, stdout=connection.stray.openings(launch.redactor))
 

@@ -5,8 +5,9 @@ import gc
 import socket
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from driftgate.capture.folders import Folders
 from driftgate.capture.launch import Launch, address_of, prepare, shown_url
@@ -27,12 +28,13 @@ _IMPORT_LOCK = threading.Lock()
 class Started:
     launch: Launch
     child: Child | None  # `None` for a server that somebody else runs
+    began: float = field(default_factory=time.monotonic)
 
     def visit(self, questions: Questions) -> Visit:
         _import_probes()
         from driftgate.capture import probes
 
-        return probes.visit(self.launch, self.child, questions)
+        return probes.visit(self.launch, self.child, questions, self.began)
 
     def ask(self, revision: str, others: Sequence[str], seconds: float) -> Answers:
         """The process stops as soon as it has answered, since another start may be waiting for its lock."""

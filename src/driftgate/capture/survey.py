@@ -21,7 +21,9 @@ from driftgate.contract.model import FIRST_STATELESS_REVISION, REVISIONS, Contra
 from driftgate.contract.shape_differences import bears_out
 from driftgate.errors import EvolutionError
 
-# How much longer than the listed server another start may take, over a revision that it is not known to answer.
+# Some servers never answer what they do not know. Over a revision that a server is not known to answer, a start
+# therefore gets less than the whole timeout: this many times what the listed one took, and these seconds on top.
+_SLOWER_START = 4
 _GRACE_SECONDS = 2
 
 
@@ -147,7 +149,7 @@ class _Survey:
     def _ask_alone(self, revision: str, visit: Visit) -> None:
         seconds = self._server.spec.timeout
         if revision not in self._expected():
-            seconds = min(seconds, 2 * visit.seconds_to_list + _GRACE_SECONDS)
+            seconds = min(seconds, _SLOWER_START * visit.seconds_to_list + _GRACE_SECONDS)
         with self._server.started() as started:
             answers = started.ask(revision, REVISIONS, seconds)
         self._learn_apart(revision, answers, visit)

@@ -22,7 +22,7 @@ RULES: list[Rule] = [
          "A listed call that worked now gets an error, no answer, or a result that an official client throws on.",
          "It was really made on both servers.",
          (_WORKED, _recorded("tool-error")),
-         "Make the call work again."),
+         "Make this call by hand and read the server's log: many SDKs hide the exception from the caller."),
     Rule("result-changed", "breaking", "result_changed", "high",
          "A call's result lost a field or a kind of content, changed a type, or is no longer JSON.",
          "Code that reads the result fails.",
