@@ -21,6 +21,14 @@ from reality.installs import node_home, offline, python_home
 SOURCES = Path(__file__).with_name("frameworks")
 PYTHON = {"mcp-1": "mcp==1.30.0", "mcp-2": "mcp==2.4.1", "fastmcp-2": "fastmcp==2.13.3", "fastmcp-3": "fastmcp==3.4.16"}
 ZOD = {"zod-3": "zod@3.25.76", "zod-4": "zod@4.6.7"}
+# Edits that we call breaking although the calls here work, because a server with the same listing could fail them.
+# They count as verdicts that reality does not bear out.
+STRICT_ON_PURPOSE = {
+    "model_to_dict": "the value still arrives, but the listing no longer says that anything reads it",
+    "object_to_record": "the value still arrives, but the listing no longer says that anything reads it",
+    "decimal_to_float": "pydantic converts a string that the listing refuses",
+    "result_list_gains_a_factory": "a field with a default factory is listed like one that may be left out",
+}
 
 
 @dataclass(frozen=True)
@@ -150,7 +158,7 @@ def outcome(old, new, tool, arguments):
         relied_on = places(before)
         # A caller that follows the listing ignores the fields that it does not know.
         known = {key: value for key, value in after.items() if key in before}
-        if not jsonschema_rs.is_valid(tool["outputSchema"], known):
+        if not jsonschema_rs.is_valid(tool["outputSchema"], known, validate_formats=True):
             return "breaks"
     return "works" if relied_on <= places(after) else "breaks"
 
@@ -164,7 +172,7 @@ def summary(counts):
     return (
         f"reality bears out {counts['right']} of {counts['verdicts']} verdicts"
         f" and {counts['witness breaks']} of {counts['witnesses']} witnesses;"
-        f" {counts['unlisted']} more edits broke calls and left the listing as it was."
+        f" breaks that no listing shows: {counts['unlisted']}."
     )
 
 
@@ -195,6 +203,9 @@ def test_reality_bears_out_each_verdict(name, snapshot, connect, totals):
             counts["unlisted"] += 1
         elif really_breaks == bool(our_breaks):
             counts.update(["verdicts", "right"])
+        elif our_breaks and tool_name in STRICT_ON_PURPOSE:
+            print(f"\n{name}: {tool_name}: strict on purpose: {STRICT_ON_PURPOSE[tool_name]}", end="")
+            counts["verdicts"] += 1
         else:
             counts["verdicts"] += 1
             rules = [change["rule"] for change in our_breaks]

@@ -9,12 +9,24 @@ import importlib
 import inspect
 import ipaddress
 import json
+import pathlib
 import sys
 import uuid
 from decimal import Decimal
 from typing import Annotated, Any, Literal
 
-from pydantic import UUID4, Base64Str, ConfigDict, Field, HttpUrl, IPvAnyAddress, create_model
+from pydantic import (
+    UUID4,
+    AnyUrl,
+    Base64Str,
+    BaseModel,
+    ConfigDict,
+    Field,
+    HttpUrl,
+    IPvAnyAddress,
+    SecretStr,
+    create_model,
+)
 from pydantic_core import to_json
 
 FRAMEWORKS = {
@@ -80,6 +92,22 @@ def tagged(*variants):
     return Annotated[union, Field(discriminator="kind")]
 
 
+class Tree(BaseModel):
+    name: str
+    children: list["Tree"] = []
+
+
+class NamedTree(BaseModel):
+    name: bounded(str, min_length=1)
+    children: list["NamedTree"] = []
+
+
+class Branch(BaseModel):
+    name: str
+    children: list["Branch"] = []
+    size: int = 0
+
+
 Colour = enum.Enum("Colour", {"red": "red", "blue": "blue"})
 Cat = model("Cat", kind=Literal["cat"], lives=int)
 Dog = model("Dog", kind=Literal["dog"], breed=str)
@@ -129,7 +157,36 @@ retype("uuid_narrowed", uuid.UUID, UUID4, UUID_4, UUID_1)
 retype("uuid_widened", UUID4, uuid.UUID, UUID_4)
 retype("float_to_decimal", float, Decimal, 1.5)
 retype("format_is_only_a_label", str, bounded(str, json_schema_extra={"format": "ticket"}), "a")
+retype("flag_to_choice", bool, Literal["on", "off"], True)
+retype("step_coarser", bounded(int, multiple_of=5), bounded(int, multiple_of=10), 10, 15)
+retype("step_finer", bounded(int, multiple_of=10), bounded(int, multiple_of=5), 10)
+retype("zero_refused", bounded(float, ge=0), bounded(float, gt=0), 0, 0.5)
+retype("set_to_list", set[int], list[int], [1, 2])
+retype("pair_to_list", tuple[int, int], list[int], [1, 2])
+retype("time_to_date", datetime.datetime, datetime.date, "2026-01-02T03:04:05Z")
+retype("duration_to_seconds", datetime.timedelta, float, "PT1M")
+retype("url_widened", HttpUrl, AnyUrl, "https://example.com/")
+retype("text_to_secret", str, SecretStr, "a")
+retype("text_to_path", str, pathlib.Path, "a")
+retype("decimal_to_float", Decimal, float, 1.5, "1.5")
+retype("anything_to_text", Any, str, "a", 1)
+retype("keys_narrowed", dict[str, int], dict[Literal["a", "b"], int], {"a": 1}, {"c": 1})
+retype("keys_widened", dict[Literal["a", "b"], int], dict[str, int], {"a": 1})
 
+retype("tree_tightened", Tree, NamedTree, {"name": "a", "children": [{"name": ""}]})
+retype("tree_extended", Tree, Branch, {"name": "a", "children": [{"name": ""}]})
+retype("alias_given", model(a_b=(int, 0)), model(a_b=(int, Field(0, alias="aB"))), {"a_b": 1})
+retype("model_made_nullable", Cat, Cat | None, CAT)
+retype("model_joins_a_union", Cat, Cat | Dog, CAT)
+retype("lax_variant_put_first", Cat | Dog, Note | Cat | Dog, CAT, DOG)
+retype("model_or_list", Cat, Cat | list[Cat], CAT)
+retype(
+    "listed_model_loses_a_field", list[model(a=int, b=(int, 0))] | None, list[model(a=int)] | None, [{"a": 1, "b": 2}]
+)
+retype(
+    "mapped_model_loses_a_field", dict[str, model(a=int, b=(int, 0))], dict[str, model(a=int)], {"k": {"a": 1, "b": 2}}
+)
+retype("list_gains_a_factory", model(a=list[int]), model(a=(list[int], Field(default_factory=list))), {"a": [1]})
 retype("model_renamed", model("Old", a=int), model("New", a=int), {"a": 1})
 retype("nested_field_removed", model(a=int, b=(int, 0)), model(a=int), {"a": 1, "b": 2})
 retype("nested_field_added", model(a=int), model(a=int, b=(int, 0)), {"a": 1})
@@ -167,6 +224,12 @@ edit_result("result_field_gains_a_default", model(a=int)(a=1), model(a=(int, 1))
 edit_result("result_field_nullable", model(a=int)(a=1), model(a=int | None)(a=None))
 edit_result("result_field_retyped", model(a=int)(a=1), model(a=str)(a="1"))
 edit_result("result_choice_added", model(a=Literal["x", "y"])(a="x"), model(a=Literal["x", "y", "z"])(a="z"))
+edit_result(
+    "result_list_gains_a_factory", model(a=list[int])(a=[]), model(a=(list[int], Field(default_factory=list)))()
+)
+edit_result("result_int_to_float", model(a=int)(a=1), model(a=float)(a=1.5))
+edit_result("result_date_to_text", model(a=datetime.date)(a="2026-01-02"), model(a=str)(a="today"))
+edit_result("result_variant_added", model(a=Cat | Dog)(a=CAT), model(a=Cat | Dog | Fish)(a={"kind": "fish", "fins": 2}))
 edit_result("result_narrowed", model(a=int | None)(a=1), model(a=int)(a=1))
 
 
