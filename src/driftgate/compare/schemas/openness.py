@@ -10,7 +10,7 @@ from driftgate.compare.schemas.constraints import compound_difference
 from driftgate.compare.schemas.directions import Both
 from driftgate.compare.schemas.places import Certainty, Difference, Pair
 from driftgate.compare.wording import capitalised
-from driftgate.schema.node import Node, all_of, anything, is_anything, lacking, nothing, of_kinds
+from driftgate.schema.node import Node, all_of, anything, is_anything, nothing, of_kinds
 from driftgate.schema.solver import NO_VALUE, Solver
 from driftgate.schema.variants import Variant
 from driftgate.text import Sentence, say
@@ -62,7 +62,10 @@ class OpennessComparison:
     def _closes_to_uninvited_names(self) -> bool:
         if not self._pair.is_input or self._was_inviting or self._old.is_closed:
             return False
-        return bool(name_patterns(self._new)) or _limits_other_values(self._new)
+        for schemas in name_patterns(self._new).values():
+            if not all(is_anything(schema) for schema in schemas):
+                return True
+        return _limits_other_values(self._new)
 
     def _drops_invited_names(self) -> bool:
         if not self._pair.is_input or not self._was_inviting or not self._new.fields or self._new.is_closed:
@@ -128,8 +131,11 @@ class OpennessComparison:
     def _fields_shut_out(self) -> Iterator[Difference]:
         """A field that only a condition declares, or that is only required, was in use all the same."""
         for name in sorted(mentioned_names(self._old) - declared_names(self._pair).keys()):
-            description = say("Closing {} rules out its field {}.", self._pair.place.subject, name)
-            constraints = Both(anything(), lacking([name]))
+            words = "The limit on undeclared fields of {} also applies to its field {}."
+            if self._new.is_closed:
+                words = "Closing {} rules out its field {}."
+            description = say(words, self._pair.place.subject, name)
+            constraints = Both(anything(), Node({"properties": {name: all_of(self._new.member(name))}}))
             yield Difference(self._pair, "constraint", ["shut out"], constraints, description, ("properties", name))
 
     def _closed(self) -> Node:
