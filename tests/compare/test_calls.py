@@ -126,6 +126,8 @@ def test_the_deepest_result_fits_a_baseline():
         (blocks({"type": "text", "text": None}), "invalid"),
         (blocks({"type": "text", "text": "", "annotations": None}), "invalid"),
         (blocks({"type": "text", "text": "", "annotations": {"priority": 2}}), "invalid"),
+        (blocks(PNG | {"annotations": {"lastModified": "2026-01-31T10:00:00Z"}}), "worked"),
+        (blocks(PNG | {"annotations": {"lastModified": "2026-01-31T10:00:00"}}), "invalid"),
         (blocks({"type": "image", "data": "AAAA"}), "invalid"),
         (blocks(PNG | {"data": "data:image/png;base64,AAAA"}), "invalid"),
         (blocks({"type": "resource", "resource": {"uri": "a:b"}}), "invalid"),

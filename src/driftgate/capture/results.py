@@ -22,6 +22,7 @@ _OPTIONAL_IN_RESULT = {"isError": bool, "_meta": dict}
 _OPTIONAL_IN_BLOCK = {"annotations": dict, "_meta": dict}
 _OPTIONAL_IN_LINK = {"title": str, "description": str, "mimeType": str}
 _OPTIONAL_IN_RESOURCE = {"mimeType": str, "_meta": dict}
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]*")
 
 
@@ -93,6 +94,8 @@ def _annotation_faults(annotations: Item) -> Iterator[Sentence]:
     audience = annotations.get("audience", [])
     if not isinstance(audience, list) or any(role not in ("user", "assistant") for role in audience):
         yield say("a block's {} is not a list of {} and {}", "audience", "user", "assistant")
+    if "lastModified" in annotations and not _TIMESTAMP.fullmatch(str(annotations["lastModified"])):
+        yield say("a block's {} is not a time with its zone", "lastModified")
 
 
 def _resource_faults(resource: Item) -> Iterator[Sentence]:
