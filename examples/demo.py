@@ -7,35 +7,48 @@ import sys
 import tempfile
 from pathlib import Path
 
-# One careless refactor: two breaks, a safe addition and a rewording.
+EXAMPLE = Path(__file__).parent / "tracker"
+# One careless pull request, as the old and the new text of each edit.
 EDITS = {
+    # An issue has no `name`. The listing stays the same, so only a call can show this.
+    "if query in issue.title": "if query.lower() in issue.name.lower()",
+    # A break that the schema shows.
     "le=100": "le=50",
-    ', "urgent"]': "]",
+    # A safe addition, and new wording.
     "    assignee: str | None = None\n": "    assignee: str | None = None\n    label: str | None = None\n",
-    "Search issues by title.": "Search open issues by title.",
+    "Search issues by title.": "Search issues by title, in any case.",
 }
-COMMIT = ["git", "-c", "user.name=demo", "-c", "user.email=demo@example.com", "-c", "commit.gpgsign=false", "commit"]
+GIT = ["git", "-c", "user.name=demo", "-c", "user.email=demo@example.com", "-c", "commit.gpgsign=false"]
+DRIFTGATE = [sys.executable, "-m", "driftgate"]
+# The config starts the server with `python`, which must be the one that has the MCP SDK.
+ENVIRON = os.environ | {"PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])}
+CHECK_FAILED = 1
+
+
+def commit_the_example(folder: Path) -> None:
+    shutil.copytree(EXAMPLE, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
+    for arguments in (["init", "-qb", "main"], ["add", "."], ["commit", "-qnm", "Add the tracker"]):
+        subprocess.run([*GIT, *arguments], cwd=folder, env=ENVIRON, check=True)
+
+
+def edit_the_server(folder: Path) -> None:
+    server = folder / "server.py"
+    source = server.read_text()
+    for old, new in EDITS.items():
+        source = source.replace(old, new)
+    server.write_text(source)
 
 
 def main() -> int:
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    environ = os.environ | {"PATH": path}
-    with tempfile.TemporaryDirectory() as folder:
-        example = Path(__file__).parent / "tracker"
-        shutil.copytree(example, folder, dirs_exist_ok=True, ignore=shutil.ignore_patterns("__pycache__"))
-        for command in (["git", "init", "-qb", "main"], ["git", "add", "."], [*COMMIT, "-qnm", "Add the tracker"]):
-            subprocess.run(command, cwd=folder, env=environ, check=True)
-        server = Path(folder, "server.py")
-        source = server.read_text()
-        for old, new in EDITS.items():
-            source = source.replace(old, new)
-        server.write_text(source)
-        driftgate = [sys.executable, "-m", "driftgate"]
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        commit_the_example(folder)
+        edit_the_server(folder)
         # Refreshing the baseline, as a pull request would, does not hide the breaks.
-        subprocess.run([*driftgate, "snapshot"], cwd=folder, env=environ, check=True, stdout=subprocess.DEVNULL)
-        check = subprocess.run([*driftgate, "check", "--base", "main", *sys.argv[1:]], cwd=folder, env=environ)
+        subprocess.run([*DRIFTGATE, "snapshot"], cwd=folder, env=ENVIRON, check=True, capture_output=True)
+        check = subprocess.run([*DRIFTGATE, "check", "--base", "main", *sys.argv[1:]], cwd=folder, env=ENVIRON)
     # The demo works when the check fails.
-    return 0 if check.returncode == 1 else 1
+    return 0 if check.returncode == CHECK_FAILED else 1
 
 
 if __name__ == "__main__":

@@ -1,4 +1,7 @@
 servers:
   tracker:
     command: python server.py
+    calls:
+      - {tool: create, arguments: {issue: {title: The login page is slow}}}
+      - {tool: search, arguments: {query: login}}
 require-baseline: true
