@@ -121,7 +121,7 @@ def test_names_of_removed_things_are_never_cut_and_crowd_nothing_out():
     names = [f"{LONG[:30]}{number:03}" for number in range(600)]
     page = Page(render_markdown(verdict_of(*map(removed, names), *unrelated(2))))
     assert all(name in page.on_top for name in names)
-    assert page.on_top.count("The maximum of") == 2
+    assert page.on_top.partition("Removed tools")[0].count("The maximum of") == 2
     assert len(page.on_top) - len("".join(names)) <= 3000
 
 

@@ -32,6 +32,7 @@ _BLOCK_WIDTH = 84  # a comment's code block scrolls sideways past about 95 colum
 _OUTCOME_LINES = 3
 _PLACES_IN_A_MENTION = 20
 _MENTIONS_ON_TOP = 2
+_LONG_LIST_CHARACTERS = 1000
 # What the title of a fold calls the most common changes.
 _GIST_NOUNS = {
     "tool-added": "new tool",
@@ -41,6 +42,10 @@ _GIST_NOUNS = {
     "output-field-added": "new result field",
     "output-schema-added": "new output schema",
     "constraint-relaxed": "relaxed constraint",
+    "field-became-optional": "newly optional field",
+    "capability-added": "new capability",
+    "protocol-changed": "protocol change",
+    "object-opened": "opened object",
     "type-widened": "wider type",
     "object-closed": "closed object",
     "default-changed": "changed default",
@@ -232,6 +237,7 @@ def _removal(removal: Removal) -> Values:
         "names": prose(removal.names),
         "fix": prose(removal.fix),
         "mentions": prose(joined(mentions, " ")),
+        "is_long": len(removal.names) > _LONG_LIST_CHARACTERS,
         "name_characters": _name_characters(removal.changes),
     }
 
