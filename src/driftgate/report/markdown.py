@@ -7,9 +7,11 @@ from jinja2 import nodes
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from driftgate.policy.verdict import Verdict
+from driftgate.report.comment import Values
+from driftgate.report.comment.entry_values import removal_values
 from driftgate.report.comment.first_screen import choose_what_is_shown, leading_breaks
 from driftgate.report.comment.size_limit import NOTHING_LEFT_OUT, TooLongError, render_within
-from driftgate.report.comment.values import Values, comment_values, removal_values
+from driftgate.report.comment.values import comment_values
 from driftgate.report.escaping import prose
 from driftgate.report.templates import template_text
 from driftgate.text import say, shorten

@@ -13,8 +13,6 @@ from driftgate.report.words import FEW, counted, names
 from driftgate.repository.project import baseline_path
 from driftgate.text import Sentence, say
 
-__all__ = ["counted"]
-
 _SHORT_COMMIT = 7
 # What is wrong with a baseline, said of one and of several.
 _BASELINE_FAULTS = {

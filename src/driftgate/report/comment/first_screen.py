@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from driftgate.report.comment.values import Values
+from driftgate.report.comment import Values
 
 MAX_LINES = 30
 MAX_CHARACTERS = 3000

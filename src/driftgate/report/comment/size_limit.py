@@ -6,7 +6,7 @@ from functools import partial
 
 import jinja2
 
-from driftgate.report.comment.values import Values
+from driftgate.report.comment import Values
 
 # A breaking entry that is cut leaves its ids in `left_out_ids`, so that they go last.
 _CUT_IN_ORDER = ("inherited", "patch", "non_breaking", "hazards", "notes", "breaking", "left_out_ids")
