@@ -158,7 +158,7 @@ def test_fork_cannot_escape_its_baseline_by_renaming_the_server(empty_hub):
     empty_hub.main(project() | {".driftgate.yml": None})
     empty_hub.push(BREAK | {".driftgate.yml": config(name="other")})
     run = follow_up(empty_hub, baseline(search(50)))
-    assert (run.code, [change["rule"] for change in run.changes]) == (1, ["server-removed"])
+    assert (run.code, [change["rule"] for change in run.changes]) == (1, ["server-removed", "constraint-tightened"])
 
 
 def test_nothing_is_posted_for_a_commit_that_is_no_longer_the_head(hub):
