@@ -14,6 +14,7 @@ from servers.running import SERVERS, captured, failure, faulty, names
 from driftgate.capture import setup_script
 from driftgate.capture.run import capture_all, open_run
 from driftgate.capture.spec import Host, ServerSpec
+from driftgate.contract.calls import ListedCall
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
@@ -76,6 +77,8 @@ def test_another_user_runs_everything_and_only_our_processes_are_killed():
             server = "/usr/bin/python3 faulty_server.py"
             contract = captured(root, f"{server} reports-itself", setup="touch made", host={"user": uid})
             assert (contract.tools[0]["ids"], (root / "made").stat().st_uid) == ([uid, uid, []], uid)
+            scratch = {"before_calls": 'touch "$DRIFTGATE_SCRATCH/x"', "calls": (ListedCall("a"),)}
+            assert len(captured(root, f"{server} plain", host={"user": uid}, **scratch).calls) == 1
             captured(root, f"{server} children pids", env={"SCRUB": "1"}, host={"user": uid})
             assert all_gone(root / "pids")
             assert bystander.poll() is None

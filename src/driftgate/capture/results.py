@@ -22,7 +22,7 @@ _OPTIONAL_IN_RESULT = {"isError": bool, "_meta": dict}
 _OPTIONAL_IN_BLOCK = {"annotations": dict, "_meta": dict}
 _OPTIONAL_IN_LINK = {"title": str, "description": str, "mimeType": str}
 _OPTIONAL_IN_RESOURCE = {"mimeType": str, "_meta": dict}
-_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)")
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]*")
 
 
