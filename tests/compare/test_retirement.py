@@ -21,6 +21,9 @@ ANNOUNCEMENTS = [
     "Deprecated in favour of find_notes.",
     "Deprecated, use find_notes.",
     "Deprecated: no longer needed.",
+    "Deprecated: no replacement.",
+    "Deprecated since 2.10: use find_notes.",
+    "Finds notes. [DEPRECATED]",
     "Deprecated: use the `query` parameter of find_notes.",
     "\n    DEPRECATION NOTICE: This server is deprecated.\n\n    Finds notes.",
     "Finds notes. DEPRECATED: Use find_notes instead.",
@@ -40,7 +43,8 @@ LOOK_ALIKES = [
     "Finds notes. It will be deprecated.",
     "Finds notes that are\ndeprecated.",
     "Sends logs. Deprecated: logging is deprecated as of the next revision.",
-    "Finds notes. Deprecated: the `limit` parameter.",
+    "Finds notes.\n\n## Deprecated\n\n- limit",
+    "Finds notes.\n\n**Deprecated:**\n- limit",
     "Finds notes.\n\nDeprecated: false",
     "Finds notes.\n\nDeprecated:\n- limit\n- offset",
     "Finds notes.\n\nArgs:\n    deprecated: Include old notes.\n    size: The size. Deprecated: use limit.",
@@ -82,6 +86,8 @@ def test_look_alike(description):
 def test_a_sentence_about_itself_must_name_the_right_kind_of_thing():
     assert is_tool_deprecated(tool(description="Finds notes. This tool is deprecated."))
     assert not is_tool_deprecated(tool(description="Takes a size. This parameter is deprecated."))
+    assert not is_tool_deprecated(tool(description="Finds notes. Deprecated: the `size` and `page` parameters."))
+    assert is_deprecated({"description": "Deprecated: legacy parameter."})
     assert is_deprecated({"description": "The size. This parameter is deprecated."})
 
 
@@ -120,6 +126,7 @@ def test_instructions_name_tools(instructions, names):
         ("DEPRECATION NOTICE: This server is deprecated. Use another.", True),
         ("# Notes\n\n**DEPRECATION NOTICE:** The Notes MCP server will be retired in May.", True),
         ("DEPRECATION NOTICE: The SSE transport of this server is deprecated.", False),
+        ("## DEPRECATION NOTICE\n\nThe Notes server is no longer maintained.", True),
         ("The old database server is deprecated, so ask the new one.", False),
         ("This server is a guide to deprecated runtimes.", False),
     ],

@@ -138,6 +138,7 @@ def test_hazard_that_moved_is_not_new_and_one_that_took_anothers_place_is():
     moved = with_field({"$ref": "#/$defs/Tags"})
     moved["inputSchema"]["$defs"] = {"Tags": array}
     assert find_client_hazards([with_field(array)], [moved]).value == []
+    assert find_client_hazards([moved], [with_field(array)]).value == []
     assert len(find_client_hazards([with_field(array)], [with_field(array, "other")]).value) == 1
 
 

@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from copy import deepcopy
 from typing import Any, NamedTuple
 
 from driftgate.compare.changes import SchemaChange, change
 from driftgate.compare.location import Location
-from driftgate.compare.spelling import ABSENT, Part, Steps, every_part, replaced, used_parts, value_at
+from driftgate.compare.spelling import Part, Steps, every_part, used_parts
 from driftgate.contract.items import object_at
 from driftgate.contract.model import Tool
 from driftgate.text import Sentence, literal, say
@@ -59,16 +60,23 @@ def header_changes(old: Tool, new: Tool) -> list[SchemaChange]:
         return [_became_invalid(root, fault) for fault in edited or is_invalid]
 
     changes: list[SchemaChange] = []
+    old_fields = _Fields(before)
+    new_fields = _Fields(after)
     for steps in old_headers | new_headers:
-        if _declares(before, steps) and _declares(after, steps):
+        if old_fields.has(steps) and new_fields.has(steps):
             changes += _field_changes(old_headers.get(steps), new_headers.get(steps), root.below(*steps))
     return changes
 
 
 def without_headers(tool: Tool, reported: list[SchemaChange]) -> Tool:
     """So that the keyword is not reported once more, as metadata."""
-    for found in reported:
-        tool = replaced(tool, ("inputSchema", *found.location.steps, _KEYWORD), ABSENT)
+    if not reported:
+        return tool
+    places = {found.location.steps for found in reported}
+    tool = deepcopy(tool)
+    for part in _annotated_parts(tool.get("inputSchema")):
+        if part.steps in places:
+            del part.schema[_KEYWORD]
     return tool
 
 
@@ -101,13 +109,19 @@ def _is_plain_field(steps: Steps) -> bool:
     return set(steps[::2]) == {"properties"}
 
 
-def _declares(schema: Any, steps: Steps) -> bool:
-    """Whether the schema has the field, even if it reaches the field's object through a `$ref` or a union."""
-    for depth in range(0, len(steps), 2):
-        owner = object_at(schema, *steps[:depth])
-        if value_at(owner, steps[depth : depth + 2]) is not ABSENT:
-            continue
-        if owner.keys().isdisjoint({"$ref", "allOf", "anyOf", "oneOf"}):
-            return False
-        return any(steps[-1] in object_at(part.schema, "properties") for part in used_parts(schema))
-    return True
+class _Fields:
+    def __init__(self, schema: Any) -> None:
+        self._schema = schema
+        self._names_anywhere: set[str] = set()
+        for part in used_parts(schema):
+            self._names_anywhere.update(object_at(part.schema, "properties"))
+
+    def has(self, steps: Steps) -> bool:
+        """Whether the schema has the field, even if it reaches the field's object through a `$ref` or a union."""
+        owner = object_at(self._schema)
+        for name in steps[1::2]:
+            if name not in object_at(owner, "properties"):
+                leads_elsewhere = any(keyword in owner for keyword in ("$ref", "allOf", "anyOf", "oneOf"))
+                return leads_elsewhere and steps[-1] in self._names_anywhere
+            owner = object_at(owner, "properties", name)
+        return True

@@ -55,6 +55,7 @@ _CONTENTS = (
 )
 _HOLDERS = frozenset(_BY_NAME + _BRANCHES + _CONTENTS)
 _PLAIN_REFERENCE = re.compile(r"#/(\$defs|definitions)/([\w.-]+)")
+_MOST_STEPS = 200  # of a path, which a chain of references could otherwise make as long as the schema
 _ANCHOR = re.compile(r"[A-Za-z_][\w.-]*", re.ASCII)
 
 
@@ -151,7 +152,8 @@ class _Compilation:
             if target := self._target(place):
                 following.append(_Reached(steps, target))
             for more_steps, child in _compiled_children(place.schema, self._draft):
-                following.append(_Reached(steps + more_steps, self._references.enter(place, child)))
+                child_steps = (steps + more_steps)[:_MOST_STEPS]
+                following.append(_Reached(child_steps, self._references.enter(place, child)))
             for entry in following:
                 if entry.place.schema is None or id(entry.place.schema) not in seen:
                     seen.add(id(entry.place.schema))

@@ -13,7 +13,7 @@ from driftgate.compare.clients.model import Clients, Refusal
 from driftgate.compare.spelling import ABSENT, Steps
 from driftgate.text import literal, say
 
-_NUMERAL = re.compile(r"\d*\.?\d+")
+_NUMERAL = re.compile(r"[01]?\.\d+|[01]")
 _TRUE_WORDS = ("true", "t", "yes", "y", "on", "1")
 _FALSE_WORDS = ("false", "f", "no", "n", "off", "0")
 

@@ -15,7 +15,7 @@ _PIECE = re.compile(
   | (?P<modifier> \(\?[ims-] )
   | \(\?< (?P<group_name> [\w$]+ ) >
   | \\.
-  | \[ (?: [^\]\\] | \\. )*+ \]
+  | \[ (?: [^\]\\] | \\. )*+ \]?
     """,
     re.VERBOSE | re.DOTALL,
 )

@@ -1,7 +1,9 @@
 """Listing the hazards that a new tool list has and the old one did not."""
 
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from itertools import islice
 
 from driftgate.compare.changes import Hazard
 from driftgate.compare.hazards.checks import CHECKS, CheckedTool
@@ -15,6 +17,7 @@ from driftgate.contract.model import Contract, Tool
 from driftgate.text import say
 
 _TOOL_COUNT = "tool-count"
+_Kind = tuple[str, tuple[str, ...], str]  # all that tells one hazard from another, apart from its place
 
 
 def find_hazards(
@@ -64,24 +67,31 @@ def _tool_hazards(tool: Tool, clients: Collection[str], server: str, contract: C
 def _new_ones(found: list[Hazard], known: list[Hazard]) -> Iterator[Hazard]:
     """A hazard that has only moved is not new."""
     still_there = set(found).intersection(known)
-    vanished = [hazard for hazard in known if hazard not in still_there]
+    vanished: dict[_Kind, Counter[str | None]] = defaultdict(Counter)  # how many, in which field
+    for hazard in known:
+        if hazard not in still_there:
+            vanished[_kind(hazard)][_field_name(hazard.location)] += 1
     for hazard in found:
-        if hazard in still_there:
-            continue
-        origin = next((old for old in vanished if _may_have_moved(old, hazard)), None)
-        if origin is None:
+        if hazard not in still_there and not _take_origin(vanished[_kind(hazard)], _field_name(hazard.location)):
             yield hazard
-        else:
-            vanished.remove(origin)
 
 
-def _may_have_moved(old: Hazard, new: Hazard) -> bool:
-    """Into `$defs` or a union, say. A field that moves keeps its name, unless it becomes a definition itself."""
-    if (old.rule, old.clients, old.description) != (new.rule, new.clients, new.description):
-        return False
-    old_field = _field_name(old.location)
-    new_field = _field_name(new.location)
-    return old_field is None or new_field is None or old_field == new_field
+def _kind(hazard: Hazard) -> _Kind:
+    return hazard.rule, hazard.clients, hazard.description
+
+
+def _take_origin(vanished: Counter[str | None], field: str | None) -> bool:
+    """A field that moves, into a union say, keeps its name. One that moves into or out of `$defs` does not."""
+    origins = [field, None]
+    if field is None:
+        origins += islice(vanished, 1)
+    for origin in origins:
+        if origin in vanished:
+            vanished[origin] -= 1
+            if not vanished[origin]:
+                del vanished[origin]
+            return True
+    return False
 
 
 def _field_name(location: Location) -> str | None:
