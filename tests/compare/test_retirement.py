@@ -181,6 +181,13 @@ def test_removal_lists_where_the_name_still_stands():
     ]
 
 
+def test_name_that_lives_on_as_a_choice_is_not_stale_there():
+    method = {"type": "object", "properties": {"method": {"enum": ["search_notes"]}}}
+    merged = tool("notes", description="Give search_notes a query.", inputSchema=method)
+    (removal,) = compare(server(tool(), merged), server(merged))
+    assert removal.mentions == ()
+
+
 @pytest.mark.parametrize("name", ["search", "echo", "list", "Fetch", "GET", "sign-in", "list files", "", "42", "検索"])
 def test_everyday_word_has_no_pattern(name):
     assert name_pattern(name) is None

@@ -17,6 +17,7 @@ _EVERYDAY = re.compile(r"[A-Za-z][a-z]{0,14}(?: [A-Za-z][a-z]*|-(?:in|on|out|off
 class _Text(NamedTuple):
     location: Location
     words: str
+    own_names: frozenset[str] = frozenset()  # its tool's fields and choices, which it may name with no tool in mind
 
 
 def name_pattern(name: str) -> re.Pattern[str] | None:
@@ -39,7 +40,10 @@ def find_mentions(names: list[str], contract: Contract) -> dict[str, tuple[Locat
     mentions = {}
     for name, pattern in patterns.items():
         longest_word = max(_WORD.findall(name), key=len)
-        places = {text.location for text in texts_by_word.get(longest_word, []) if pattern.search(text.words)}
+        places = set()
+        for text in texts_by_word.get(longest_word, []):
+            if name not in text.own_names and pattern.search(text.words):
+                places.add(text.location)
         mentions[name] = tuple(sorted(places, key=str))
     return mentions
 
@@ -65,11 +69,23 @@ def _texts(contract: Contract) -> Iterator[_Text]:
         yield from _text_at(template, "description", Location("resourceTemplates", template["uriTemplate"]))
 
 
-def _tool_texts(tool: Item) -> Iterator[_Text]:
-    yield from _text_at(tool, "description", Location("tools", tool["name"]))
+def _tool_texts(tool: Item) -> list[_Text]:
+    texts = list(_text_at(tool, "description", Location("tools", tool["name"])))
+    names: set[str] = set()
     for side in SCHEMA_SIDES:
-        for part in every_part(tool.get(side)):
-            yield from _text_at(part.schema, "description", Location("tools", tool["name"], side, part.steps))
+        for steps, schema in every_part(tool.get(side)):
+            texts += _text_at(schema, "description", Location("tools", tool["name"], side, steps))
+            names.update(_declared_names(schema))
+    own_names = frozenset(names)
+    return [text._replace(own_names=own_names) for text in texts]
+
+
+def _declared_names(schema: dict[str, Any]) -> list[str]:
+    """Tools that are merged into one often live on under their old names, as its choices or its fields."""
+    names = [*object_at(schema, "properties"), schema.get("const")]
+    if isinstance(schema.get("enum"), list):
+        names += schema["enum"]
+    return [name for name in names if isinstance(name, str)]
 
 
 def _prompt_texts(prompt: Item) -> Iterator[_Text]:
