@@ -4,8 +4,8 @@ import json
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from time import monotonic
 from typing import Any, Generic, TypeVar
 
 from driftgate.compare.changes import Hazard, SchemaChange
@@ -13,16 +13,18 @@ from driftgate.compare.classify import DetectedChange, as_schemas, classify
 from driftgate.compare.hazards import DEFAULT_CLIENTS, find_hazards
 from driftgate.compare.renames import DEFAULT_THRESHOLD, FieldRename
 from driftgate.compare.schemas.comparison import top_level_renames
+from driftgate.config.selection import DEFAULT_SERVER
 from driftgate.contract.items import object_at
 from driftgate.contract.model import Contract, Tool
 from driftgate.contract.surfaces import TOOLS, checked_items
 from driftgate.errors import EvolutionError
 from driftgate.files.disk import read_file
 from driftgate.files.documents import parse_json
-from driftgate.limits.comparer import SECONDS_PER_CHECK, Comparer
-from driftgate.limits.worker import run_each
+from driftgate.limits.comparer import SECONDS_PER_SCHEMA, Comparer
+from driftgate.limits.worker import Stopped, run_each
 from driftgate.repository.readers import read_contract
 from driftgate.schema import engine
+from driftgate.schema.budget import Budget
 from driftgate.schema.inclusion import Inclusion, decide_inclusion
 from driftgate.text import say
 
@@ -38,58 +40,55 @@ class Result(Generic[T]):
 
 def load_tools_from_file(path: str | os.PathLike[str]) -> Result[list[Tool]]:
     """The tools in any file that `driftgate diff` reads. Each must have an `inputSchema` with a string `type`."""
-
-    def load() -> list[Tool]:
-        if not isinstance(path, str | os.PathLike):
-            raise EvolutionError("FILE_READ_ERROR", f"{path!r} is not a path.", suggestion="Pass a str or a Path.")
-        source = os.fspath(path)
-        tools = read_contract(read_file(Path(source)), source).tools
-        if tools is None:
-            advice = "Give a baseline, an array of tools, or a tools/list result."
-            raise EvolutionError("INVALID_FORMAT", f"{source} holds no list of tools.", path=source, suggestion=advice)
-        for tool in tools:
-            schema = tool.get("inputSchema")
-            if not isinstance(schema, dict) or not isinstance(schema.get("type"), str):
-                message = say("In {}, the tool {} has no inputSchema with a string type.", source, tool["name"])
-                raise EvolutionError("INVALID_TOOL", message, path=source, suggestion='Add {"type": "object"}.')
-        return tools
-
-    return _attempt(load)
+    try:
+        return Result(True, _load_tools(path))
+    except EvolutionError as error:
+        return Result(False, error=error)
 
 
 def diff_tool_snapshots(
     old: list[Tool], new: list[Tool], *, rename_threshold: float = DEFAULT_THRESHOLD
 ) -> Result[list[SchemaChange]]:
     """Every change from the old tools to the new, worst first."""
-
-    def diff() -> list[SchemaChange]:
-        if not _is_threshold(rename_threshold):
-            message = f"rename_threshold is {rename_threshold!r}."
-            raise EvolutionError("INVALID_ARGUMENT", message, suggestion="Pass a number from 0 to 1.")
-        return Comparer(rename_threshold).compare(Contract(_tools(old, "old")), Contract(_tools(new, "new")), "default")
-
-    return _attempt(diff)
+    if not _is_threshold(rename_threshold):
+        message = f"rename_threshold is {rename_threshold!r}."
+        advice = "Pass a number from 0 to 1."
+        return Result(False, error=EvolutionError("INVALID_ARGUMENT", message, suggestion=advice))
+    try:
+        before = Contract(_checked_tools(old, "old"))
+        after = Contract(_checked_tools(new, "new"))
+        return Result(True, Comparer(rename_threshold).compare(before, after, DEFAULT_SERVER))
+    except EvolutionError as error:
+        return Result(False, error=error)
 
 
 def classify_change(detected: DetectedChange) -> SchemaChange:
     """A change that cannot be placed in the table is undecided, and so breaking."""
     schemas = as_schemas(detected)
-    return classify(detected, schemas and _inclusion(*schemas, formats=True).included)
+    if schemas is None:
+        return classify(detected, None)
+    narrower, wider = schemas
+    return classify(detected, _inclusion(narrower, wider, formats=True).included)
 
 
 def detect_field_renames(old_tool: Tool, new_tool: Tool, *, threshold: float = DEFAULT_THRESHOLD) -> list[FieldRename]:
     """The likely renames among the tools' top-level input fields. `diff_tool_snapshots` finds them at any depth."""
-    schemas = _attempt(
-        lambda: _as_json([object_at(tool).get("inputSchema") for tool in (old_tool, new_tool)], "a tool")
-    )
-    if not schemas.value or not _is_threshold(threshold):
+    if not _is_threshold(threshold):
         return []
-    return _bounded(top_level_renames, (*schemas.value, threshold)) or []
+    try:
+        old = _as_json(object_at(old_tool).get("inputSchema"), "a tool")
+        new = _as_json(object_at(new_tool).get("inputSchema"), "a tool")
+    except EvolutionError:
+        return []
+    return _within_limits(top_level_renames, (old, new, threshold), otherwise=[])
 
 
 def find_client_hazards(old: list[Tool], new: list[Tool]) -> Result[list[Hazard]]:
     """The definitions that a real client refuses in the new tools, and did not in the old."""
-    return _attempt(lambda: find_hazards(_tools(old, "old"), _tools(new, "new"), DEFAULT_CLIENTS))
+    try:
+        return Result(True, find_hazards(_checked_tools(old, "old"), _checked_tools(new, "new"), DEFAULT_CLIENTS))
+    except EvolutionError as error:
+        return Result(False, error=error)
 
 
 def check_inclusion(a: Any, b: Any) -> Inclusion:
@@ -97,28 +96,43 @@ def check_inclusion(a: Any, b: Any) -> Inclusion:
     return _inclusion(a, b, formats=False)
 
 
-def _inclusion(a: Any, b: Any, *, formats: bool) -> Inclusion:
-    schemas = _attempt(lambda: _as_json([a, b], "a schema")).value
-    return (schemas and _bounded(decide_inclusion, (*schemas, formats))) or Inclusion(None)
+def _load_tools(path: Any) -> list[Tool]:
+    if not isinstance(path, str | os.PathLike):
+        raise EvolutionError("FILE_READ_ERROR", f"{path!r} is not a path.", suggestion="Pass a str or a Path.")
+    source = os.fspath(path)
+    tools = read_contract(read_file(Path(source)), source).tools
+    if tools is None:
+        advice = "Give a baseline, an array of tools, or a tools/list result."
+        raise EvolutionError("INVALID_FORMAT", f"{source} holds no list of tools.", path=source, suggestion=advice)
+    for tool in tools:
+        if not isinstance(object_at(tool, "inputSchema").get("type"), str):
+            message = say("In {}, the tool {} has no inputSchema with a string type.", source, tool["name"])
+            raise EvolutionError("INVALID_TOOL", message, path=source, suggestion='Add {"type": "object"}.')
+    return tools
 
 
-def _bounded(work: Callable[[Any, Any], T], job: Any) -> T | None:
-    engine.load()
-    return run_each(work, [job], SECONDS_PER_CHECK, monotonic() + SECONDS_PER_CHECK)[0]
-
-
-def _attempt(work: Callable[[], T]) -> Result[T]:
+def _inclusion(narrower: Any, wider: Any, *, formats: bool) -> Inclusion:
     try:
-        return Result(True, work())
-    except EvolutionError as error:
-        return Result(False, error=error)
+        question = (_as_json(narrower, "a schema"), _as_json(wider, "a schema"), formats)
+    except EvolutionError:
+        return Inclusion(None)
+    return _within_limits(decide_inclusion, question, otherwise=Inclusion(None))
+
+
+def _within_limits(work: Callable[[Any, Budget], T], question: Any, otherwise: T) -> T:
+    """Ask in a worker process, with the budget and the backstop that one schema has in a diff."""
+    engine.load()
+    (outcome,) = run_each(partial(work, question), [Budget()], SECONDS_PER_SCHEMA)
+    if isinstance(outcome, Stopped):
+        return otherwise
+    return outcome
 
 
 def _is_threshold(value: Any) -> bool:
     return isinstance(value, int | float) and 0 <= value <= 1
 
 
-def _tools(tools: Any, source: str) -> list[Tool]:
+def _checked_tools(tools: Any, source: str) -> list[Tool]:
     return checked_items(TOOLS, _as_json(tools, source), source)
 
 

@@ -2,16 +2,23 @@
 
 import json
 import os
+import random
+import signal
 import subprocess
 import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from itertools import combinations
 
+import generate
 import pytest
 
 from driftgate import check_inclusion, diff_tool_snapshots
+from driftgate.compare.answers import answer
+from driftgate.compare.jobs import SchemaJob, undecided
 from driftgate.limits import comparer
+from driftgate.schema.budget import Budget
 
 
 def fields(required=(), **properties):
@@ -76,37 +83,129 @@ def tools(*schemas):
     return [{"name": f"t{n}", "inputSchema": schema} for n, schema in enumerate(schemas)]
 
 
+def pigeons(holes, **more):
+    """One pigeon too many for the holes. No value fits, and a search takes exponentially long to learn that."""
+    seats = [[f"p{pigeon}h{hole}" for hole in range(holes)] for pigeon in range(holes + 1)]
+    somewhere = [{"anyOf": [{"required": [seat]} for seat in row]} for row in seats]
+    pairs = [pair for column in zip(*seats, strict=True) for pair in combinations(column, 2)]
+    alone = [{"not": {"required": list(pair)}} for pair in pairs]
+    return fields(x={"type": "object", "allOf": somewhere + alone, **more})
+
+
+def diff(old, new):
+    return diff_tool_snapshots(tools(*old), tools(*new)).value
+
+
+@pytest.fixture
+def small_rounds(monkeypatch):
+    """The same rounds with few steps, so that a hard schema runs out at once."""
+    full = comparer._FULL_ROUND._replace(steps=3000, most_wasted_steps=12_000)
+    monkeypatch.setattr(comparer, "_FULL_ROUND", full)
+    monkeypatch.setattr(comparer, "_SHORT_ROUNDS", [full._replace(steps=500, batch=50)])
+
+
 @pytest.mark.parametrize("name", HARD)
-def test_hard_schema_gets_its_answer(name, monkeypatch):
-    monkeypatch.setattr(comparer, "SECONDS_PER_CHECK", 60)  # the answer must not depend on how busy the machine is
+def test_hard_schema_gets_its_answer(name):
     old, new, evidence = HARD[name]
-    assert diff_tool_snapshots(tools(old), tools(new)).value[0].evidence == evidence
+    assert answer(SchemaJob("inputSchema", old, new, 0.8), Budget())[0].evidence == evidence
 
 
-def test_schemas_that_stall_share_one_budget_and_the_rest_are_still_judged(monkeypatch):
-    monkeypatch.setattr(comparer, "SECONDS_PER_CHECK", 1.5)
-    stalling = [[pattern(rf"^(a+)+\1{n}{end}") for n in range(20)] for end in ("b$", "c$")]
-    old, new = tools(*stalling[0], fields(x=NUMBER)), tools(*stalling[1], fields(x=INTEGER))
-    changes = diff_tool_snapshots(old, new).value
-    assert {change.tool_name for change in changes if change.type == "breaking"} == {tool["name"] for tool in old}
-    assert [change.evidence for change in changes if change.tool_name == "t20"] == ["witness"]
+def test_a_budget_that_runs_out_anywhere_leaves_no_proof_and_one_stable_id():
+    old = fields("a", a={"type": "string", "pattern": "^[a-c]+$"}, b=INTEGER, c={"enum": [1, 2]})
+    new = fields("a", a={"type": "string", "pattern": "^[a-z]+$"}, b=NUMBER, c={"enum": [1, 2, 3]})
+    job, enough = SchemaJob("inputSchema", old, new, 0.8), Budget()
+    proven = answer(job, enough)
+    assert [change.evidence for change in proven] == ["proof"] * 3
+    assert answer(job, Budget(steps=enough.used)) == proven
+    for steps in [*range(0, enough.used, enough.used // 40), enough.used - 1]:
+        assert answer(job, Budget(steps=steps)) == [undecided(job)], steps
 
 
-def misbehave(job, _seconds):
-    if job == "stall":
-        time.sleep(600)
-    if job == "crash":
-        os.abort()
-    return len(bytes(2**31)) if job == "hog" and sys.platform == "linux" else job
+def test_a_break_that_was_shown_before_the_budget_ran_out_stands():
+    old, new = pigeons(6), pigeons(6, maxProperties=1)
+    old, new = fields(a=NUMBER, **old["properties"]), fields(a=INTEGER, **new["properties"])
+    changes = answer(SchemaJob("inputSchema", old, new, 0.8), Budget(steps=5000))
+    assert [change.evidence for change in changes] == ["witness", "undecided"]
+    assert "budget of steps" in changes[1].description
 
 
-def test_child_that_stalls_crashes_or_hogs_memory_costs_one_answer():
-    script = (
-        "import sys, time; sys.path.insert(0, sys.argv[1]); from test_limits import misbehave, worker;"
-        "print(worker.run_each(misbehave, ['a', 'stall', 'b', 'crash', 'hog', 'c'], 0.2, time.monotonic() + 60))"
-    )
-    done = subprocess.run([sys.executable, "-c", script, os.path.dirname(__file__)], capture_output=True, text=True)
-    assert done.stdout.strip() == "['a', None, 'b', None, None, 'c']"
+def test_hard_schemas_change_no_verdict_but_their_own(small_rounds):
+    hard_old = [pigeons(5, title=str(n)) for n in range(10)]
+    hard_new = [pigeons(5, title=str(n), maxProperties=1) for n in range(10)]
+    # The largest schema comes last in each round.
+    easy_old, easy_new = (fields(x=kind | {"description": "word " * 2000}) for kind in (NUMBER, INTEGER))
+    together = diff([easy_old, *hard_old], [easy_new, *hard_new])
+    assert [change for change in together if change.tool_name == "t0"] == diff([easy_old], [easy_new])
+
+    causes = [change.description.split(": ")[-1] for change in together if change.tool_name != "t0"]
+    assert ["budget of steps" in cause for cause in causes] == [True, False] + [True] * 3 + [False] * 5  # t1, t10, t2..
+    assert sum("limit on wasted work" in cause for cause in causes) == 6
+    # A backstop changes the words of a finding, and never its id.
+    alone = diff_tool_snapshots(tools(easy_old, *hard_old)[-1:], tools(easy_new, *hard_new)[-1:]).value
+    assert [change.id for change in alone] == [change.id for change in together if change.tool_name == "t10"]
+
+
+COUNT_STEPS = """
+import json, sys
+from driftgate.compare.answers import answer
+from driftgate.compare.jobs import SchemaJob
+from driftgate.schema.budget import Budget
+
+counts = {}
+for index, old, new in json.load(sys.stdin):
+    budget = Budget()
+    changes = answer(SchemaJob("inputSchema", old, new, 0.8), budget)
+    counts[index] = [budget.used, [change.to_dict() for change in changes]]
+print(json.dumps(counts, sort_keys=True))
+"""
+
+
+def test_steps_depend_on_neither_the_hash_seed_nor_what_was_compared_before():
+    pairs = [(pattern("^[a-z]+(-[a-z]+)*$", format="hostname"), pattern(f"^[a-z-]{{1,{n}}}$")) for n in (9, 9, 12)]
+    for seed in range(60):
+        rng = random.Random(seed)
+        old = generate.document(rng)
+        pairs.append((old, generate.edited(rng, old)))
+    jobs = [(index, *pair) for index, pair in enumerate(pairs)]
+
+    def count(order, seed):
+        env = os.environ | {"PYTHONHASHSEED": seed}
+        command = [sys.executable, "-c", COUNT_STEPS]
+        return json.loads(subprocess.check_output(command, input=json.dumps(order), env=env, text=True))
+
+    assert count(jobs, "1") == count(jobs[::-1], "2")
+
+
+def test_a_stalled_regex_runs_into_the_time_limit_and_the_finding_says_so(monkeypatch):
+    monkeypatch.setattr(comparer, "_FULL_ROUND", comparer._FULL_ROUND._replace(seconds=0.2))
+
+    def schema(kind):
+        name = "a" * 60 + "b"
+        return fields([name], x=kind) | {"patternProperties": {r"^(a+)+\1b\1c?\1$": NUMBER}}
+
+    (change,) = diff([schema(NUMBER)], [schema(INTEGER)])
+    assert (change.evidence, change.type) == ("undecided", "breaking")
+    assert change.description.endswith("it ran into the limit on processor time.")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGSTOP")
+def test_a_diff_that_is_paused_three_quarters_of_the_time_gives_the_same_bytes(tmp_path):
+    old = [pattern("^[a-z]+$", maxLength=n + 9) for n in range(30)] + [pigeons(3)]
+    new = [pattern("^[a-y]+$", maxLength=n + 9) for n in range(30)] + [pigeons(3, maxProperties=1)]
+    (tmp_path / "old.json").write_text(json.dumps(tools(*old)))
+    (tmp_path / "new.json").write_text(json.dumps(tools(*new)))
+    command = [sys.executable, "-m", "driftgate", "diff", "old.json", "new.json", "--json"]
+    unpaused = subprocess.run(command, cwd=tmp_path, capture_output=True).stdout
+
+    with (tmp_path / "paused.json").open("wb") as output:
+        process = subprocess.Popen(command, cwd=tmp_path, stdout=output, start_new_session=True)
+        while process.poll() is None:
+            os.killpg(process.pid, signal.SIGSTOP)
+            time.sleep(0.03)
+            os.killpg(process.pid, signal.SIGCONT)
+            time.sleep(0.01)
+    assert (tmp_path / "paused.json").read_bytes() == unpaused
+    assert unpaused.count(b'"evidence": "witness"') == 30
 
 
 def test_nothing_is_fetched_from_the_network_or_a_file(tmp_path):

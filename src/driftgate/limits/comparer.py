@@ -1,57 +1,155 @@
-"""Comparisons with a bound on their time and memory, however hard the schemas are."""
+"""Comparing contracts within limits, however hard their schemas are.
 
+Each schema has a budget of steps to itself, and that alone decides an ordinary verdict. Two backstops keep hostile
+input short, and a finding that one of them caused says so: the limits of the worker process, and a limit on the work
+that one check may waste on schemas that stay undecided.
+"""
+
+import hashlib
+import json
+from collections import Counter
 from collections.abc import Sequence
-from time import monotonic
+from typing import NamedTuple
 
 from driftgate.compare.changes import SchemaChange
 from driftgate.compare.contracts import compare_contracts
 from driftgate.compare.jobs import SchemaJob, undecided
-from driftgate.contract.equality import sorted_json
 from driftgate.contract.model import Contract
+from driftgate.limits.worker import OUT_OF_TIME, Stopped, run_each
+from driftgate.schema.budget import STEPS_PER_SCHEMA, Budget
 
-SECONDS_PER_CHECK = 6.5
-# An ordinary schema takes a few milliseconds. Each one that is decided earns this, so no list fails for size alone.
-_SECONDS_PER_SCHEMA = 0.02
-_BATCH = 200
-_FIRST_TRY_SECONDS = 0.5
+# Well above what a whole budget of steps takes, so that a slow machine does not reach it first.
+SECONDS_PER_SCHEMA = 6.0
+_TOO_MUCH_WASTE = "other schemas that could not be decided had used up this check's limit on wasted work"
+_STEPS_PER_CHARACTER = 2
+
+
+class _Round(NamedTuple):
+    """Schemas get short tries before the full one, so that hard ones cannot keep easy ones from their turn."""
+
+    steps: int  # for each schema
+    seconds: float  # of processor time, for each schema
+    batch: int  # how many schemas are tried between two looks at the waste
+    most_wasted_steps: int  # after this, the round is over for the whole check
+    most_stopped: int  # or after this many schemas were stopped in their worker
+
+
+_SHORT_ROUNDS = (
+    _Round(steps=4_000, seconds=0.25, batch=250, most_wasted_steps=STEPS_PER_SCHEMA, most_stopped=12),
+    _Round(steps=40_000, seconds=0.75, batch=8, most_wasted_steps=STEPS_PER_SCHEMA, most_stopped=2),
+)
+_FULL_ROUND = _Round(
+    steps=STEPS_PER_SCHEMA, seconds=SECONDS_PER_SCHEMA, batch=2, most_wasted_steps=4 * STEPS_PER_SCHEMA, most_stopped=1
+)
+
+
+class _Task(NamedTuple):
+    """One distinct job."""
+
+    key: bytes
+    size: int  # in characters of JSON
+    job: SchemaJob
+
+
+class _Order(NamedTuple):
+    job: SchemaJob
+    steps: int
+
+
+class _Attempt(NamedTuple):
+    changes: list[SchemaChange]
+    budget: Budget
 
 
 class Comparer:
-    """One budget, shared by every contract that a check compares."""
+    """Compares the contracts of one check, and remembers the schemas that it has seen."""
 
     def __init__(self, rename_threshold: float) -> None:
         self._rename_threshold = rename_threshold
-        self._seconds_left = SECONDS_PER_CHECK
+        self._answers: dict[bytes, list[SchemaChange]] = {}
+        self._wasted_steps: Counter[_Round] = Counter()
+        self._stopped: Counter[_Round] = Counter()
 
     def compare(self, old: Contract, new: Contract, server: str) -> list[SchemaChange]:
-        return [found.on_server(server) for found in compare_contracts(old, new, self._run, self._rename_threshold)]
+        changes = compare_contracts(old, new, self._run, self._rename_threshold)
+        return [found.on_server(server) for found in changes]
 
     def _run(self, jobs: Sequence[SchemaJob]) -> list[list[SchemaChange]]:
-        if not jobs:
-            return []
-        from driftgate.compare.schemas.comparison import compare_schemas
-        from driftgate.limits.worker import run_each
-        from driftgate.schema import engine
+        tasks = [_as_task(job) for job in jobs]
+        distinct = {task.key: task for task in tasks}
+        smallest_first = sorted(distinct.values(), key=lambda task: task.size)
+        for short_round in _SHORT_ROUNDS:
+            waiting = self._unanswered(smallest_first)
+            if len(waiting) > _FULL_ROUND.batch or self._is_over(_FULL_ROUND):
+                self._play(short_round, waiting)
+        self._play(_FULL_ROUND, self._unanswered(smallest_first))
+        for task in self._unanswered(smallest_first):
+            self._answers[task.key] = [undecided(task.job, _TOO_MUCH_WASTE)]
+        return [self._answers[task.key] for task in tasks]
 
-        engine.load()
-        keys = [sorted_json(job) for job in jobs]
-        distinct = dict(sorted(zip(keys, jobs, strict=True), key=lambda entry: len(entry[0])))
-        deadline = monotonic() + self._seconds_left
-        # Small ones first and a short first try for each, so that a hard schema cannot starve the easy ones behind it.
-        first_try = min(_FIRST_TRY_SECONDS, self._seconds_left / 10) if len(distinct) > 1 else SECONDS_PER_CHECK
-        answers: dict[str, list[SchemaChange] | None] = {}
-        for start in range(0, len(distinct), _BATCH):
-            batch = list(distinct)[start : start + _BATCH]
-            found = run_each(compare_schemas, [distinct[key] for key in batch], first_try, deadline)
-            answers.update(zip(batch, found, strict=True))
-            deadline += _SECONDS_PER_SCHEMA * sum(map(_is_settled, found))
-        hard = [key for key, answer in answers.items() if len(distinct) > 1 and not _is_settled(answer)]
-        for index, key in enumerate(hard):
-            share = (deadline - monotonic()) / min(len(hard) - index, 3)
-            answers[key] = run_each(compare_schemas, [distinct[key]], share, deadline)[0] or answers[key]
-        self._seconds_left = max(_FIRST_TRY_SECONDS, min(self._seconds_left, deadline - monotonic()))
-        return [[undecided(distinct[key])] if (answer := answers[key]) is None else answer for key in keys]
+    def _unanswered(self, tasks: list[_Task]) -> list[_Task]:
+        return [task for task in tasks if task.key not in self._answers]
+
+    def _is_over(self, round_: _Round) -> bool:
+        return self._wasted_steps[round_] >= round_.most_wasted_steps or self._stopped[round_] >= round_.most_stopped
+
+    def _play(self, round_: _Round, tasks: list[_Task]) -> None:
+        for start in range(0, len(tasks), round_.batch):
+            if self._is_over(round_):
+                return
+            batch = tasks[start : start + round_.batch]
+            orders = [_Order(task.job, _steps_for(task, round_)) for task in batch]
+            outcomes = _in_workers(orders, round_)
+            for task, outcome in zip(batch, outcomes, strict=True):
+                if round_ is _FULL_ROUND:
+                    self._take_full_try(task, outcome)
+                else:
+                    self._take_short_try(task, outcome, round_)
+
+    def _take_short_try(self, task: _Task, outcome: _Attempt | Stopped, round_: _Round) -> None:
+        if isinstance(outcome, Stopped):
+            self._stopped[round_] += 1
+        elif outcome.budget.is_spent:
+            self._wasted_steps[round_] += outcome.budget.used
+        else:
+            # With steps to spare, it went exactly as a full try would.
+            self._answers[task.key] = outcome.changes
+
+    def _take_full_try(self, task: _Task, outcome: _Attempt | Stopped) -> None:
+        if isinstance(outcome, Stopped):
+            self._answers[task.key] = [undecided(task.job, outcome.cause)]
+            self._wasted_steps[_FULL_ROUND] += _FULL_ROUND.steps
+            # A crash is over at once, and need not keep other schemas from their turn.
+            if outcome == OUT_OF_TIME:
+                self._stopped[_FULL_ROUND] += 1
+            return
+        self._answers[task.key] = outcome.changes
+        if any(found.evidence == "undecided" for found in outcome.changes):
+            self._wasted_steps[_FULL_ROUND] += outcome.budget.used
 
 
-def _is_settled(answer: list[SchemaChange] | None) -> bool:
-    return answer is not None and all(found.evidence != "undecided" for found in answer)
+def _steps_for(task: _Task, round_: _Round) -> int:
+    """A large schema needs more steps without being hard."""
+    return min(round_.steps + _STEPS_PER_CHARACTER * task.size, _FULL_ROUND.steps)
+
+
+def _as_task(job: SchemaJob) -> _Task:
+    # The order of keys is kept, because it can decide which witness is found.
+    text = json.dumps(job, check_circular=False)
+    return _Task(hashlib.sha256(text.encode()).digest(), len(text), job)
+
+
+def _in_workers(orders: list[_Order], round_: _Round) -> list[_Attempt | Stopped]:
+    """An unchanged server needs none of these imports. They are made before the fork, so that no child repeats them."""
+    import driftgate.compare.answers  # noqa: F401
+    from driftgate.schema import engine
+
+    engine.load()
+    return run_each(_attempt, orders, round_.seconds, round_.most_stopped)
+
+
+def _attempt(order: _Order) -> _Attempt:
+    from driftgate.compare.answers import answer
+
+    budget = Budget(steps=order.steps)
+    return _Attempt(answer(order.job, budget), budget)

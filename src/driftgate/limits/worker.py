@@ -1,183 +1,179 @@
 """Running work on untrusted schemas in child processes that can be killed.
 
-The comparison watches its own clock, but native code does not: a regular expression or the proof engine can
-stall or exhaust memory. A child that does so costs one answer, and the rest of the work goes on.
+This is only a backstop. A comparison counts its own steps, but native code does not: a regular expression or the
+proof engine can stall, crash or fill memory. A child that does so costs one answer, and the rest of the work goes on.
+Time is processor time, so a machine that is busy or paused gives the same answers.
 """
 
-import gc
-import os
 import pickle
 import signal
-import sys
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from queue import Empty, SimpleQueue
-from time import monotonic, sleep
-from typing import IO, Any, NamedTuple, TypeVar
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
-from driftgate.schema.budget import Budget
+from driftgate.limits import child
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-_MEMORY_LIMIT = 800 * 2**20  # for all children together
-_RECURSION_LIMIT = 6000
-_GRACE_SECONDS = 0.5
-_START_SECONDS = 30
-_THREAD_CHECKS = 10
-_JOBS_FOR_TWO_CHILDREN = 8
-_CHILD = """
-import pickle, sys
-sys.path[:] = pickle.load(sys.stdin.buffer)
-from driftgate.limits import worker
-worker.serve()
-"""
+_MOST_MEMORY = 400 * 2**20  # that one child may add to what it starts with
+_SECONDS_BETWEEN_LOOKS = 0.02
+# A child that uses no processor time for this many looks, a minute or more, is stuck and not merely starved.
+_MOST_IDLE_LOOKS = 3000
 
 
-class _Order(NamedTuple):
-    work: Callable[[Any, Any], Any]
-    jobs: Sequence[Any]
-    seconds_each: float
-    deadline: float
-    memory: int
+@dataclass(frozen=True)
+class Stopped:
+    """Stands for the result of a job that did not finish."""
 
-    def seconds_now(self) -> float:
-        return min(self.seconds_each, self.deadline - monotonic())
+    cause: str  # completes a sentence such as "It could not be compared: ..."
+
+
+OUT_OF_TIME = Stopped("it ran into the limit on processor time")
+OUT_OF_MEMORY = Stopped("it ran into the limit on memory")
+STUCK = Stopped("its process stopped responding")
+NOT_TRIED = Stopped("too many other jobs had failed before it")
 
 
 def run_each(
-    work: Callable[[Job, Any], Result], jobs: Sequence[Job], seconds_each: float, deadline: float
-) -> list[Result | None]:
-    """Call `work(job, seconds)` for each job. `None` stands for one that overran, crashed or never got its turn."""
-    lanes = 2 if len(jobs) >= _JOBS_FOR_TWO_CHILDREN and (os.cpu_count() or 1) > 1 else 1
-    results: list[Result | None] = [None] * len(jobs)
-    queues = [list(range(lane, len(jobs), lanes)) for lane in range(lanes)]
-    while any(queues) and monotonic() < deadline:
-        queues = list(filter(None, queues))
-        orders = [
-            _Order(work, [jobs[i] for i in queue], seconds_each, deadline, _MEMORY_LIMIT // lanes) for queue in queues
-        ]
-        with ExitStack() as stack:
-            children = [stack.enter_context(_Child(order)) for order in orders]
-            for child in children:
-                child.listen()
-            for child, queue in zip(children, queues, strict=True):
-                answers = child.answers()
-                for index, answer in zip(queue, answers, strict=False):
-                    results[index] = answer
-                # The job after the last answer is the one that ended the child.
-                del queue[: len(answers) + 1]
+    work: Callable[[Job], Result], jobs: Sequence[Job], seconds_each: float, most_failures: int | None = None
+) -> list[Result | Stopped]:
+    """Call `work(job)` for each job. Once `most_failures` of them have been stopped, the rest are not tried."""
+    results: list[Result | Stopped] = [NOT_TRIED] * len(jobs)
+    waiting = list(range(len(jobs)))
+    failures = 0
+    while waiting and (most_failures is None or failures < most_failures):
+        shares = _share_out(waiting)
+        orders = [child.Order(work, [jobs[index] for index in share]) for share in shares]
+        waiting = []
+        for share, outcomes in zip(shares, _run_side_by_side(orders, seconds_each), strict=True):
+            for index, outcome in zip(share, outcomes, strict=False):
+                results[index] = outcome
+                failures += isinstance(outcome, Stopped)
+            waiting += share[len(outcomes) :]
+        waiting.sort()
     return results
 
 
-def serve() -> None:
-    _work(pickle.load(sys.stdin.buffer), sys.stdout.buffer)
+def _share_out(indexes: list[int]) -> list[list[int]]:
+    """Between two children, whatever the machine has, so that the same jobs are tried everywhere."""
+    if len(indexes) == 1:
+        return [indexes]
+    return [indexes[0::2], indexes[1::2]]
 
 
-def _work(order: _Order, output: IO[bytes]) -> None:
-    # A collection would touch, and so copy, every page that a fork shares with its parent.
-    gc.freeze()
-    _limit_memory(order.memory)
-    sys.setrecursionlimit(_RECURSION_LIMIT)
-    _send(output, "ready")
-    for job in order.jobs:
-        if order.seconds_now() <= 0:
-            return
-        _send(output, (order.work(job, Budget()),))
+def _run_side_by_side(orders: list[child.Order], seconds_each: float) -> list[list[Any]]:
+    """For each order, the results up to and including the first job that is stopped."""
+    with ExitStack() as stack:
+        watches = [stack.enter_context(_Watch(order, seconds_each)) for order in orders]
+        # Only now, since no child can be forked once a thread runs.
+        for watch in watches:
+            watch.listen()
+        while running := [watch for watch in watches if watch.is_running]:
+            running[0].wait_a_moment()
+            for watch in running:
+                watch.enforce_limits()
+        return [watch.outcomes() for watch in watches]
 
 
-def _send(output: IO[bytes], message: Any) -> None:
-    output.write(pickle.dumps(message))
-    output.flush()
+class _Watch:
+    """One child, seen from the parent."""
 
-
-def _limit_memory(growth: int) -> None:
-    """The limit is on growth, since a forked child starts with its parent's address space."""
-    with suppress(ImportError, OSError, ValueError), open("/proc/self/statm") as statm:
-        import resource
-
-        limit = int(statm.read().split()[0]) * resource.getpagesize() + growth
-        resource.setrlimit(resource.RLIMIT_AS, (limit, resource.getrlimit(resource.RLIMIT_AS)[1]))
-
-
-class _Child:
-    def __init__(self, order: _Order) -> None:
-        self._order = order
-        # Forking spares a new interpreter's start, but is only safe while there is one thread.
-        self._source, self._stop = _fork(order) if _is_only_thread() else _spawn(order)
-        self._messages: SimpleQueue[Any] = SimpleQueue()
+    def __init__(self, order: child.Order, seconds_each: float) -> None:
+        self._job_count = len(order.jobs)
+        self._seconds_each = seconds_each
+        self._process = child.start(order)
+        self._exit_code: int | None = None
+        self._reports: list[child.Report] = []
         self._reader = threading.Thread(target=self._read, daemon=True)
+        self._overrun: Stopped | None = None
+        self._reports_at_overrun = 0
+        self._cpu_at_last_look = 0.0
+        self._idle_looks = 0
 
-    def __enter__(self) -> "_Child":
+    def __enter__(self) -> "_Watch":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stop()
+        self._end()
         if self._reader.ident is not None:
             self._reader.join()
-        self._source.close()
+        self._process.output.close()
 
     def listen(self) -> None:
         self._reader.start()
 
-    def answers(self) -> list[Any]:
-        """The results, up to the first job that overruns or ends the child."""
-        answers: list[Any] = []
-        with suppress(Empty):
-            message = self._messages.get(timeout=_START_SECONDS)
-            while message and len(answers) < len(self._order.jobs):
-                message = self._messages.get(timeout=max(0, self._order.seconds_now()) + _GRACE_SECONDS)
-                answers += message or ()
-        return answers
+    @property
+    def is_running(self) -> bool:
+        return self._reader.is_alive()
+
+    def wait_a_moment(self) -> None:
+        self._reader.join(_SECONDS_BETWEEN_LOOKS)
+
+    def enforce_limits(self) -> None:
+        if not self.is_running or self._overrun:
+            return
+        self._reports_at_overrun = len(self._reports)
+        self._overrun = self._exceeded_limit()
+        if self._overrun:
+            self._end()
+
+    def outcomes(self) -> list[object]:
+        outcomes = [_outcome(report) for report in self._reports[1:]]
+        if len(outcomes) == self._job_count or (outcomes and isinstance(outcomes[-1], Stopped)):
+            return outcomes
+        if self._overrun is None:
+            return [*outcomes, _crash(self._end())]
+        if len(self._reports) > self._reports_at_overrun:
+            return outcomes  # the job finished just as it was stopped, and the next one is not to blame
+        return [*outcomes, self._overrun]
+
+    def _exceeded_limit(self) -> Stopped | None:
+        import psutil
+
+        try:
+            process = psutil.Process(self._process.pid)
+            times = process.cpu_times()
+            # A fork counts the pages that it shares with its parent as its own.
+            memory = process.memory_info().rss - psutil.Process().memory_info().rss
+        except psutil.Error:  # it has just ended
+            return None
+        cpu_seconds = times.user + times.system
+        self._idle_looks += 1
+        if cpu_seconds > self._cpu_at_last_look:
+            self._cpu_at_last_look = cpu_seconds
+            self._idle_looks = 0
+        if memory > _MOST_MEMORY:
+            return OUT_OF_MEMORY
+        if self._reports and cpu_seconds - self._reports[-1].cpu_seconds > self._seconds_each:
+            return OUT_OF_TIME
+        if self._idle_looks > _MOST_IDLE_LOOKS:
+            return STUCK
+        return None
+
+    def _end(self) -> int:
+        if self._exit_code is None:
+            self._exit_code = self._process.end()
+        return self._exit_code
 
     def _read(self) -> None:
         with suppress(EOFError, pickle.UnpicklingError):
-            while True:
-                self._messages.put(pickle.load(self._source))
-        self._messages.put(None)
+            while len(self._reports) <= self._job_count:
+                self._reports.append(pickle.load(self._process.output))
 
 
-def _is_only_thread() -> bool:
-    """The kernel also knows native libraries' threads, and lists one that was just joined for a moment longer."""
-    with suppress(OSError):
-        for _ in range(_THREAD_CHECKS if threading.active_count() == 1 else 0):
-            if len(os.listdir("/proc/self/task")) == 1:
-                return True
-            sleep(0.0005)
-    return False
+def _outcome(report: child.Report) -> object:
+    if report.error is None:
+        return report.result
+    if report.error == "MemoryError":
+        return OUT_OF_MEMORY
+    return Stopped(f"its process crashed ({report.error})")
 
 
-def _fork(order: _Order) -> tuple[IO[bytes], Callable[[], None]]:
-    read_end, write_end = os.pipe()
-    pid = os.fork()
-    if pid == 0:
-        try:
-            os.close(read_end)
-            os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
-            _work(order, os.fdopen(write_end, "wb"))
-        finally:
-            os._exit(0)
-    os.close(write_end)
-
-    def stop() -> None:
-        with suppress(ProcessLookupError, ChildProcessError):
-            os.kill(pid, signal.SIGKILL)
-            os.waitpid(pid, 0)
-
-    return os.fdopen(read_end, "rb"), stop
-
-
-def _spawn(order: _Order) -> tuple[IO[bytes], Callable[[], None]]:
-    from subprocess import DEVNULL, PIPE, Popen
-
-    process = Popen([sys.executable, "-I", "-S", "-c", _CHILD], stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
-    assert process.stdin and process.stdout
-    with suppress(OSError), process.stdin:
-        process.stdin.write(pickle.dumps(sys.path) + pickle.dumps(order))
-
-    def stop() -> None:
-        process.kill()
-        process.wait()
-
-    return process.stdout, stop
+def _crash(exit_code: int) -> Stopped:
+    try:
+        return Stopped(f"its process crashed ({signal.Signals(-exit_code).name})")
+    except ValueError:
+        return Stopped(f"its process crashed (exit code {exit_code})")

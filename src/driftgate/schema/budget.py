@@ -14,7 +14,7 @@ class OutOfBudget(Exception):
 class Budget:
     """The steps of one comparison. Each pair of schemas gets its own, so that no tool's verdict depends on another."""
 
-    def __init__(self, _seconds: object = None, *, steps: int = STEPS_PER_SCHEMA) -> None:
+    def __init__(self, steps: int = STEPS_PER_SCHEMA) -> None:
         self._allowed = steps
         self.used = 0
 
@@ -25,4 +25,6 @@ class Budget:
     def tick(self, steps: int = 1) -> None:
         self.used += steps
         if self.used > self._allowed:
+            # However large the last payment was, a spent budget always reads the same.
+            self.used = self._allowed + 1
             raise OutOfBudget

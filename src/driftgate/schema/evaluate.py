@@ -30,6 +30,7 @@ SIZE_KEYWORDS = {
     "object": ("minProperties", "maxProperties"),
 }
 _MEMBER_RULES = frozenset({"properties", "patternProperties", "additionalProperties", "propertyNames"})
+_STEPS_PER_VALUE = 2
 _MEMBERS_PER_STEP = 4
 
 
@@ -72,7 +73,7 @@ class Evaluator:
         # Whether two equal scalars are one object is an accident, which must not change the count of steps.
         key = (node, id(value) if isinstance(value, list | dict) else (type(value), value))
         if key not in self._known:
-            self._budget.tick()
+            self._budget.tick(_STEPS_PER_VALUE)
             self._known[key] = _Evaluated(_every(self._tests(node, value)), value)
         return self._known[key].truth
 

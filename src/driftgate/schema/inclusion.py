@@ -12,7 +12,7 @@ from driftgate.schema.solver import NO_VALUE, UNKNOWN, Answer, Found, Solver
 from driftgate.schema.writer import write_schema
 
 # The engine counts no steps and cannot be interrupted, so it is only asked where it is sure to be quick.
-_HEAVIEST_FOR_ENGINE = 5_000
+_HEAVIEST_FOR_ENGINE = 8_000
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,7 @@ def decide_inclusion(question: tuple[Any, Any, bool], budget: Budget) -> Inclusi
         outer = read_schema(wider, formats=formats)
         if _has_malformed_keyword(inner) or _has_malformed_keyword(outer):
             return Inclusion(None)
-        answer = find_difference(
-            Solver(budget if isinstance(budget, Budget) else Budget()), inner, outer, formats=formats
-        )
+        answer = find_difference(Solver(budget), inner, outer, formats=formats)
     except (OutOfBudget, RecursionError):
         return Inclusion(None)
     if answer is NO_VALUE:
@@ -79,8 +77,6 @@ def _weight(node: Node, known: dict[Node, int]) -> int:
         return known[node]
     known[node] = 1  # for a recursive reference to it
     total = 1 + sum(_weight(child, known) for _, _, child in children(node))
-    for keyword in ("oneOf", "atMostOne"):
-        total += len(node.rules.get(keyword, ())) ** 2
     combinations = 1
     for part in node.rules.get("allOf", ()):
         combinations *= _options(part)

@@ -62,7 +62,9 @@ class References:
         if not fragment:
             return resource
         if fragment.startswith("/"):
-            target = _follow(resource.schema, fragment)
+            target = follow_pointer(resource.schema, fragment)
+            if not isinstance(target, dict | bool):
+                raise Dangling
             return self._by_identity.get(id(target)) or self.enter(resource, target)
         return self.anchor(resource.base, fragment)
 
@@ -121,8 +123,8 @@ def _join(base: str, address: str) -> str:
         return address
 
 
-def _follow(schema: Any, pointer: str) -> Any:
-    """The subschema at a JSON pointer."""
+def follow_pointer(schema: Any, pointer: str) -> Any:
+    """The value at a JSON pointer."""
     for token in pointer.split("/")[1:]:
         step = token.replace("~1", "/").replace("~0", "~")
         if isinstance(schema, dict) and step in schema:
@@ -131,6 +133,4 @@ def _follow(schema: Any, pointer: str) -> Any:
             schema = schema[int(step)]
         else:
             raise Dangling
-    if not isinstance(schema, dict | bool):
-        raise Dangling
     return schema

@@ -34,6 +34,8 @@ def exact(number: float) -> Fraction:
 
 def identity(value: Any) -> Hashable:
     """A key that two values share exactly when they are equal as JSON."""
+    if isinstance(value, str):
+        return value
     if isinstance(value, bool):
         return ("boolean", value)
     if isinstance(value, list):

@@ -34,6 +34,7 @@ class _ObjectBuilder:
         required: Members = {name: [] for name in gather_names(self._parts, "required")}
         if self._is_too_many(max(len(required), self._least)):
             return NO_VALUE
+        self._search.budget.tick(len(required) * (2 + len(self._with_members) // 8))
         if required and self._has_impossible_member(required):
             return NO_VALUE
         answer = self._meet(self._demands, required)
@@ -51,8 +52,9 @@ class _ObjectBuilder:
 
     def _member(self, name: str, extra: list[Node]) -> Answer:
         """A value for the member of this name."""
-        self._search.budget.tick(1 + len(self._with_members) // 16)
-        is_allowed = self._search.evaluator.accept_all(self._name_schemas, name)
+        is_allowed: bool | None = True
+        if self._name_schemas:
+            is_allowed = self._search.evaluator.accept_all(self._name_schemas, name)
         if is_allowed is False:
             return NO_VALUE
         schemas = []

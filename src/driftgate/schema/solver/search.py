@@ -20,7 +20,11 @@ from driftgate.schema.values import ALL_KINDS, KINDS, NUMBERS, kind_of
 
 # One hard question gives up after this many branches, and leaves the rest of the budget to the others.
 _BRANCHES_PER_QUESTION = 60_000
-_NODES_PER_STEP = 4
+# These make a step take about the same time, whatever kind of work it pays for.
+_STEPS_PER_GOAL = 6
+_STEPS_PER_BRANCH = 4
+_NODES_PER_STEP = 10
+_PAIRS_PER_STEP = 4
 _MOST_EXAMPLES = 5
 
 Goal = frozenset[Node]  # all of these must hold
@@ -70,7 +74,7 @@ class Solver:
 
     def step(self, size: int = 0) -> None:
         """Pay for one branch of a search, which looks at about `size` nodes."""
-        self.budget.tick(1 + size // _NODES_PER_STEP)
+        self.budget.tick(_STEPS_PER_BRANCH + size // _NODES_PER_STEP)
         self._branches_left -= 1
         if self._branches_left < 0:
             raise OutOfBudget
@@ -115,7 +119,7 @@ class Solver:
             self._answers.pop(self._refuted.pop(), None)
 
     def _solve_afresh(self, parts: list[Node]) -> Answer:
-        self.budget.tick()
+        self.budget.tick(_STEPS_PER_GOAL)
         if self._contradicts(parts, parts):
             return NO_VALUE
         for hint in _hints(parts):
@@ -131,7 +135,7 @@ class Solver:
         if not refused:
             return False
         required = [part for part in parts if part.rules.keys() != {"not"}]
-        self.budget.tick(len(refused) * len(required) // _NODES_PER_STEP)
+        self.budget.tick(len(refused) * len(required) // _PAIRS_PER_STEP)
         return any(self.alike(part, node) for node, part in product(refused, required))
 
     def _search(self, branch: _Branch, added: Option) -> Answer:
