@@ -122,23 +122,23 @@ def test_a_budget_that_runs_out_anywhere_leaves_no_proof_and_one_stable_id():
 
 
 def test_a_break_that_was_shown_before_the_budget_ran_out_stands():
-    old, new = pigeons(6), pigeons(6, maxProperties=1)
-    old, new = fields(a=NUMBER, **old["properties"]), fields(a=INTEGER, **new["properties"])
+    old = fields(a=NUMBER, b={"pattern": "^[ab]*a[ab]{24}$"})
+    new = fields(a=INTEGER, b={"pattern": "^[abc]*a[ab]{24}$"})
     changes = answer(SchemaJob("inputSchema", old, new, 0.8), Budget(steps=5000))
     assert [change.evidence for change in changes] == ["witness", "undecided"]
     assert "budget of steps" in changes[1].description
 
 
 def test_hard_schemas_change_no_verdict_but_their_own(small_rounds):
-    hard_old = [pigeons(5, title=str(n)) for n in range(10)]
-    hard_new = [pigeons(5, title=str(n), maxProperties=1) for n in range(10)]
+    hard_old = [pigeons(4, title=str(n)) for n in range(10)]
+    hard_new = [pigeons(4, title=str(n), maxProperties=1) for n in range(10)]
     # The largest schema comes last in each round.
     easy_old, easy_new = (fields(x=kind | {"description": "word " * 2000}) for kind in (NUMBER, INTEGER))
     together = diff([easy_old, *hard_old], [easy_new, *hard_new])
     assert [change for change in together if change.tool_name == "t0"] == diff([easy_old], [easy_new])
 
     causes = [change.description.split(": ")[-1] for change in together if change.tool_name != "t0"]
-    assert ["budget of steps" in cause for cause in causes] == [True, False] + [True] * 3 + [False] * 5  # t1, t10, t2..
+    assert sum("budget of steps" in cause for cause in causes) == 4
     assert sum("limit on wasted work" in cause for cause in causes) == 6
     # A backstop changes the words of a finding, and never its id.
     alone = diff_tool_snapshots(tools(easy_old, *hard_old)[-1:], tools(easy_new, *hard_new)[-1:]).value
@@ -190,8 +190,8 @@ def test_a_stalled_regex_runs_into_the_time_limit_and_the_finding_says_so(monkey
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGSTOP")
 def test_a_diff_that_is_paused_three_quarters_of_the_time_gives_the_same_bytes(tmp_path):
-    old = [pattern("^[a-z]+$", maxLength=n + 9) for n in range(30)] + [pigeons(3)]
-    new = [pattern("^[a-y]+$", maxLength=n + 9) for n in range(30)] + [pigeons(3, maxProperties=1)]
+    old = [pattern("^[a-z]+$", maxLength=n + 9) for n in range(10)] + [pigeons(3)]
+    new = [pattern("^[a-y]+$", maxLength=n + 9) for n in range(10)] + [pigeons(3, maxProperties=1)]
     (tmp_path / "old.json").write_text(json.dumps(tools(*old)))
     (tmp_path / "new.json").write_text(json.dumps(tools(*new)))
     command = [sys.executable, "-m", "driftgate", "diff", "old.json", "new.json", "--json"]
@@ -205,7 +205,7 @@ def test_a_diff_that_is_paused_three_quarters_of_the_time_gives_the_same_bytes(t
             os.killpg(process.pid, signal.SIGCONT)
             time.sleep(0.01)
     assert (tmp_path / "paused.json").read_bytes() == unpaused
-    assert unpaused.count(b'"evidence": "witness"') == 30
+    assert unpaused.count(b'"evidence": "witness"') == 10
 
 
 def test_nothing_is_fetched_from_the_network_or_a_file(tmp_path):

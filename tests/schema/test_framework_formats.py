@@ -44,7 +44,7 @@ def test_pydantic_takes_our_samples_and_refuses_a_plain_word(annotation):
 @pytest.mark.parametrize(
     ("wider", "narrower"),
     [
-        *(({}, name) for name in ("uuid7", "base64", "base64url", "name-email", "directory-path")),
+        *(({}, name) for name in ("uuid7", "base64", "base64url", "jwt", "name-email", "directory-path")),
         ("uuid", "uuid4"),
         ("path", "file-path"),
         ("ipvanyaddress", "ipv4"),

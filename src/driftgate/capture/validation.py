@@ -1,14 +1,13 @@
 """Holding values to a server's schemas, in a process that can be killed: both come from the server."""
 
 from collections.abc import Sequence
-from time import monotonic
 from typing import Any, NamedTuple
 
-from driftgate.limits.worker import run_each
+from driftgate.limits.worker import Stopped, run_each
 from driftgate.schema import engine
 
 _SECONDS_EACH = 5
-_SECONDS_IN_ALL = 30
+_MOST_STOPPED = 6
 _MAX_FAULTS = 50
 
 
@@ -19,12 +18,11 @@ class Check(NamedTuple):
 
 def faults_of_each(checks: Sequence[Check]) -> list[list[engine.Fault] | None]:
     """Where each schema rejects its value. `None` stands for a check that a limit on time or memory ended."""
-    if not checks:
-        return []
-    return run_each(_faults, checks, _SECONDS_EACH, monotonic() + _SECONDS_IN_ALL)
+    outcomes = run_each(_faults, checks, _SECONDS_EACH, _MOST_STOPPED)
+    return [None if isinstance(outcome, Stopped) else outcome for outcome in outcomes]
 
 
-def _faults(check: Check, _budget: object) -> list[engine.Fault]:
+def _faults(check: Check) -> list[engine.Fault]:
     # A schema that cannot be read is a fault of the listing, and is reported there.
     found = engine.faults(check.schema, check.value) or []
     return found[:_MAX_FAULTS]

@@ -1,5 +1,6 @@
 """Whether a text has a format: one that JSON Schema defines, or one that only frameworks enforce."""
 
+import base64
 import ipaddress
 import json
 import re
@@ -42,6 +43,16 @@ def _is_json(text: str) -> bool:
     return True
 
 
+def _is_jwt(text: str) -> bool:
+    """As zod checks it: three parts, of which the first names an algorithm."""
+    header, *others = text.split(".")
+    try:
+        fields = json.loads(base64.urlsafe_b64decode(header + "=="))
+    except (ValueError, RecursionError):
+        return False
+    return len(others) == 2 and isinstance(fields, dict) and "alg" in fields
+
+
 def _is_uuid(version: int, text: str) -> bool:
     return engine.has_format("uuid", text) and text[14] == str(version) and text[19] in "89abAB"
 
@@ -70,6 +81,7 @@ _FRAMEWORK_CHECKS: dict[str, Callable[[str], bool]] = {
     "base64": partial(_fits, r"(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?"),
     "base64url": partial(_fits, r"(?:[A-Za-z0-9_-]{4})*(?:[A-Za-z0-9_-]{2}(?:==)?|[A-Za-z0-9_-]{3}=?)?"),
     JSON_TEXT: _is_json,
+    "jwt": _is_jwt,
     "name-email": partial(engine.has_format, "email"),
     # The server looks on its own disk, which we cannot. For the sake of examples, a name with an extension stands for
     # a file that is there, and one with a final slash for such a folder.

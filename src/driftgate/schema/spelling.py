@@ -77,8 +77,7 @@ class _Normaliser:
             raise _Unusual
         return self._form({keyword: value for keyword, value in document.items() if keyword != "$schema"})
 
-    def _number(self, schema: Any) -> int:
-        form = self._form(schema)
+    def _number(self, form: _Form) -> int:
         return self._numbers.setdefault(form, len(self._numbers))
 
     def _form(self, schema: Any) -> _Form:
@@ -168,11 +167,13 @@ class _Normaliser:
 
     def _value(self, keyword: str, value: Any) -> Hashable:
         if keyword == "properties" and isinstance(value, dict):
-            return frozenset([(name, self._number(child)) for name, child in value.items()])
+            return frozenset([(name, self._number(self._form(child))) for name, child in value.items()])
         if keyword in _HOLD_ONE:
-            return self._number(value)
-        if keyword == "oneOf" or (keyword == "prefixItems" and self._dialect == LATEST):
-            return tuple(map(self._number, _as_list(value)))
+            return self._number(self._form(value))
+        if keyword == "oneOf":
+            return tuple(map(self._exclusive_branch, _as_list(value)))
+        if keyword == "prefixItems" and self._dialect == LATEST:
+            return tuple(self._number(self._form(item)) for item in _as_list(value))
         if keyword == "required":
             return frozenset(PLAIN_KEYWORDS[keyword](value))
         if keyword == "format" or keyword in _CONTENT:
@@ -180,6 +181,12 @@ class _Normaliser:
         if keyword in PLAIN_KEYWORDS and keyword not in ("minContains", "maxContains"):
             return identity(PLAIN_KEYWORDS[keyword](value))
         raise _Unusual
+
+    def _exclusive_branch(self, schema: Any) -> int:
+        form = self._form(schema)
+        if len(form.variants) != 1:  # the notes of a union within a union would lose their place
+            raise _Unusual
+        return self._number(form)
 
 
 def _variant_of_type(name: str, entries: dict[str, Hashable], listed: list[Any] | None) -> _Variant | None:
@@ -190,6 +197,8 @@ def _variant_of_type(name: str, entries: dict[str, Hashable], listed: list[Any] 
             kept.append((keyword, value))
     if listed is not None:
         values = frozenset([identity(value) for value in listed if kind_of(value) in KINDS_BY_TYPE[name]])
+        if not values and name != "null":
+            raise _Unusual
         if not values:
             return None
         if name != "null":  # whose only value needs no listing

@@ -9,6 +9,8 @@ from driftgate.schema.solver.answers import NO_VALUE, UNKNOWN, Answer, Found, Se
 from driftgate.schema.solver.choices import Demand
 
 _MEMBER_KEYWORDS = frozenset({"properties", "patternProperties", "additionalProperties"})
+_STEPS_PER_MEMBER = 2
+_PARTS_PER_STEP = 8
 _NAME = of_kinds(["string"])
 _NAME.notes["examples"] = ["extra", "other"]
 
@@ -34,7 +36,6 @@ class _ObjectBuilder:
         required: Members = {name: [] for name in gather_names(self._parts, "required")}
         if self._is_too_many(max(len(required), self._least)):
             return NO_VALUE
-        self._search.budget.tick(len(required) * (2 + len(self._with_members) // 8))
         if required and self._has_impossible_member(required):
             return NO_VALUE
         answer = self._meet(self._demands, required)
@@ -48,7 +49,12 @@ class _ObjectBuilder:
     def _has_impossible_member(self, required: Members) -> bool:
         # The latest constraint is the likeliest to be impossible.
         latest = [name for name in self._parts[-1].rules.get("properties", ()) if name in required]
-        return any(self._member(name, []) is NO_VALUE for name in chain(latest, reversed(required)))
+        for name in chain(latest, reversed(required)):
+            # This also pays for giving the member its value afterwards.
+            self._search.budget.tick(_STEPS_PER_MEMBER + len(self._with_members) // _PARTS_PER_STEP)
+            if self._member(name, []) is NO_VALUE:
+                return True
+        return False
 
     def _member(self, name: str, extra: list[Node]) -> Answer:
         """A value for the member of this name."""

@@ -186,6 +186,7 @@ _NETWORKS_4 = ("192.0.2.0/24", *_IPV4S)
 _NETWORKS_6 = ("2001:db8::/32", *_IPV6S)
 _INTERFACES_4 = ("192.0.2.1/24", *_NETWORKS_4)
 _INTERFACES_6 = ("2001:db8::1/32", *_NETWORKS_6)
+_JWT_HEADER = "eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9"  # {"alg":"HS256","typ":"JWT"}
 _PATH = r"[^\0]+"
 
 _FRAMEWORK = {
@@ -201,6 +202,7 @@ _FRAMEWORK = {
     # pydantic wants the padding and zod refuses it. Three bytes need none.
     "base64url": _format(("YWJj", "Pj4-"), _base64("[A-Za-z0-9_-]", padding="?")),
     "json-string": _format(("{}", "[]", '{"a": 1}', "1"), "[^]+", '"[a-z]*"', "0|[1-9][0-9]{0,99}|true|false|null"),
+    "jwt": _format((f"{_JWT_HEADER}.e30.c2ln",), r"[^.]+\.[^.]*\.[^.]*", rf"{_JWT_HEADER}\.[\w-]+\.[\w-]*"),
     # pydantic's EmailStr and NameEmail both take an address with or without a name.
     "name-email": _EMAIL,
     "file-path": _format(("/path/to/file.txt", "file.txt"), _PATH, r"/path/to/[a-z]+\.txt"),

@@ -19,7 +19,7 @@ FRAMEWORK_FORMATS = frozenset(
         *("uuid1", "uuid2", "uuid3", "uuid4", "uuid5", "uuid6", "uuid7", "uuid8"),
         *("ipvanyaddress", "ipvanynetwork", "ipvanyinterface"),
         *("ipv4network", "ipv4interface", "ipv6network", "ipv6interface"),
-        *("base64", "base64url", "json-string", "name-email", "file-path", "directory-path"),
+        *("base64", "base64url", "json-string", "jwt", "name-email", "file-path", "directory-path"),
     }
 )
 FORMATS = STANDARD_FORMATS | FRAMEWORK_FORMATS
