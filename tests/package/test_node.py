@@ -60,12 +60,6 @@ def test_removed_flag(node_project, check):
     assert "Unknown option '--stdio'" in done.changes[0]["description"]
 
 
-def test_build_that_only_publishing_runs(node_project, check):
-    build = "node -e \"fs.copyFileSync('server.js', 'built.js')\""
-    manifest = package_json(bin={"notes": "built.js"}, scripts={"prepublishOnly": build})
-    assert check({"package.json": manifest}).code == 0
-
-
 def test_sibling_of_the_workspace_is_packed_too(repo, on_main, check):
     member = {
         "package.json": package_json(dependencies={"shapes": "1", "core": "1"}),

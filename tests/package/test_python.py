@@ -21,7 +21,7 @@ def test_sound_package_passes_and_the_checkout_is_left_alone(python_project, che
 def test_file_left_out_of_the_sdist_is_found_whatever_would_hide_it(python_project, check, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(python_project.path))
     leftover = {"notes.egg-info/SOURCES.txt": "notes/server.py"}
-    done = check(WITHOUT_SERVER | leftover | python_config("python -m notes.server"))
+    done = check(WITHOUT_SERVER | leftover | python_config("python -m notes.server", env={"NAME": "notes"}))
     (change,) = done.changes
     assert (done.code, change["rule"], change["toolName"], change["evidence"]) == (1, "package-broken", None, "run")
     assert "No module named notes.server" in change["description"]
@@ -56,8 +56,9 @@ def test_package_is_held_to_the_calls(python_project, on_main, check, base_calls
 
 
 def test_fixtures_of_the_checkout_reach_the_package(python_project, on_main, check):
-    needs = "import os; open(os.environ['SEED']); open(os.environ['COPY']); open(params['arguments']['path'])\n"
-    env = {"SEED": "tests/seed.txt", "COPY": "${DRIFTGATE_SCRATCH}/seed.txt"}
+    needs = "import os; open(os.environ['SEED']); open(os.environ['COPY']); os.listdir(os.environ['FOLDER']); "
+    needs += "open(params['arguments']['path'])\n"
+    env = {"FOLDER": "tests", "SEED": "tests/seed.txt", "COPY": "${DRIFTGATE_SCRATCH}/seed.txt"}
     calls = [{"tool": "read", "arguments": {"path": "pyproject.toml"}}]
     script = 'read -r line < tests/seed.txt; echo "$line" > "$COPY"'
     files = {"tests/seed.txt": "x\n", "notes/server.py": PYTHON_SERVER.replace("try:\n", f"try:\n{' ' * 12}{needs}")}

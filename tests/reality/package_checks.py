@@ -1,4 +1,4 @@
-"""The package check on published servers, and with the real build backends, pnpm and Yarn."""
+"""The package check on published servers, with real build backends, pnpm and Yarn, and on the quirks of npm."""
 
 import json
 import os
@@ -154,7 +154,6 @@ def test_member_of_a_node_workspace(repo, cli, monkeypatch, tmp_path, request, n
     if release == "yarn@1":
         env = {"YARN_REGISTRY": registry}
 
-    # The source has is-number 6, which the range lets users replace with 7.
     manifest = {"dependencies": {"shapes": sibling, "is-number": "6.0.0"}, "scripts": {"prepack": f"{run} build.js"}}
     member = {
         "package.json": projects.package_json(**manifest),
@@ -175,6 +174,7 @@ def test_member_of_a_node_workspace(repo, cli, monkeypatch, tmp_path, request, n
     assert done.code == 0, done.out + done.err
     assert contents(repo.path / "packages") == before
 
+    # The source keeps is-number 6, which the wider range lets users replace with 7.
     repo.write({"packages/notes/package.json": member["package.json"].replace('"6.0.0"', '">=6"')})
     if release.startswith("@yarnpkg"):
         lock = (repo.path / "yarn.lock").read_text().replace('"is-number@npm:6.0.0":', '"is-number@npm:>=6":')
@@ -215,3 +215,21 @@ def test_workspace_protocol_does_not_survive_npm_pack(repo, cli):
     repo.write(node_project({"package.json": projects.package_json(dependencies={"shapes": "workspace:*"})}))
     (change,) = drift(cli).changes
     assert "cannot be installed" in change["description"] and "workspace:" in change["description"]
+
+
+def test_build_that_only_publishing_runs(repo, cli):
+    repo.write(node_project(bin={"notes": "built.js"}, scripts={"prepublishOnly": "cp server.js built.js"}))
+    assert drift(cli).code == 0
+
+
+def test_shrinkwrap_is_named_beside_the_release_that_it_keeps_from_some_users(repo, cli):
+    files = {
+        "package.json": projects.package_json(dependencies={"is-number": ">=6"}),
+        "tool.js": "exports.name = require('is-number/package.json').version < '7' ? 'read' : 'other'",
+        "npm-shrinkwrap.json": "{}",
+    }
+    repo.write(node_project(files | projects.node_module("is-number", "6.0.0", "")))
+    done = drift(cli)
+    assert done.rules == ["dependency-broke-package"]
+    npm = subprocess.run(["npm", "--version"], capture_output=True, text=True).stdout
+    assert ("protects only the users of npm 11" in done.out) is (int(npm.partition(".")[0]) <= 11)

@@ -25,6 +25,11 @@ os.mkdir(sys.argv[1])
 for index, name in enumerate(sys.argv[2:]):
     pathlib.Path(sys.argv[1], name).write_text(os.environ[f"DRIFTGATE_FILE_{index}"])
 """
+_MAKE_LINKS = """
+import os, sys
+for target in sys.argv[2:]:
+    os.symlink(target, os.path.join(sys.argv[1], os.path.basename(target)), os.path.isdir(target))
+"""
 _PRINT_FILE = "import sys; sys.stdout.buffer.write(open(sys.argv[1], 'rb').read())"
 _URL_CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")
 
@@ -55,6 +60,11 @@ class Bench:
         contents = {f"DRIFTGATE_FILE_{index}": text for index, text in enumerate(files.values())}
         self._do_chore(["-c", _MAKE_FOLDER, folder, *files], contents)
         return folder
+
+    def link_into(self, folder: Path, targets: Sequence[Path]) -> None:
+        """Where links cannot be made, as for some users of Windows, the folder goes without."""
+        if targets:
+            self.run([*_OUR_PYTHON, "-c", _MAKE_LINKS, folder, *targets], self.root)
 
     def read(self, file: Path) -> str:
         """The end of a file, or nothing if it cannot be read."""

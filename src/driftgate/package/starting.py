@@ -16,7 +16,7 @@ from driftgate.package.command import read_command
 from driftgate.package.differences import Expectation
 from driftgate.package.ecosystem import Ecosystem, Install
 from driftgate.package.record import Blocked, Failed, Fault
-from driftgate.package.surroundings import anchored, anchored_values, users_environment
+from driftgate.package.surroundings import anchored, anchored_values, named_by_words, users_environment
 
 # Errors that say nothing about the package.
 _NOT_THE_PACKAGE = (
@@ -82,15 +82,17 @@ class Starter:
 
     def _away_from_checkout(self, install: Install, option_count: int, launch: Launch) -> Launch:
         bench = self.ecosystem.bench
-        argv = list(launch.argv)
-        for index in range(len(argv) - option_count, len(argv)):
-            argv[index] = anchored(argv[index], launch.cwd)
-        env = dict(launch.env)
-        for name in launch.spec.env:
-            if name in env:
-                env[name] = anchored(env[name], launch.cwd)
-        env = users_environment(env, bench.checkout, install.commands)
-        return replace(launch, argv=tuple(argv), env=env, cwd=bench.new_folder("start"))
+        first_option = len(launch.argv) - option_count
+        options = [anchored(word, launch.cwd) for word in launch.argv[first_option:]]
+        configured = {
+            name: anchored(value, launch.cwd) for name, value in launch.env.items() if name in launch.spec.env
+        }
+        env = users_environment(launch.env | configured, bench.checkout, install.commands)
+
+        folder = bench.new_folder("start")
+        values = [*options, *(env[name] for name in configured if name in env)]
+        bench.link_into(folder, named_by_words(values, launch.cwd))
+        return replace(launch, argv=(*launch.argv[:first_option], *options), env=env, cwd=folder)
 
     def _what_it_means(self, error: EvolutionError) -> Failed | Blocked:
         shown = self.ecosystem.bench.shown

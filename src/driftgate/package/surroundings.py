@@ -1,7 +1,8 @@
 """Taking the checkout and the source's environment out of what a package gets when it is installed or started."""
 
 import os
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -61,10 +62,20 @@ def anchored_values(value: Any, folder: Path) -> Any:
     return value
 
 
+def named_by_words(values: Iterable[str], folder: Path) -> list[Path]:
+    """What the bare words among these may name. Such a word cannot be rewritten, since it may as well be no path."""
+    named = set()
+    for value in values:
+        word = value.rpartition("=")[2]
+        is_code = os.path.exists(folder / word / "__init__.py")
+        if re.fullmatch(r"[\w-]+", word) and os.path.exists(folder / word) and not is_code:
+            named.add(folder / word)
+    return sorted(named)
+
+
 def _names_a_file(path: str, folder: Path) -> bool:
     parent, name = os.path.split(path)
     if os.path.exists(folder / path):
-        # A bare word is no path, even if a folder happens to share its name.
         return bool(parent) or "." in name
     # The server may be about to create it.
     return bool(parent) and "." in name and os.path.isdir(folder / parent)
