@@ -63,24 +63,33 @@ class Registry:
         with zipfile.ZipFile(data, "w") as wheel:
             for path, text in wheel_files(name, version, code).items():
                 wheel.writestr(path, text)
-        file = f"{name}-{version}-py3-none-any.whl"
-        self.pages[f"/files/{file}"] = data.getvalue()
+        self._add_to_index(name, f"{name}-{version}-py3-none-any.whl", data.getvalue())
+
+    def publish_sdist(self, name, version, files):
+        self._add_to_index(name, f"{name}-{version}.tar.gz", _tarball(f"{name}-{version}", files))
+
+    def _add_to_index(self, name, file, data):
+        self.pages[f"/files/{file}"] = data
         index = f"/simple/{name}/"
         self.pages[index] = self.pages.get(index, b"") + f'<a href="/files/{file}">{file}</a>'.encode()
 
     def publish_module(self, name, version, code, **manifest):
-        data = io.BytesIO()
-        with tarfile.open(fileobj=data, mode="w:gz") as tarball:
-            for path, text in module_files(name, version, code, **manifest).items():
-                entry = tarfile.TarInfo(f"package/{path}")
-                entry.size = len(text)
-                tarball.addfile(entry, io.BytesIO(text.encode()))
         file = f"/files/{name}-{version}.tgz"
-        self.pages[file] = data.getvalue()
+        self.pages[file] = _tarball("package", module_files(name, version, code, **manifest))
         versions = self._modules.setdefault(name, {})
         versions[version] = {"name": name, "version": version, "dist": {"tarball": self.url + file}, **manifest}
         listing = {"name": name, "dist-tags": {"latest": version}, "versions": versions}
         self.pages[f"/npm/{name}"] = json.dumps(listing).encode()
+
+
+def _tarball(folder, files):
+    data = io.BytesIO()
+    with tarfile.open(fileobj=data, mode="w:gz") as tarball:
+        for path, text in files.items():
+            entry = tarfile.TarInfo(f"{folder}/{path}")
+            entry.size = len(text)
+            tarball.addfile(entry, io.BytesIO(text.encode()))
+    return data.getvalue()
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -49,6 +49,13 @@ def test_new_flag_and_a_variable_that_is_no_longer_set_are_no_break(python_proje
     assert check(python_config(f"notes {flag}", f".venv/bin/python -m notes.server {flag}")).rules == ["tool-added"]
 
 
+def test_fixture_that_only_the_bases_script_needs_may_move(python_project, on_main, check):
+    calls = [{"tool": "read"}]
+    on_main({"old.txt": ""} | python_config(calls=calls, before_calls="test -f old.txt"))
+    moved = {"old.txt": None, "new.txt": ""}
+    assert check(moved | python_config("notes", calls=calls, before_calls="test -f new.txt")).code == 0
+
+
 def test_dropping_the_package_hides_nothing(python_project, check):
     done = check(BROKEN | python_config(None))
     assert (done.code, sorted(done.rules)) == (1, ["package-broken", "package-removed"])

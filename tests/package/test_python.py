@@ -95,6 +95,13 @@ def test_only_the_guilty_one_of_several_new_releases_is_named(python_project, re
     assert [change["path"] for change in cli("check", "--no-base", "--json").changes] == ["package.shapes"]
 
 
+def test_release_that_cannot_be_installed(python_project, registry, cli):
+    files = {"pyproject.toml": pyproject(name="shapes"), "backend.py": "raise OSError('no compiler')"}
+    registry.publish_sdist("shapes", "2.0", files)
+    (change,) = cli("check", "--no-base", "--json").changes
+    assert "Users now get shapes 2.0, and then it cannot be installed: OSError: no compiler" in change["description"]
+
+
 def test_own_fault_is_not_put_down_to_a_new_release(python_project, registry, check):
     registry.publish_wheel("shapes", "1.1", PYTHON_SHAPES)
     assert check(WITHOUT_SERVER).rules == ["package-broken"]
