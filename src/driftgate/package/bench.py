@@ -94,7 +94,7 @@ class Bench:
             raise Blocked("registry", self.shown(line), self.shown(done.log))
         if "no space left on device" in done.output.lower():
             raise Blocked("other", "The disk is full.", self.shown(done.log))
-        line = logs.telling_line(done.output) or logs.last_line(done.output)
+        line = logs.telling_line(f"{more_log}\n{done.output}") or logs.last_line(done.output)
         raise Failed(Fault(stage, self.shown(line)), log=done.output)
 
     def shown(self, text: str) -> str:

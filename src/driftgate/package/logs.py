@@ -2,7 +2,7 @@
 
 import re
 
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_COLOURS_AND_TIMES = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|^\d{4}-\d\d-\d\dT[\d:,.]+ ", re.MULTILINE)
 _REGISTRY_TROUBLE = re.compile(
     # npm, pnpm, Yarn and corepack
     r"\b(ECONNREFUSED|ECONNRESET|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|E(NET|HOST)UNREACH|ERR_SOCKET_TIMEOUT|E\w+TIMEOUT)\b"
@@ -25,14 +25,14 @@ _SIGNS_OF_THE_CAUSE = (
 _DECORATION = re.compile(r"^(npm (error|ERR!)( notarget)?|[|│├╰─▶\u00d7\s]|cause:|Caused by:)+\s*")
 _NOISE = re.compile(
     r"(Node\.js v\d|A complete log|Log files were|hint:|help:|note:|npm (warn|notice)|at |throw |File \""
-    r"|code \w+$|path /|command (failed|sh )|ERROR Backend|ELIFECYCLE|info Visit)"
+    r"|code \w+$|path /|command (failed|sh )|ERROR Backend|ELIFECYCLE|info Visit|pip\._(internal|vendor))"
 )
 _UV_EXPLANATION = re.compile(r"No solution found.{0,200}?(Because .{0,1000}?\.)(?=\s|$)")
 
 
 def registry_trouble(log: str) -> str | None:
     """The line that shows that a registry gave no answer, as opposed to lacking a package."""
-    lines = [line for line in _COLOUR.sub("", log).splitlines() if _REGISTRY_TROUBLE.search(line)]
+    lines = [line for line in _COLOURS_AND_TIMES.sub("", log).splitlines() if _REGISTRY_TROUBLE.search(line)]
     with_address = [line for line in lines if "://" in line]
     if not lines:
         return None
@@ -56,7 +56,7 @@ def last_line(log: str) -> str:
 
 def _plain_lines(log: str) -> list[str]:
     lines = []
-    for line in _COLOUR.sub("", log).splitlines():
+    for line in _COLOURS_AND_TIMES.sub("", log).splitlines():
         line = _DECORATION.sub("", line.strip())
         if line and not _NOISE.match(line):
             lines.append(line)
