@@ -84,7 +84,8 @@ def test_each_kind_of_file_and_tag(release, name, text, tag):
 
 
 def test_dropping_the_setting_does_not_escape_it_and_the_finding_can_be_accepted(release, cli):
-    assert "version-too-small" in release(versioned("1.4.0"), project(search(200)) | version("1.4.1")).rules
+    done = release(versioned("1.4.0"), project(search(200)) | version("1.4.1"))
+    assert ("version-too-small" in done.rules, done.json["bump"]) == (True, "minor")
     cli("accept", "--reason", "Our patch releases may add")
     assert cli("check").code == 0
 

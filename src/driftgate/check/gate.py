@@ -10,6 +10,7 @@ from driftgate.check.packages import with_package_findings
 from driftgate.check.pointers import with_pointers
 from driftgate.check.releases import NotJudged, VersionBump, find_bump, with_version_finding
 from driftgate.check.remarks import policy_edits, read_template, run_warnings
+from driftgate.check.renames import addition_of, removal_of
 from driftgate.check.request import Outcome, Request
 from driftgate.check.servers import Roster, Server
 from driftgate.compare.changes import SchemaChange, change
@@ -76,7 +77,8 @@ class _Gate:
         outcomes = request.obtain(specs, plans)
 
         servers = roster.observed(outcomes)
-        results = [_removal(name, servers) for name in roster.removed]
+        new_names = {server.former_name: server.name for server in servers}
+        results = [removal_of(name, new_names.get(name)) for name in roster.removed]
         results += [self._result(server, outcomes[server.name], bumps[server.name]) for server in servers]
         results[0] = replace(results[0], changes=results[0].changes + self._config_changes)
 
@@ -159,8 +161,7 @@ class _Gate:
         is_new = server.baselines.on_base is None or server.former_name is not None
         known = self._base_config.servers
         if is_new and known and server.name not in known and server.name in self._config.servers:
-            location = Location("project", server.name)
-            return [change("server-added", location, say("The server {} was added.", server.name))]
+            return [addition_of(server.name)]
         return []
 
     def _with_baseline_state(self, server: Server, result: ServerResult, live: Observation) -> ServerResult:
@@ -192,15 +193,6 @@ class _Gate:
             return {}
         stops = waypoints(self._base.baselines, acceptances, server.name)
         return chained_reasons(server.baseline, stops, result.live.contract, failing, breaks)
-
-
-def _removal(name: str, servers: list[Server]) -> ServerResult:
-    new_names = {server.former_name: server.name for server in servers}
-    description = say("The server {} is no longer in the config.", name)
-    if name in new_names:
-        description = say("The server {} seems to be renamed to {}, which is compared with it.", name, new_names[name])
-    removal = change("server-removed", Location("project", name), description, renamed_to=new_names.get(name))
-    return ServerResult(name, [removal])
 
 
 def _replaced(rule: str, file: File, error: EvolutionError) -> SchemaChange:

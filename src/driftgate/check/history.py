@@ -6,9 +6,8 @@ from driftgate.check.baselines import read_baseline
 from driftgate.check.chains import chained_reasons, waypoints
 from driftgate.check.comparison import ServerComparison
 from driftgate.check.moves import former_folder
-from driftgate.check.renames import KnownServer, pair_servers
-from driftgate.compare.changes import SchemaChange, change
-from driftgate.compare.location import Location
+from driftgate.check.renames import KnownServer, addition_of, pair_servers, removal_of
+from driftgate.compare.changes import SchemaChange
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation
 from driftgate.errors import EvolutionError
@@ -65,16 +64,17 @@ def accepted_between(checkout: Checkout, old: CommitTree, new: CommitTree) -> Ac
 
 def compare_recorded(old: Contracts, new: Contracts, comparison: ServerComparison) -> list[ServerResult]:
     former_names = _former_names(old, new)
+    new_names = {former: name for name, former in former_names.items()}
     results = []
     for server in old:
         if server not in new:
-            results.append(_server_change("server-removed", server, "The server {} was removed or renamed."))
+            results.append(removal_of(server, new_names.get(server)))
     for server, contract in new.items():
         if former_names[server] in old:
             baseline = old[former_names[server]]
             results.append(comparison.result(server, baseline, Observation(contract), is_live=False))
         else:
-            results.append(_server_change("server-added", server, "The server {} was added."))
+            results.append(ServerResult(server, [addition_of(server)]))
     return [apply_policy(result, comparison.policy, {}) for result in results]
 
 
@@ -99,7 +99,3 @@ def _former_names(old: Contracts, new: Contracts) -> dict[str, str]:
     gone = [KnownServer(name, None, contract) for name, contract in old.items() if name not in new]
     added = [KnownServer(name, None, contract) for name, contract in new.items() if name not in old]
     return {name: name for name in new} | pair_servers(gone, added, on_evidence=True)
-
-
-def _server_change(rule: str, server: str, words: str) -> ServerResult:
-    return ServerResult(server, [change(rule, Location("project", server), say(words, server))])

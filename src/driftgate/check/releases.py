@@ -73,20 +73,20 @@ def with_version_finding(result: ServerResult, bump: VersionBump, comparison: Se
     if bump.new.numbers >= needed.numbers:
         return result
     finding = _too_small(bump, needed, since_release).on_server(result.server)
-    return replace(result, changes=[*result.changes, finding])
+    return replace(result, changes=[*result.changes, finding], since_release=since_release[0].type)
 
 
 def _too_small(bump: VersionBump, needed: Release, since_release: list[SchemaChange]) -> SchemaChange:
     worst = since_release[0]
     count = sum(found.type == worst.type for found in since_release)
-    changes = f"a {worst.type} change" if count == 1 else f"{count:,} {worst.type} changes, the first"
-    words = f"The version {{}} is too small, and {{}} would do: since {{}} there is {changes} at {{}}."
-    if count > 1:
-        words = words.replace("there is", "there are")
+    if count == 1:
+        changes = say(f"there is a {worst.type} change at {{}}", worst.path)
+    else:
+        changes = say(f"there are {count:,} {worst.type} changes, the first at {{}}", worst.path)
     return change(
         "version-too-small",
         Location("project", bump.file),
-        say(words, bump.new_text, needed, bump.tag, worst.path),
+        say("The version {} is too small, and {} would do: since {} {}.", bump.new_text, needed, bump.tag, changes),
         values=[bump.old_text, bump.new_text, str(needed)],
         migration=Migration(say("Release it as {}.", needed)),
     )

@@ -1,11 +1,15 @@
-"""Telling which server of a change is one of the base's under a new name."""
+"""Servers that came and went, and which of them are one server under a new name."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import product
 
 from driftgate.capture.spec import ServerSpec
+from driftgate.compare.changes import SchemaChange, change
+from driftgate.compare.location import Location
 from driftgate.contract.model import Contract
+from driftgate.policy.verdict import ServerResult
+from driftgate.text import say
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,19 @@ def pair_servers(gone: Iterable[KnownServer], new: Iterable[KnownServer], *, on_
         if _likeness(before, after) > 0 or not on_evidence:
             old_names[after.name] = before.name
     return old_names
+
+
+def removal_of(server: str, new_name: str | None) -> ServerResult:
+    description = say("The server {} is no longer in the config.", server)
+    if new_name is not None:
+        description = say("The server {} seems to be renamed to {}, which is compared with it.", server, new_name)
+    return ServerResult(
+        server, [change("server-removed", Location("project", server), description, renamed_to=new_name)]
+    )
+
+
+def addition_of(server: str) -> SchemaChange:
+    return change("server-added", Location("project", server), say("The server {} was added.", server))
 
 
 def _likeness(before: KnownServer, after: KnownServer) -> float:

@@ -37,6 +37,7 @@ class ServerResult:
     tokens: tuple[int, int] | None = None  # the estimated size of the tool list, before and after
     live: Observation | None = None
     calls: CallCoverage | None = None
+    since_release: ChangeType | None = None  # the worst change since the last release, if the version is too small
     on_file: Contract | None = None  # the baseline as the change has it, if it is ours and can be read
 
 
@@ -85,7 +86,13 @@ class Verdict:
 
     @property
     def bump(self) -> str:
-        return _BUMPS.get(self.worst, "none")
+        """A version that is too small calls for what changed since the last release, and is no change itself."""
+        types = {change.type for change in self.changes if change.rule != "version-too-small"}
+        types |= {result.since_release for result in self.results if result.since_release}
+        for change_type in CHANGE_TYPES:
+            if change_type in types:
+                return _BUMPS[change_type]
+        return "none"
 
     @cached_property
     def failing(self) -> list[SchemaChange]:
