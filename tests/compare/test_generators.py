@@ -131,3 +131,26 @@ def test_call_that_falls_to_a_sibling_is_shown_and_is_no_witness():
     (change,) = changes(x(any_of(RICH, BARE)), x(any_of(RICH_BUT_SMALL, BARE)))
     assert change.evidence == "rule"
     assert '"size": 6' in change.description
+
+
+ZOD_4 = {"$schema": "http://json-schema.org/draft-07/schema#"}
+CAT, NOTE = pet("cat", lives=INTEGER), obj(note=STRING)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "root", "is_break"),
+    [
+        ([CAT], [NOTE, CAT], ZOD_4, True),
+        ([CAT, NOTE], [NOTE, CAT], ZOD_4, True),
+        ([NOTE | {"required": ["note"]}, CAT], [NOTE, CAT], ZOD_4, True),
+        ([CAT | CLOSED], [NOTE | CLOSED, CAT | CLOSED], ZOD_4 | CLOSED, True),
+        ([CAT], [NOTE | CLOSED, CAT], ZOD_4, False),
+        ([CAT], [CAT, NOTE], ZOD_4, False),
+        ([CAT], [pet("dog"), CAT], ZOD_4, False),
+        ([NOTE, CAT], [NOTE, CAT, pet("dog")], ZOD_4, False),
+        ([CAT], [NOTE, CAT], {}, False),
+    ],
+)
+def test_zod_hands_a_call_to_the_first_variant_that_fits(old, new, root, is_break):
+    found = changes(x(any_of(*old)) | root, x(any_of(*new)) | root)
+    assert any(change.type == "breaking" for change in found) == is_break

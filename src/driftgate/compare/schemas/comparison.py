@@ -11,6 +11,7 @@ from driftgate.compare.schemas.defects import each, find_defects, find_remote_re
 from driftgate.compare.schemas.directions import INPUT, Both, Direction, direction_of
 from driftgate.compare.schemas.fields import traits_of
 from driftgate.compare.schemas.findings import findings_for, ruled_change, with_distinct_ids
+from driftgate.compare.schemas.generators import first_match_of
 from driftgate.compare.schemas.judge import UNDECIDED, Judge, Ruling, Rulings
 from driftgate.compare.schemas.places import Place
 from driftgate.compare.schemas.questions import Questions
@@ -91,7 +92,8 @@ class _Comparison:
     def _walk(self) -> Walk:
         root = Place(self._roots.map(lambda node: (node,)), self._direction.root, "", self._direction)
         unreadable = {defect.node for defect in (*self._broken, *self._mended) if defect.is_unreadable}
-        return Walk(root, self._solver, self._budget, self._job.rename_threshold, unreadable)
+        first_match = first_match_of(self._job.old, self._job.new)
+        return Walk(root, self._solver, self._budget, self._job.rename_threshold, unreadable, first_match)
 
     def _judge(self, walk: Walk) -> list[SchemaChange]:
         """The walk explains, and this decides: nothing passes unless the schemas as wholes are proven compatible."""

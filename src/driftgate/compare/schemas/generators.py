@@ -102,6 +102,23 @@ def is_decimal_pattern(pattern: str) -> bool:
     return pattern.startswith(_DECIMAL_START)
 
 
+@dataclass(frozen=True)
+class FirstMatch:
+    """A server that hands a value to the first variant of an `anyOf` that fits it. pydantic picks the best fit."""
+
+    closed_objects_strip: bool  # an object that is listed as closed takes other names all the same, and drops them
+
+
+def first_match_of(old: object, new: object) -> FirstMatch | None:
+    """Seen on zod 3.25, 4.1 and 4.6. They name the dialect at the root of an input, which pydantic never does.
+
+    zod 3 lists every plain object as closed, the root included. zod 4 lists only the strict ones so.
+    """
+    if not isinstance(old, dict) or not isinstance(new, dict) or "$schema" not in old or "$schema" not in new:
+        return None
+    return FirstMatch(closed_objects_strip=new.get("additionalProperties") is False)
+
+
 def discriminator_tag(schema: dict[str, object]) -> str | None:
     """The field that a discriminated union needs, even where the field has a default and is not listed as required.
 

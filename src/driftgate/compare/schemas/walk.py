@@ -11,9 +11,11 @@ from driftgate.compare.schemas.constraints import compound_difference, constrain
 from driftgate.compare.schemas.containers import content_places, item_places, member_places, places_within
 from driftgate.compare.schemas.directions import Both
 from driftgate.compare.schemas.fields import FieldComparison
+from driftgate.compare.schemas.generators import FirstMatch
 from driftgate.compare.schemas.notes import merged_notes, speaking_parts
 from driftgate.compare.schemas.openness import OpennessComparison
 from driftgate.compare.schemas.places import Difference, Pair, Place
+from driftgate.compare.schemas.shadows import shadow_differences
 from driftgate.compare.schemas.unions import GROUPS, exclusivity_difference, kinds_of, pair_up, type_difference
 from driftgate.compare.wording import note_changes
 from driftgate.contract.items import without
@@ -32,7 +34,13 @@ class Walk:
     """Visits each place, shallowest first. At a place it pairs the variants, and compares each pair."""
 
     def __init__(
-        self, root: Place, solver: Solver, budget: Budget, rename_threshold: float, unreadable: set[Node]
+        self,
+        root: Place,
+        solver: Solver,
+        budget: Budget,
+        rename_threshold: float,
+        unreadable: set[Node],
+        first_match: FirstMatch | None,
     ) -> None:
         """`unreadable` holds the defective nodes that only one side has: their places cannot be compared."""
         self.differences: list[Difference] = []
@@ -45,6 +53,7 @@ class Walk:
         self._budget = budget
         self._rename_threshold = rename_threshold
         self._unreadable = unreadable
+        self._first_match = first_match
         self._identical = Likeness(wording=True)
         self._visits: Counter[Both[frozenset[Node]]] = Counter()
         self._pending = deque([root])
@@ -104,11 +113,18 @@ class Walk:
             self.differences += pairing.unpaired
             if group == "object":
                 self._note_absences(in_group, pairing.pairs)
+                self._find_shadows(in_group, pairing.pairs)
             for pair in [*_same_constants(outer, in_group), *pairing.pairs]:
                 old, new = pair.variants
                 self._compare_notes(pair, Both(_unspoken(old, spoken.old), _unspoken(new, spoken.new)))
             for pair in pairing.pairs:
                 self._compare_pair(pair)
+
+    def _find_shadows(self, options: Both[list[Variant]], pairs: list[Pair]) -> None:
+        if not self._is_input or self._first_match is None or len(options.new) == 1:
+            return
+        for pair in pairs:
+            self.differences += shadow_differences(pair, options, self._first_match, self._solver)
 
     def _note_absences(self, options: Both[list[Variant]], pairs: list[Pair]) -> None:
         everyone = [*options.old, *options.new]

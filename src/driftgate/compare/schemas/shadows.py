@@ -1,0 +1,66 @@
+"""Variants of an input that lose their calls to an earlier variant, on a server that takes the first one that fits."""
+
+from collections.abc import Iterator
+
+from driftgate.compare.schemas.affinity import tags_conflict
+from driftgate.compare.schemas.directions import Both
+from driftgate.compare.schemas.generators import FirstMatch
+from driftgate.compare.schemas.openness import invites_other_names
+from driftgate.compare.schemas.places import Difference, Pair
+from driftgate.contract.items import without
+from driftgate.schema.node import Node, all_of, any_of, anything, having, nothing
+from driftgate.schema.solver import Found, Solver
+from driftgate.schema.variants import Variant
+from driftgate.text import listing, literal, say
+
+
+def shadow_differences(
+    pair: Pair, options: Both[list[Variant]], first_match: FirstMatch, solver: Solver
+) -> Iterator[Difference]:
+    old, new = pair.variants
+    if pair.within or old not in options.old or new not in options.new or new.values("oneOf"):
+        return
+    # The calls that reached the old variant, and that the new one would still take.
+    declared_only = Node({"properties": dict.fromkeys(old.fields, anything()), "additionalProperties": nothing()})
+    calls = [old.node, declared_only, _taken_by(new, first_match)]
+    calls += [_taken_by(earlier, first_match).negated() for earlier in _rivals_before(old, options.old)]
+
+    for earlier in _rivals_before(new, options.new):
+        taken = _taken_by(earlier, first_match)
+        dropped = sorted(name for name in old.fields if name in new.fields and name not in earlier.fields)
+        if dropped and not invites_other_names(earlier, is_root=False):
+            call = solver.find([*calls, taken, any_of(having(name) for name in dropped)])
+            if isinstance(call, Found):
+                yield _shadowed(pair, dropped, call)
+                return
+        calls.append(taken.negated())
+
+
+def _rivals_before(variant: Variant, options: list[Variant]) -> list[Variant]:
+    earlier = options[: options.index(variant)]
+    return [option for option in earlier if not tags_conflict(option, variant) or not _has_required_tag(variant)]
+
+
+def _has_required_tag(variant: Variant) -> bool:
+    return any(name in variant.required for name in variant.tags)
+
+
+def _taken_by(variant: Variant, first_match: FirstMatch) -> Node:
+    """The values that the server hands to the variant, if no earlier one took them."""
+    if not variant.is_closed or not first_match.closed_objects_strip:
+        return variant.node
+    left_out = ("additionalProperties", "allOf", "anyOf")  # the parts already hold what the last two lead to
+    return all_of(Node(without(part.rules, *left_out)) for part in variant.parts)
+
+
+def _shadowed(pair: Pair, dropped: list[str], call: Found) -> Difference:
+    words = "An earlier variant of {} now takes values such as {}, and lacks {}. zod uses the first variant that fits."
+    return Difference(
+        pair,
+        "constraint",
+        ["shadowed", dropped],
+        Both(anything(), anything()),
+        say(words, pair.place.subject, literal(call.value, 200), listing(dropped)),
+        advice=say("Put the laxer variant last, or tell the variants apart with a required constant field."),
+        certainty="breaks",
+    )
