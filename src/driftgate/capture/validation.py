@@ -7,7 +7,7 @@ from driftgate.limits.worker import Stopped, run_each
 from driftgate.schema import engine
 
 _SECONDS_EACH = 5
-_MOST_STOPPED = 6
+_MOST_STOPPED = 2
 _MAX_FAULTS = 50
 
 
