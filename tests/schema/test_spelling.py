@@ -114,3 +114,24 @@ def test_every_yes_is_borne_out_by_the_full_comparison():
             job = SchemaJob(rng.choice(["inputSchema", "outputSchema"]), *rng.sample([old, new], 2), 0.8)
             assert compare_schemas(job, Budget()) == [rewritten(job)], seed
     assert min(answers.count(True), answers.count(False)) > SEEDS // 5
+
+
+def test_respelled_fields_cost_nothing_beside_a_real_edit():
+    def steps(count):
+        old = {f"f{n}": nullable(MODEL) | {"description": str(n)} for n in range(count)}
+        new = {f"f{n}": {"anyOf": [REFERENCE, NULL], "description": str(n)} for n in range(count)}
+        before = root(STRING) | {"properties": old | {"x": {"type": "integer"}}}
+        after = root(STRING, MODEL) | {"properties": new | {"x": {"type": "number"}}}
+        budget = Budget()
+        assert [change.rule for change in answer(SchemaJob("inputSchema", before, after, 0.8), budget)] == [
+            "type-widened"
+        ]
+        return budget.used
+
+    assert steps(41) - steps(1) < 40 * 30
+
+
+@pytest.mark.parametrize("present", [STRING | {"not": NULL}, STRING | {"enum": ["a"]}, STRING | {"anyOf": [STRING]}])
+def test_a_list_of_types_is_not_an_optional_value_where_another_keyword_refuses_null(present):
+    job = SchemaJob("inputSchema", root({"anyOf": [present, NULL]}), root(nullable(present)), 0.8)
+    assert [change.witness for change in answer(job, Budget()) if change.type == "breaking"] == [{"x": None}]

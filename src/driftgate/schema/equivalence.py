@@ -8,6 +8,9 @@ from driftgate.schema.node import NAMED, ORDERED, SINGLE, UNORDERED, Node, map_s
 from driftgate.schema.values import equal
 
 _FINGERPRINT_ROUNDS = 8
+_NULL = frozenset({"null"})
+# Apart from `type` and `enum`, only these keywords can reject null.
+_ABOUT_NULL_TOO = UNORDERED | {"not", "if", "opaque"}
 
 _Pair = tuple[Node, Node]
 
@@ -19,6 +22,7 @@ class Likeness:
         """With `wording`, their notes must be equal too."""
         self._wording = wording
         self._known: dict[_Pair, bool] = {}
+        self._targets: dict[Node, Node] = {}
 
     def __call__(self, left: Node, right: Node) -> bool:
         # Assuming a pair alike while its children are checked is what lets recursive schemas match.
@@ -41,9 +45,13 @@ class Likeness:
         return True
 
     def _target(self, node: Node) -> Node:
-        while _is_reference(node) and not (self._wording and node.notes):
-            node = node.rules["allOf"][0]
-        return node
+        """The node in the spelling that is compared: past its references, and with null among its types."""
+        if len(node.rules) != 1:
+            return node
+        if node not in self._targets:
+            target = _with_references_merged(node)
+            self._targets[node] = _with_null_merged(target) or target
+        return self._targets[node]
 
     def _pairs_below(self, left: Node, right: Node) -> list[_Pair] | None:
         """The subschemas that must be alike as well, or `None` if the two nodes themselves differ."""
@@ -63,6 +71,33 @@ class Likeness:
             elif keyword in ORDERED or keyword in UNORDERED:
                 pairs += zip(ours, theirs, strict=True)
         return pairs
+
+
+def _with_references_merged(node: Node) -> Node:
+    """What a reference points at, with the notes on the way. An outer note overrides an inner one."""
+    merged = Node()
+    merged.notes = node.notes
+    while _is_reference(node):
+        node = node.rules["allOf"][0]
+        merged.notes = node.notes | merged.notes
+    merged.rules = node.rules
+    return merged
+
+
+def _with_null_merged(node: Node) -> Node | None:
+    """`anyOf: [X, {"type": "null"}]` as one node with a list of types, where that means the same."""
+    branches = node.rules.get("anyOf", ())
+    present = [branch for branch in branches if branch.rules != {"type": _NULL} or branch.notes]
+    if len(node.rules) != 1 or len(branches) != 2 or len(present) != 1:
+        return None
+    merged = _with_references_merged(present[0])
+    if not merged.rules.get("type", _NULL) - _NULL or not _ABOUT_NULL_TOO.isdisjoint(merged.rules):
+        return None
+    merged.rules = merged.rules | {"type": merged.rules["type"] | _NULL}
+    if "enum" in merged.rules:
+        merged.rules["enum"] = merged.rules["enum"] | {None: None}
+    merged.notes = merged.notes | node.notes
+    return merged
 
 
 def _has_same_outline(keyword: str, ours: Any, theirs: Any) -> bool:
