@@ -214,5 +214,5 @@ def test_reality_bears_out_each_verdict(name, snapshot, connect, totals):
     print(f"\n{name}: {summary(counts)}")
     totals.update(counts)
     assert counts["verdicts"] > 0
-    assert not breaks, "a break that belongs to no tool"
+    assert not breaks, f"breaks that belong to no tool: {breaks}"
     assert not wrong, "\n".join(wrong)
