@@ -260,6 +260,13 @@ def test_script_that_another_package_installed_gets_a_warning(repo, cli, tmp_pat
     assert "theirs on your PATH runs an installed copy" in cli("init", "--command", "theirs").err
 
 
+def test_existing_config_gets_its_baseline_and_a_word_on_a_call_that_fails(repo, cli):
+    repo.commit(project(extra="    calls: [{tool: search, arguments: {query: a}}]") | {".driftgate/tracker.json": None})
+    done = cli("init")
+    assert "Kept .driftgate.yml." in done.out and "warning: tracker:" in done.err and "search" in done.err
+    assert cli("check").code == 0
+
+
 def test_commands_workflow_is_written_on_request_and_an_old_schedule_is_pointed_out(repo, cli):
     repo.commit(project() | {".github/workflows/driftgate.yml": "on:\n  schedule:\n"})
     done = cli("init", "--commands")

@@ -10,6 +10,7 @@ from driftgate.capture.spec import ServerSpec
 from driftgate.scaffold.checkout import read_checkout
 from driftgate.scaffold.detect import guess_recipes
 from driftgate.scaffold.planning import plan, plan_configured
+from driftgate.scaffold.python import foreign_module
 from driftgate.scaffold.recipe import install_script
 
 PYPROJECT = '[project]\nname = "Tracker"\n[project.scripts]\nlint = "a:b"\ntracker-mcp = "a:c"\n'
@@ -21,7 +22,7 @@ UV_WORKSPACE = {
     "servers/a/a.py": "import mcp",
 }
 NODE = node_package(dependencies={"a": "1"})
-PNPM, YARN = "npx --yes pnpm@8", "npx --yes corepack yarn"
+PNPM, FORCED, YARN = "npx --yes pnpm@8", "npx --yes --force pnpm@10", "npx --yes corepack yarn"
 
 
 @pytest.fixture(autouse=True)
@@ -64,6 +65,10 @@ LAYOUTS = {
     "pnpm": (
         NODE | {"pnpm-lock.yaml": "lockfileVersion: '6.0'"},
         [f"{PNPM} install --frozen-lockfile", f"{PNPM} run build", "node dist/index.js"],
+    ),
+    "pnpm, enforced": (
+        node_package(dependencies={"a": "1"}, devEngines={"packageManager": {"name": "pnpm"}}) | {"pnpm-lock.yaml": ""},
+        [f"{FORCED} install --frozen-lockfile", f"{FORCED} run build", "node dist/index.js"],
     ),
     "yarn 1": (
         NODE | {"yarn.lock": "# yarn lockfile v1"},
@@ -114,6 +119,15 @@ def test_what_is_not_the_source_is_never_guessed(repo, files):
 def test_script_that_is_not_named_like_a_server_is_not_run(repo):
     repo.write(PYTHON)
     assert [(guess.spec.name, guess.package) for guess in guesses(repo.path)] == [("Tracker", "tracker-mcp")]
+
+
+@pytest.mark.parametrize(
+    ("command", "module"),
+    [("python -m theirs", "theirs"), ("uv run python -m ours.cli", None), ("python -m hypercorn ours:app", None)],
+)
+def test_module_that_the_project_does_not_hold_is_a_published_copy(repo, command, module):
+    repo.write({"lib/ours/cli.py": ""})
+    assert foreign_module(read_checkout(repo.path), ServerSpec("a", command)) == module
 
 
 def test_member_of_a_workspace_uses_the_lock_file_at_its_root(repo):

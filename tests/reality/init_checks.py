@@ -7,7 +7,7 @@ import sys
 import pytest
 from action.hub import Hub
 from init.projects import assert_green_then_red, node_package, node_workspace, python_server
-from reality.installs import UV
+from reality.installs import UV, python_home
 
 # Each server imports a real dependency, so that an install which does nothing fails.
 PYTHON_SOURCE = python_server(before="import iniconfig")
@@ -36,7 +36,9 @@ UV_WORKSPACE = {
     "packages/limits/src/limits_of_acme/__init__.py": "MOST = 100",
 }
 SIBLING = "packages/limits/src/limits.js"
-PNPM_WORKSPACE = node_workspace("workspace:*", MS, workspaces=None) | {"pnpm-workspace.yaml": "packages: [packages/*]"}
+ONLY_PNPM = {"packageManager": {"name": "pnpm"}}
+PNPM_WORKSPACE = node_workspace("workspace:*", MS, workspaces=[], devEngines=ONLY_PNPM)
+PNPM_WORKSPACE["pnpm-workspace.yaml"] = "packages: [packages/*]"
 YARN_4 = node_workspace("workspace:*", MS, packageManager="yarn@4.9.2")
 COREPACK_YARN = "npx --yes corepack yarn install --no-immutable"
 
@@ -57,7 +59,7 @@ NODE_LAYOUTS = {
         ["--command", "node dist/index.js"],
     ),
     "npm, member": (node_workspace("*", MS), "npm install", SIBLING, ["--root", "packages/a-server"]),
-    "pnpm": (PNPM_WORKSPACE, "npx --yes pnpm@10 install", SIBLING, []),
+    "pnpm": (PNPM_WORKSPACE, "npx --yes --force pnpm@10 install", SIBLING, []),
     "yarn 1": (node_workspace("*", MS), "npx --yes yarn@1 install", SIBLING, []),
     "yarn 4": (YARN_4, COREPACK_YARN, SIBLING, []),
     "bun": (node_workspace("workspace:*", MS), "npx --yes bun@1 install", SIBLING, []),
@@ -107,6 +109,15 @@ def set_up(hub, files, lock, arguments):
 def test_python_layout(hub, files, lock, file, arguments):
     set_up(hub, files | {".gitignore": "__pycache__\n*.egg-info"}, lock, arguments)
     assert_green_then_red(hub, file, image_has_python=True)
+
+
+def test_poetry_that_the_laptop_has_and_ci_lacks(hub, tmp_path):
+    poetry = tmp_path / "users-environment/bin/poetry"
+    poetry.symlink_to(python_home("poetry", "poetry>=2,<3") / "bin/poetry")
+    files = PACKAGE | {"pyproject.toml": PROJECT, ".gitignore": "__pycache__"}
+    set_up(hub, files, "poetry lock", ["--command", "poetry run tracker-mcp"])
+    poetry.unlink()
+    assert_green_then_red(hub, SOURCE, image_has_python=True)
 
 
 @pytest.mark.parametrize(("files", "lock", "file", "arguments"), NODE_LAYOUTS.values(), ids=NODE_LAYOUTS)

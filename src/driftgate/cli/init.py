@@ -26,6 +26,7 @@ from driftgate.scaffold.detect import guess_recipes
 from driftgate.scaffold.laptop import runs_installed_copy
 from driftgate.scaffold.planning import plan, plan_configured
 from driftgate.scaffold.proof import Proof, prove_configured, prove_new
+from driftgate.scaffold.python import can_have_own_environment, foreign_module
 from driftgate.scaffold.recipe import Recipe, install_script, program_of
 from driftgate.scaffold.search import Found, Search
 from driftgate.scaffold.workflows import Workflow, workflow_files
@@ -98,16 +99,17 @@ def _given_recipe(search: Search, chosen: Selection) -> Recipe:
         spec = replace(spec, command=portable(chosen.command, search.checkout.root))
     recipe = plan(search.checkout, spec)
 
-    will_install_the_source = search.sets_up and recipe.runs_in_image and recipe.install
-    if not will_install_the_source:
-        _warn_unless_source(search.checkout, recipe)
+    will_install_the_source = search.sets_up and can_have_own_environment(recipe)
+    _warn_unless_source(search.checkout, recipe, trusts_the_path=will_install_the_source)
     return recipe
 
 
-def _warn_unless_source(checkout: Checkout, recipe: Recipe) -> None:
+def _warn_unless_source(checkout: Checkout, recipe: Recipe, *, trusts_the_path: bool = False) -> None:
     if warning := published_warning(recipe.spec):
         warn(warning)
-    elif runs_installed_copy(checkout, recipe):
+    elif module := foreign_module(checkout, recipe.spec):
+        warn(say("The module {} is not in this project, so no edit to the source can fail the check.", module))
+    elif not trusts_the_path and runs_installed_copy(checkout, recipe):
         program = program_of(recipe.spec)
         warn(say("The {} on your PATH runs an installed copy, so no edit to the source can fail your check.", program))
 

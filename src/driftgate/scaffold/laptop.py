@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -38,12 +39,14 @@ def adapted(checkout: Checkout, recipe: Recipe, in_ci: Contract, progress: Progr
     start = joined(checkout.root, recipe.spec.cwd)
     is_node = any(step.command.startswith(("npm", "npx")) for step in recipe.install)
     if is_node and not node.is_installed(checkout, recipe):
+        if sys.platform == "win32":
+            return recipe.with_warning("Install the project's dependencies before you run a check here.")
         return node.with_first_install(checkout, recipe)
     # A build and uv both bring the server up to date at each check.
     if recipe.spec.setup or program_of(recipe.spec) in ("uv", "uvx") or not recipe.spec.command:
         return recipe
 
-    can_have_own_environment = bool(recipe.install) and not is_node
+    can_have_own_environment = python.can_have_own_environment(recipe)
     if can_have_own_environment and _project_is_installed_as_a_copy(recipe):
         warning = say(
             "The {} on your PATH runs an installed copy of the project, which no edit changes. "
@@ -53,7 +56,7 @@ def adapted(checkout: Checkout, recipe: Recipe, in_ci: Contract, progress: Progr
         )
         return python.with_own_environment(recipe, start).with_warning(warning)
 
-    here = in_place(checkout, progress).start([recipe.spec])[recipe.spec.name]
+    here = in_place(checkout, progress).list_only(recipe.spec)
     if isinstance(here, EvolutionError):
         if can_have_own_environment:
             return python.with_own_environment(recipe, start)

@@ -88,22 +88,26 @@ def manager_of(checkout: Checkout, workspace: Path) -> Manager:
         name = locks[0]
 
     is_locked = name in locks
+    npx = "npx --yes"
+    if "packageManager" in object_at(read_package_json(workspace), "devEngines"):
+        npx += " --force"  # or npm would refuse to fetch the very manager that the project insists on
+
     if name == "pnpm":
-        return _through_npx("pnpm", version or _pnpm_version(workspace), is_locked)
+        return _through_npx(npx, "pnpm", version or _pnpm_version(workspace), is_locked)
     if name == "bun":
-        return _through_npx("bun", version or "1", is_locked)
+        return _through_npx(npx, "bun", version or "1", is_locked)
     if name == "yarn" and _is_modern_yarn(workspace, version):
-        return _modern_yarn(workspace, is_locked)
+        return _modern_yarn(npx, workspace, is_locked)
     if name == "yarn":
-        return _through_npx("yarn", version or "1", is_locked)
+        return _through_npx(npx, "yarn", version or "1", is_locked)
     if is_locked:
         return Manager("npm", "npm", "npm ci")
     return Manager("npm", "npm", "npm install --no-package-lock")
 
 
-def _through_npx(name: str, version: str, is_locked: bool) -> Manager:
+def _through_npx(npx: str, name: str, version: str, is_locked: bool) -> Manager:
     """Unlike corepack, npx puts the manager on the PATH, where a project's scripts expect it."""
-    program = f"npx --yes {name}@{version}"
+    program = f"{npx} {name}@{version}"
     if is_locked:
         return Manager(name, program, f"{program} install --frozen-lockfile")
     return Manager(name, program, f"{program} install")
@@ -122,9 +126,9 @@ def _is_modern_yarn(workspace: Path, version: str | None) -> bool:
     return "\n__metadata:" in read_text(workspace / "yarn.lock")
 
 
-def _modern_yarn(workspace: Path, is_locked: bool) -> Manager:
+def _modern_yarn(npx: str, workspace: Path, is_locked: bool) -> Manager:
     # Node 25 and later come without corepack.
-    program = "npx --yes corepack yarn"
+    program = f"{npx} corepack yarn"
     install = f"{program} install"
     if is_locked:
         install += " --immutable"

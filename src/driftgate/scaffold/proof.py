@@ -30,10 +30,10 @@ def prove_new(search: Search, first: Sequence[Found]) -> Proof:
     servers = []
     varying = []
     with search.place_for(recipes) as trial:
-        second = search.contracts(recipes, trial)
+        second = search.observations(recipes, trial)
         for server in first:
             recipe = server.recipe
-            contract = second[recipe.spec.name]
+            contract = second[recipe.spec.name].contract
             # Two copies show what a build stamps in. A restart shows what the server keeps between starts.
             places = differing_paths(server.contract, contract) + _differences_on_restart(trial, recipe, contract)
             varying += places
@@ -47,19 +47,20 @@ def prove_configured(search: Search, first: Sequence[Found], ignored: Sequence[s
     """For servers whose config stays as it is. Each start makes its listed calls, so there is no restart."""
     recipes = [server.recipe for server in first]
     with search.place_for(recipes) as trial:
-        second = search.contracts(recipes, trial)
+        second = search.observations(recipes, trial)
 
     servers = []
     varying = []
     for server in first:
-        contract = second[server.recipe.spec.name]
-        varying += differing_paths(mask(server.contract, ignored), mask(contract, ignored))
-        servers.append(Found(server.recipe, contract))
+        observation = second[server.recipe.spec.name]
+        varying += differing_paths(mask(server.contract, ignored), mask(observation.contract, ignored))
+        recipe = replace(server.recipe, warnings=(*server.recipe.warnings, *observation.warnings))
+        servers.append(Found(recipe, observation.contract))
     return Proof(servers, list(dict.fromkeys(varying)))
 
 
 def _differences_on_restart(trial: Trial, recipe: Recipe, contract: Contract) -> list[str]:
-    outcome = trial.start([recipe.spec])[recipe.spec.name]
+    outcome = trial.list_only(recipe.spec)
     if not isinstance(outcome, Observation):
         raise outcome
     return differing_paths(contract, outcome.contract)

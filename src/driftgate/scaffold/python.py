@@ -3,16 +3,17 @@
 import re
 import shlex
 import shutil
+import sys
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from driftgate.capture.spec import ServerSpec
-from driftgate.config.published import command_words
+from driftgate.config.published import command_words, program_name
 from driftgate.contract.items import object_at
 from driftgate.scaffold.checkout import Checkout, joined, relative
 from driftgate.scaffold.manifests import likeliest_servers, read_pyproject, read_text, speaks_of_mcp, strings_in
-from driftgate.scaffold.recipe import Recipe, Step, program_of, script_lines, with_program
+from driftgate.scaffold.recipe import Recipe, Step, as_command, program_of, script_lines, with_program
 
 # Packers and linters skip any folder that is named .venv.
 OWN_ENVIRONMENT = ".driftgate/.venv"
@@ -61,6 +62,21 @@ def needs_environment(spec: ServerSpec, folder: Path) -> bool:
     return bool(_INTERPRETER.fullmatch(program)) or program in _LAUNCHERS or program in scripts(folder)
 
 
+def foreign_module(checkout: Checkout, spec: ServerSpec) -> str | None:
+    """The NAME of `python -m NAME`, if that is neither the project's code nor a launcher for it."""
+    words = command_words(spec.command)
+    if "-m" not in words[:-1] or any(".py" in word or ":" in word for word in words):
+        return None
+    index = words.index("-m")
+    module = words[index + 1].partition(".")[0]
+    if not any(_INTERPRETER.fullmatch(program_name(word)) for word in words[:index]) or module in _LAUNCHERS:
+        return None
+    for file in checkout.files_in(checkout.top):
+        if file.suffix == ".py" and module in file.relative_to(checkout.top).with_suffix("").parts:
+            return None
+    return module
+
+
 def through_uv(checkout: Checkout, spec: ServerSpec, folder: Path) -> ServerSpec:
     """In a project that uv manages, `uv run` gives the locked versions, and the source of its siblings."""
     is_bare = command_words(spec.command)[0] == program_of(spec)
@@ -105,6 +121,12 @@ def recipe_for(checkout: Checkout, spec: ServerSpec, folder: Path) -> Recipe:
     return recipe
 
 
+def can_have_own_environment(recipe: Recipe) -> bool:
+    if not recipe.install or sys.platform == "win32":
+        return False
+    return needs_environment(recipe.spec, recipe.folder) or _is_poetry_run(recipe.spec)
+
+
 def with_own_environment(recipe: Recipe, start: Path) -> Recipe:
     """The server installs itself into an environment that is driftgate's, on a laptop as in CI."""
     setup = [
@@ -114,11 +136,17 @@ def with_own_environment(recipe: Recipe, start: Path) -> Recipe:
         *script_lines(recipe.install, start),
     ]
     spec = recipe.spec
+    if _is_poetry_run(spec):
+        spec = replace(spec, command=as_command(command_words(spec.command)[2:]))
     if _INTERPRETER.fullmatch(program_of(spec)):
         spec = with_program(spec, f"{OWN_ENVIRONMENT}/bin/python")
-    elif needs_environment(spec, recipe.folder):
+    else:
         spec = with_program(spec, f"{OWN_ENVIRONMENT}/bin/{program_of(spec)}")
     return replace(recipe, spec=replace(spec, setup="\n".join(setup)), install=())
+
+
+def _is_poetry_run(spec: ServerSpec) -> bool:
+    return command_words(spec.command)[:2] == ["poetry", "run"]
 
 
 def _interpreter() -> str:

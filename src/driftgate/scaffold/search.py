@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from driftgate.contract.model import Contract
+from driftgate.contract.observation import Observation
 from driftgate.errors import EvolutionError
 from driftgate.scaffold import faults, laptop
 from driftgate.scaffold.checkout import Checkout, relative
@@ -73,10 +74,10 @@ class Search:
             return clean_copy(self.checkout, recipes, self.progress)
         return nullcontext(in_place(self.checkout, self.progress))
 
-    def contracts(self, recipes: Sequence[Recipe], trial: Trial) -> dict[str, Contract]:
-        """What each server lists. Raises an error that says why, if one does not start."""
+    def observations(self, recipes: Sequence[Recipe], trial: Trial) -> dict[str, Observation]:
+        """Raises an error that says why, if a server is not fit to be recorded."""
         outcomes = trial.set_up_and_start([recipe.spec for recipe in recipes])
-        contracts = {}
+        observations = {}
         for recipe in recipes:
             outcome = outcomes[recipe.spec.name]
             is_set_up = not isinstance(outcome, EvolutionError) or outcome.code != "SETUP_FAILED"
@@ -86,8 +87,8 @@ class Search:
                 raise self._explained(recipe, outcome)
             if emptiness := faults.empty_listing(self.checkout, recipe, outcome.contract):
                 raise emptiness
-            contracts[recipe.spec.name] = outcome.contract
-        return contracts
+            observations[recipe.spec.name] = outcome
+        return observations
 
     def _first_that_works(self, guesses: list[Recipe]) -> Found | EvolutionError:
         failures = []
@@ -123,7 +124,7 @@ class Search:
         self.announce(f"Trying {_described(recipe)}")
         with self.place_for([recipe]) as trial:
             try:
-                return Found(recipe, self.contracts([recipe], trial)[recipe.spec.name])
+                return Found(recipe, self.observations([recipe], trial)[recipe.spec.name].contract)
             except EvolutionError as error:
                 return error
 

@@ -12,7 +12,7 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from driftgate.capture.spec import Host, ServerSpec
+from driftgate.capture.spec import Host, Plan, ServerSpec
 from driftgate.contract.observation import Observation
 from driftgate.errors import EvolutionError
 from driftgate.package.observe import observe_all
@@ -41,11 +41,14 @@ class Trial:
     python_programs: Path | None = None  # the folder of the empty environment's programs
 
     def set_up_and_start(self, specs: Sequence[ServerSpec]) -> dict[str, Outcome]:
+        """All that a baseline records."""
         with self.progress() as show:
-            return dict(observe_all(specs, replace(self.host, progress=show), {}))
+            return observe_all(specs, replace(self.host, progress=show), {})
 
-    def start(self, specs: Sequence[ServerSpec]) -> dict[str, Outcome]:
-        return replace(self, host=replace(self.host, run_setup=False)).set_up_and_start(specs)
+    def list_only(self, spec: ServerSpec) -> Outcome:
+        plans = {spec.name: Plan(makes_calls=False, probes_revisions=False)}
+        with self.progress() as show:
+            return observe_all([spec], replace(self.host, run_setup=False, progress=show), plans)[spec.name]
 
 
 def in_place(checkout: Checkout, progress: Progress) -> Trial:
