@@ -32,14 +32,15 @@ def main() -> None:
             confirm_alone(gate, case, results[gate.name])
     breaks, safe = [case for case in cases if case.breaks], [case for case in cases if not case.breaks]
     summary = [_totals(breaks, safe, results), _evidence(cases, results[OURS.name])]
-    sections = {
-        "accuracy": "\n\n".join([*summary, f"Seed {args.seed}. {hardware()}."]),
-        "places": _by_place(breaks, safe, results),
-        "misses": _by_edit("Breaking edit", breaks, results),
-        "alarms": _by_edit("Safe edit", safe, results),
-        "servers": _servers(corpus, cases),
-    }
-    publish(sections, not args.no_write)
+    details = [
+        _servers(corpus, cases),
+        _by_place(breaks, safe, results),
+        _by_edit("Breaking edit", breaks, results),
+        _by_edit("Safe edit", safe, results),
+    ]
+    # The page has room for the totals only.
+    print(*details, sep="\n\n", end="\n\n")
+    publish({"accuracy": "\n\n".join([*summary, f"Seed {args.seed}. {hardware()}."])}, not args.no_write)
 
 
 def _wrong(cases: Sequence[Case], results: Results) -> list[int]:

@@ -9,27 +9,28 @@ from pathlib import Path
 from benchmarks.releases import (
     AS_OF,
     DRIFTGATE_HOME,
-    ENVIRONMENTS,
     PEERS,
     ROOT,
     SERVERS,
     TRACKER,
     TRACKER_HOME,
     UV,
+    UV_HOME,
+    WHEELS,
     Release,
 )
 
 Command = list[str | Path]
-_UV_HOME = ENVIRONMENTS / "uv"
 
 
 def main() -> None:
     if shutil.which("npm") is None:
         sys.exit("The benchmarks need Node 20 or later, with npm, on PATH.")
-    _ensure(_UV_HOME, [_venv(_UV_HOME), [sys.executable, "-m", "pip", "--python", _UV_HOME, "install", "-q", UV]])
+    _ensure(UV_HOME, [_venv(UV_HOME), [sys.executable, "-m", "pip", "--python", UV_HOME, "install", "-q", UV]])
     for release in (*SERVERS, *PEERS):
         _ensure(release.home, _recipe(release))
     _ensure_requirements(TRACKER_HOME, TRACKER / "requirements.txt", "--exclude-newer", AS_OF)
+    _ensure_wheels()
     _ensure_requirements(DRIFTGATE_HOME, ROOT / "requirements" / "runtime.txt", "--require-hashes")
     with tempfile.TemporaryDirectory() as folder:
         build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder]
@@ -47,16 +48,21 @@ def _recipe(release: Release) -> list[Command]:
 
 
 def _venv(home: Path) -> Command:
-    # No pip and no .pth file, which would slow the bare Python start that `diff` is measured against.
     return [sys.executable, "-m", "venv", "--without-pip", home]
 
 
 def _pip(home: Path, *arguments: str | Path) -> Command:
-    return [_UV_HOME / "bin" / "uv", "pip", "install", "-q", "--compile-bytecode", "--python", home, *arguments]
+    return [UV_HOME / "bin" / "uv", "pip", "install", "-q", "--compile-bytecode", "--python", home, *arguments]
 
 
 def _ensure_requirements(home: Path, requirements: Path, *options: str) -> None:
     _ensure(home, [_venv(home), _pip(home, *options, "-r", requirements)], requirements.read_text())
+
+
+def _ensure_wheels() -> None:
+    requirements = TRACKER / "requirements.txt"
+    download: Command = [sys.executable, "-m", "pip", "download", "-q", "-d", WHEELS, "-r", requirements, "hatchling"]
+    _ensure(WHEELS, [download], requirements.read_text())
 
 
 def _ensure(home: Path, recipe: list[Command], inputs: str = "") -> None:

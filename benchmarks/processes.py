@@ -14,9 +14,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from benchmarks.releases import BUILD
 
-_SAMPLE_SECONDS = 0.002
+_SAMPLE_SECONDS = 0.01
 
 
 @dataclass(frozen=True)
@@ -49,14 +51,16 @@ class Run:
         with (self.folder / "stderr").open("w") as stderr:
             process = self._start(subprocess.DEVNULL, stderr)
             while process.poll() is None:
-                peak = max(peak, _family_kilobytes(process.pid))
+                peak = max(peak, _family_bytes(process.pid))
                 time.sleep(_SAMPLE_SECONDS)
         self._expect(process.returncode)
-        return peak * 1024 / 1e6
+        return peak / 1e6
 
     def _start(self, stdout: Any, stderr: Any) -> "subprocess.Popen[bytes]":
         # A home of its own keeps the user's settings and credentials from the servers and peers.
         env = {"PATH": os.environ["PATH"], "HOME": str(self.folder), "LANG": "C.UTF-8", **self.env}
+        # The folders lie inside this repository, whose branches are no part of what is measured.
+        env["GIT_CEILING_DIRECTORIES"] = str(BUILD)
         return subprocess.Popen(
             self.command, cwd=self.folder, env=env, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr
         )
@@ -92,18 +96,12 @@ def write_json(path: Path, value: Any) -> Path:
     return path
 
 
-def _family_kilobytes(root: int) -> int:
+def _family_bytes(pid: int) -> int:
     """By proportional set size, which counts once a page that a fork shares."""
-    total, family = 0, {root}
-    # A child's id is higher than its parent's, short of a wrap-around.
-    for pid in sorted(pid for name in os.listdir("/proc") if name.isdigit() and (pid := int(name)) >= root):
-        with suppress(OSError, StopIteration):
-            if pid == root or _proc_number(pid, "status", "PPid:") in family:
-                family.add(pid)
-                total += _proc_number(pid, "smaps_rollup", "Pss:")
+    total = 0
+    with suppress(psutil.Error):
+        root = psutil.Process(pid)
+        for process in [root, *root.children(recursive=True)]:
+            with suppress(psutil.Error):
+                total += process.memory_full_info().pss
     return total
-
-
-def _proc_number(pid: int, file: str, label: str) -> int:
-    lines = Path(f"/proc/{pid}/{file}").read_text().splitlines()
-    return next(int(line.split()[1]) for line in lines if line.startswith(label))

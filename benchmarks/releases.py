@@ -59,3 +59,6 @@ DRIFTGATE = str(DRIFTGATE_HOME / "bin" / "driftgate")
 PYTHON = str(DRIFTGATE_HOME / "bin" / "python")
 TRACKER_HOME = ENVIRONMENTS / "tracker"
 TRACKER_COMMAND = [str(TRACKER_HOME / "bin" / "python"), str(TRACKER / "server.py")]
+UV_HOME = ENVIRONMENTS / "uv"
+# What packing and installing the tracker needs, so that it can be timed without a registry.
+WHEELS = ENVIRONMENTS / "wheels"

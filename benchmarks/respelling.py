@@ -9,7 +9,7 @@ Schema = dict[str, Any]
 
 _FIELDS = 40
 _FIELDS_OF_A_NESTED_OBJECT = 4
-_EDITED_EVERY = 100
+EDITED_EVERY = 100
 
 
 def write_respelled_pair(size: int, seed: int, folder: Path) -> tuple[Path, Path]:
@@ -22,7 +22,7 @@ def write_respelled_pair(size: int, seed: int, folder: Path) -> tuple[Path, Path
         schemas = {side: _object(random, _FIELDS) for side in ("inputSchema", "outputSchema")}
         old.append(tool | schemas)
         respelled = {side: _respelled_root(schema) for side, schema in schemas.items()}
-        if index % _EDITED_EVERY == 0:
+        if index % EDITED_EVERY == 0:
             arguments = respelled["inputSchema"]
             optional = [name for name in arguments["properties"] if name not in arguments["required"]]
             arguments["required"] = [*arguments["required"], optional[0]]

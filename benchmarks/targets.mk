@@ -1,4 +1,4 @@
-# Each target prints its tables and rewrites them in docs/benchmarks.md. BENCH_FLAGS=--help lists the options.
+# Each target prints its tables and rewrites its figures in docs/benchmarks.md. BENCH_FLAGS=--help lists the options.
 # Once installed, servers and peers run without a network, where the system allows it.
 BENCH_OFFLINE = $(shell unshare -rn true 2>/dev/null && echo unshare -rn)
 
