@@ -15,7 +15,7 @@ from repos import GIT_ENV, ROOT, listing, project, search
 import driftgate
 from driftgate.cli.arguments import build_parser
 from driftgate.compare.hazards import CLIENTS
-from driftgate.config.parse import parse_config
+from driftgate.config.parse import SERVER_KEYS, parse_config
 from driftgate.policy.acceptances import parse_acceptance
 from driftgate.policy.model import Policy
 
@@ -33,17 +33,18 @@ def blocks(name, language):
     return found
 
 
-def test_readme_shows_the_comment_that_the_demo_renders():
+def test_demo_shows_a_break_that_only_a_call_reveals():
     command = [sys.executable, ROOT / "examples/demo.py", "--format", "markdown"]
     rendered = subprocess.run(command, env=ENVIRON, capture_output=True, encoding="utf-8", check=True).stdout
-    quoted = "".join(f"> {line}".rstrip() + "\n" for line in rendered.splitlines())
-    assert quoted[: quoted.rindex(" at `")] in page("README.md")
+    assert re.findall(r"<sub>([a-z-]+) · ", rendered) == ["call-fails", "constraint-tightened"]
 
 
 def test_command_line_walk_through(repo):
     shutil.copy(ROOT / "examples/tracker/server.py", repo.path)
     for step in blocks("docs/cli.md", "console")[0].split("$ ")[1:]:
         command, *expected = step.splitlines()
+        # A full trial would install the server's dependencies from a registry.
+        command = command.replace("driftgate init", "driftgate init --no-setup")
         done = subprocess.run(command, shell=True, cwd=repo.path, env=ENVIRON, capture_output=True, encoding="utf-8")
         assert set(expected) <= set(done.stdout.splitlines()), done.stdout + done.stderr
 
@@ -71,8 +72,8 @@ def test_every_flag_setting_client_and_public_name_is_documented():
     flags = {flag for parser in commands.choices.values() for flag in parser._option_string_actions} - {"-h", "--help"}
     settings = [name.replace("_", "-") for name in vars(Policy())]
     for names, text in (
-        (flags, page("docs/cli.md") + page("docs/preservation.md")),
-        ([*settings, *CLIENTS], page("docs/configuration.md")),
+        (flags, page("docs/cli.md") + page("docs/init.md") + page("docs/preservation.md")),
+        ([*settings, *SERVER_KEYS, *CLIENTS], page("docs/configuration.md")),
         (set(driftgate.__all__) - {"__version__"}, page("docs/python.md")),
     ):
         assert [name for name in names if not re.search(rf"[` ]{name}\b", text)] == []
