@@ -1,9 +1,13 @@
+from dataclasses import replace
+
 import pytest
 from servers.http_server import serving
 from servers.running import captured, listed, observed, script
 
+from driftgate.capture import probes
 from driftgate.compare.revisions import compare_revisions
 from driftgate.contract.baseline import serialise
+from driftgate.contract.calls import ListedCall
 from driftgate.contract.model import REVISIONS, Contract
 
 OLDEST, MARCH, JUNE, NOVEMBER, STATELESS = REVISIONS
@@ -33,6 +37,7 @@ def rules(old, new):
         ("dual keeps-era", {STATELESS: True}, 2),
         ("dies", {}, 2),
         ("greets-once", {STATELESS: False}, 4),
+        ("no-id", {STATELESS: False}, 1),
     ],
 )
 def test_a_check_learns_what_a_snapshot_did_in_the_fewest_starts(tmp_path, habits, stateless, check_starts):
@@ -40,13 +45,41 @@ def test_a_check_learns_what_a_snapshot_did_in_the_fewest_starts(tmp_path, habit
     assert (baseline.protocol_version, baseline.revisions) == (NOVEMBER, HANDSHAKE | stateless)
     starts(tmp_path)
     assert serialise(observed(tmp_path, server(habits), baseline=baseline).contract) == serialise(baseline)
-    if "dies" not in habits:  # a start that is not waited for may not get as far as being counted
-        assert starts(tmp_path) == check_starts
+    assert starts(tmp_path) == check_starts
+
+
+@pytest.mark.parametrize("habits", ["", "dual", "dual keeps-era", "no-id", "greets-once"])
+def test_a_start_that_outlasts_every_short_wait_gives_the_same_baseline(tmp_path, monkeypatch, habits):
+    prompt = observed(tmp_path, server(habits)).contract
+    monkeypatch.setattr(probes, "_HEAD_START_SECONDS", 0)
+    assert observed(tmp_path, server(habits)).contract == prompt
+
+
+def test_a_repeated_handshake_that_is_too_slow_changes_no_baseline(tmp_path, monkeypatch):
+    prompt = observed(tmp_path, server("dual keeps-era")).contract
+    monkeypatch.setattr(probes, "_PATIENCE_SECONDS", 0)
+    assert observed(tmp_path, server("dual keeps-era")).contract == prompt
+
+
+def test_a_server_that_cannot_start_without_its_fixture_is_still_asked(tmp_path):
+    settings = {"calls": (ListedCall("risky"),), "before_calls": 'touch "$DRIFTGATE_SCRATCH/fixture"'}
+    command = server("dual keeps-era needs-fixture")
+    baseline = observed(tmp_path, command, **settings).contract
+    assert baseline.revisions == HANDSHAKE | {STATELESS: True}
+    assert observed(tmp_path, command, baseline=baseline, **settings).contract == baseline
 
 
 def test_silence_is_not_taken_for_an_answer(tmp_path):
     live = observed(tmp_path, server("silent"))
     assert (live.contract.revisions, [STATELESS in warning for warning in live.warnings]) == (HANDSHAKE, [True])
+
+
+@pytest.mark.parametrize("route", ["first", "last", "apart"])
+def test_edited_routes_hide_no_loss(tmp_path, route):
+    baseline = observed(tmp_path, listed(tmp_path, {"tools": [], "eras": BOTH_ERAS})).contract
+    edited = replace(baseline, revision_routes=dict.fromkeys(REVISIONS, route))
+    live = observed(tmp_path, listed(tmp_path, {"tools": [], "revisions": REVISIONS[1:-1]}), baseline=edited).contract
+    assert rules(edited, live) == ["protocol-revision-dropped", "protocol-era-dropped"]
 
 
 def test_a_server_that_holds_a_lock_is_not_misread(tmp_path):

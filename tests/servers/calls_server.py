@@ -69,6 +69,8 @@ def answer(message):
         sys.exit("expected initialize")
     if method == "server/discover" and "silent" in HABITS:
         return None
+    if method == "server/discover" and "no-id" in HABITS:
+        return {"id": None} | error(-32600, "Invalid request")
     if method == "initialize" and methods[0] == "server/discover" and "keeps-era" in HABITS:
         return error(-32022, "Unsupported protocol version", data={"supported": [STATELESS]})
     if method == "initialize" and methods.count(method) > 1 and "greets-once" in HABITS:
@@ -79,6 +81,8 @@ def answer(message):
 
 
 turn("starts")
+if "needs-fixture" in HABITS and not os.listdir(os.environ["DRIFTGATE_SCRATCH"]):
+    sys.exit("no fixture")
 if "banner" in HABITS:
     print(time.ctime(), f"Notes v1.{os.getpid()} ready in {os.getcwd()}", flush=True)
 if "locks" in HABITS:

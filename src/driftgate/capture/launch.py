@@ -10,7 +10,8 @@ from urllib.parse import urlsplit
 
 from driftgate.capture.environment import Expander
 from driftgate.capture.redaction import Redactor, machine_paths, secrets_in
-from driftgate.capture.spec import REVISIONS, Host, ServerSpec
+from driftgate.capture.spec import Host, ServerSpec
+from driftgate.contract.model import REVISIONS
 from driftgate.errors import EvolutionError
 from driftgate.text import Sentence, listing, say
 

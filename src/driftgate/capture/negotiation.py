@@ -6,8 +6,7 @@ from typing import Any
 
 from driftgate.capture import faults
 from driftgate.capture.connection import Connection
-from driftgate.capture.spec import REVISIONS
-from driftgate.contract.model import Item, era_of
+from driftgate.contract.model import REVISIONS, Item, era_of
 from driftgate.contract.noise import META_PREFIX
 from driftgate.text import literal, say
 from driftgate.version import __version__

@@ -1,10 +1,11 @@
 """What is said to one started server: the lists, the views, the calls and the revisions, in that order."""
 
 import contextlib
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+
+import anyio
 
 from driftgate.capture import faults
 from driftgate.capture.calling import Caller, read_views
@@ -20,11 +21,13 @@ from driftgate.contract.model import FIRST_STATELESS_REVISION, REVISIONS, Contra
 from driftgate.errors import EvolutionError
 from driftgate.text import say
 
-# For a question that a running server may ignore. Silence only means that it is asked again in another way.
+# For a question that a server may ignore, once it has shown that it is up. No start is ever held to this.
 _PATIENCE_SECONDS = 2
+# A stateless request is left alone for this long, before a handshake follows it to learn whether the server is up.
+_HEAD_START_SECONDS = 1
 
 
-def visit(launch: Launch, child: Child | None, questions: Questions, began: float) -> Visit:
+def visit(launch: Launch, child: Child | None, questions: Questions) -> Visit:
     """Raises only if the server cannot be listed. What goes wrong after that is part of what was seen."""
     dialogue = Dialogue(launch, child)
     probe = _Probe(launch, questions)
@@ -40,24 +43,25 @@ def visit(launch: Launch, child: Child | None, questions: Questions, began: floa
         _ask_on_new_connections(dialogue, launch, questions, probe.answers)
     records = records_of(probe.caller.replies, probe.listing, launch.redactor)
     contract = replace(launch.redactor.contract(probe.listing), calls=records)
-    return Visit(contract, probe.answers, seconds_to_list=probe.listed_at - began)
+    return Visit(contract, probe.answers)
 
 
-def ask(launch: Launch, child: Child | None, revision: str, others: Sequence[str], seconds: float) -> Answers:
+def ask(launch: Launch, child: Child | None, revision: str, *, is_expected: bool) -> Answers:
     """Open the conversation with this revision. If it is one of the handshake, go on to ask for the others."""
     answers = Answers()
 
     async def job(connection: Connection) -> None:
-        await _ask_fresh(launch, revision, answers, connection)
         if era_of(revision) == "handshake":
-            await _ask_again(launch, others, answers, connection)
+            await _ask_fresh(launch, revision, answers, connection)
+            await _ask_again(launch, REVISIONS, answers, connection)
+        elif is_expected:
+            await _ask_fresh(launch, revision, answers, connection)
+            answers.greets_after_discovery = await _greets(launch, connection)
         else:
-            connection.allow(_PATIENCE_SECONDS)
-            session, _ = await greet(connection, None, launch.spec.client_capabilities)
-            answers.greets_after_discovery = not session.is_stateless
+            await _ask_despite_silence(launch, revision, answers, connection)
 
     with contextlib.suppress(EvolutionError):
-        Dialogue(launch, child).run(job, seconds)
+        Dialogue(launch, child).run(job, launch.spec.timeout)
     return answers
 
 
@@ -68,7 +72,6 @@ class _Probe:
         self._launch = launch
         self._questions = questions
         self.listing: Contract | None = None
-        self.listed_at = 0.0
         self.caller = Caller(questions.calls, launch)
         self.answers = Answers()
 
@@ -83,7 +86,6 @@ class _Probe:
             self.answers.fresh[session.revision] = True
 
         contract = await list_contract(session, greeting, launch.spec)
-        self.listed_at = time.monotonic()
         views = await read_views(session, contract.tools or (), launch.spec.timeout)
         self.listing = replace(contract, views=views, stdout=connection.stray.openings(launch.redactor))
 
@@ -97,6 +99,38 @@ async def _ask_fresh(launch: Launch, revision: str, answers: Answers, connection
     answers.fresh[revision] = await answers_revision(connection, revision, launch.spec.client_capabilities)
 
 
+async def _greets(launch: Launch, connection: Connection) -> bool:
+    try:
+        session, _ = await greet(connection, None, launch.spec.client_capabilities)
+    except faults.RefusalError:
+        return False
+    return not session.is_stateless
+
+
+async def _ask_despite_silence(launch: Launch, revision: str, answers: Answers, connection: Connection) -> None:
+    """Some servers never answer a stateless request, and no clock can tell them from one that is slow to start.
+
+    A handshake sent after the request can: a server that answers the later message has read the earlier one.
+    """
+    is_answered = anyio.Event()
+
+    async def ask_stateless() -> None:
+        await _ask_fresh(launch, revision, answers, connection)
+        is_answered.set()
+
+    async with anyio.create_task_group() as tasks:
+        tasks.start_soon(ask_stateless)
+        with anyio.move_on_after(_HEAD_START_SECONDS):
+            await is_answered.wait()
+        if is_answered.is_set() and launch.url is not None:
+            return  # over HTTP, nothing is gained by knowing whether a handshake may follow
+        greets = await _greets(launch, connection)
+        if greets:
+            connection.allow(_PATIENCE_SECONDS)
+        await is_answered.wait()
+    answers.greets_after_discovery = greets
+
+
 async def _ask_again(launch: Launch, revisions: Sequence[str], answers: Answers, connection: Connection) -> None:
     for revision in revisions:
         if era_of(revision) == "handshake" and revision not in answers.fresh:
@@ -108,8 +142,8 @@ def _ask_on_new_connections(dialogue: Dialogue, launch: Launch, questions: Quest
     for revision in questions.revisions:
         if revision in answers.fresh:
             continue
-        seconds = launch.spec.timeout
+        job = _ask_fresh
         if era_of(revision) == "stateless" and revision not in questions.expected:
-            seconds = min(seconds, _PATIENCE_SECONDS)
+            job = _ask_despite_silence
         with contextlib.suppress(EvolutionError):
-            dialogue.run(partial(_ask_fresh, launch, revision, answers), seconds)
+            dialogue.run(partial(job, launch, revision, answers), launch.spec.timeout)

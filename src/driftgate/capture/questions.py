@@ -33,4 +33,3 @@ class Answers:
 class Visit:
     contract: Contract  # with the calls of this one start, and without revisions
     answers: Answers
-    seconds_to_list: float  # from the start of the process

@@ -5,9 +5,8 @@ import gc
 import socket
 import sys
 import threading
-import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 from driftgate.capture.folders import Folders
 from driftgate.capture.launch import Launch, address_of, prepare, shown_url
@@ -28,20 +27,19 @@ _IMPORT_LOCK = threading.Lock()
 class Started:
     launch: Launch
     child: Child | None  # `None` for a server that somebody else runs
-    began: float = field(default_factory=time.monotonic)
 
     def visit(self, questions: Questions) -> Visit:
         _import_probes()
         from driftgate.capture import probes
 
-        return probes.visit(self.launch, self.child, questions, self.began)
+        return probes.visit(self.launch, self.child, questions)
 
-    def ask(self, revision: str, others: Sequence[str], seconds: float) -> Answers:
+    def ask(self, revision: str, *, is_expected: bool) -> Answers:
         """The process stops as soon as it has answered, since another start may be waiting for its lock."""
         _import_probes()
         from driftgate.capture import probes
 
-        answers = probes.ask(self.launch, self.child, revision, others, seconds)
+        answers = probes.ask(self.launch, self.child, revision, is_expected=is_expected)
         if self.child is not None:
             self.child.stop()
         return answers

@@ -6,9 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from driftgate.contract.calls import ListedCall
-from driftgate.contract.model import REVISIONS, Contract
-
-__all__ = ["REVISIONS", "Host", "Plan", "ServerSpec"]
+from driftgate.contract.model import Contract
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ class StdioTransport(Transport):
         self._child = child
         self._chunks: asyncio.Queue[bytes] = asyncio.Queue()
         self._received = 0
-        self._last_request: Any = None
+        self._unanswered: list[Any] = []  # the ids of our requests, oldest first
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[tuple[Any, Any]]:
@@ -49,8 +49,8 @@ class StdioTransport(Transport):
     async def _write(self, messages: ObjectReceiveStream[SessionMessage]) -> None:
         async for envelope in messages:
             message = envelope.message.model_dump(by_alias=True, exclude_unset=True)
-            if "method" in message:
-                self._last_request = message.get("id")
+            if "method" in message and "id" in message:
+                self._unanswered.append(message["id"])
             self._child.send(json.dumps(message).encode() + b"\n")
 
     async def _read(self, deliver: ObjectSendStream[SessionMessage]) -> None:
@@ -100,6 +100,7 @@ class StdioTransport(Transport):
     def _envelope(self, message: Item) -> SessionMessage:
         if "method" not in message:
             message = self._mended_response(message)
+            self._unanswered = [number for number in self._unanswered if str(number) != str(message["id"])]
         try:
             return SessionMessage(jsonrpc_message_adapter.validate_python(message))
         except ValueError:
@@ -116,8 +117,8 @@ class StdioTransport(Transport):
         if "error" not in response:
             return response | {"id": _UNREQUESTED, "result": {}}
         # After the greeting, an error with no id may be about our notification instead.
-        if self.awaiting in _GREETINGS:
-            return response | {"id": self._last_request}
+        if self.awaiting in _GREETINGS and self._unanswered:
+            return response | {"id": self._unanswered[0]}
         return response | {"id": _UNREQUESTED}
 
     def _gone(self) -> EvolutionError:

@@ -7,7 +7,7 @@ with its server, so that a check seldom needs a second start. Where a shortcut f
 
 import contextlib
 from collections.abc import Sequence
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 
@@ -17,14 +17,16 @@ from driftgate.capture.spec import Plan
 from driftgate.capture.threads import in_background
 from driftgate.contract.baseline import same_listing
 from driftgate.contract.calls import ListedCall, by_key
-from driftgate.contract.model import FIRST_STATELESS_REVISION, REVISIONS, Contract, Route, era_of
+from driftgate.contract.model import (
+    FIRST_STATELESS_REVISION,
+    LAST_HANDSHAKE_REVISION,
+    REVISIONS,
+    Contract,
+    Route,
+    era_of,
+)
 from driftgate.contract.shape_differences import bears_out
 from driftgate.errors import EvolutionError
-
-# Some servers never answer what they do not know. Over a revision that a server is not known to answer, a start
-# therefore gets less than the whole timeout: this many times what the listed one took, and these seconds on top.
-_SLOWER_START = 4
-_GRACE_SECONDS = 2
 
 
 def visit_and_survey(server: Server, plan: Plan, calls: Sequence[ListedCall]) -> Contract:
@@ -92,7 +94,7 @@ class _Survey:
             with contextlib.ExitStack() as starts:
                 asking = {revision: self._ask_beside(revision, starts) for revision in apart}
                 visit = self._server.visit(questions)
-                answers = {revision: self._awaited(revision, future) for revision, future in asking.items()}
+                answers = {revision: future.result() for revision, future in asking.items()}
         except EvolutionError:
             return None
 
@@ -114,12 +116,7 @@ class _Survey:
 
     def _ask_beside(self, revision: str, starts: contextlib.ExitStack) -> Future[Answers]:
         started = starts.enter_context(self._server.started())
-        return in_background(partial(started.ask, revision, REVISIONS, self._server.spec.timeout))
-
-    def _awaited(self, revision: str, future: Future[Answers]) -> Answers:
-        if revision in self._expected() or wait([future], _GRACE_SECONDS).done:
-            return future.result()
-        return Answers()
+        return in_background(partial(started.ask, revision, is_expected=revision in self._expected()))
 
     def _is_unchanged(self, contract: Contract) -> bool:
         old, new = self._plan.in_scope(self._baseline), self._plan.in_scope(contract)
@@ -147,23 +144,34 @@ class _Survey:
         return revision not in self._asked_apart
 
     def _ask_alone(self, revision: str, visit: Visit) -> None:
-        seconds = self._server.spec.timeout
-        if revision not in self._expected():
-            seconds = min(seconds, _SLOWER_START * visit.seconds_to_list + _GRACE_SECONDS)
+        is_expected = revision in self._expected()
         with self._server.started() as started:
-            answers = started.ask(revision, REVISIONS, seconds)
+            answers = started.ask(revision, is_expected=is_expected)
+        if not answers.fresh and visit.contract.calls and self._server.spec.before_calls:
+            # The server may be unable to start without what that script prepares.
+            with self._server.started(for_calls=True) as started:
+                answers = started.ask(revision, is_expected=is_expected)
         self._learn_apart(revision, answers, visit)
 
     def _learn_apart(self, revision: str, answers: Answers, visit: Visit) -> None:
         self._asked_apart.add(revision)
         self._learn(answers)
-        if self._server.spec.url:
+        if revision != self._revision_with_a_route(visit):
             return
-        answer = answers.fresh.get(revision)
         if answers.greets_after_discovery:
             self._routes[revision] = "first"
-        elif answer is None or answer != visit.answers.repeated.get(revision):
+        else:
             self._routes[revision] = "apart"
+
+    def _revision_with_a_route(self, visit: Visit) -> str | None:
+        """The newest of the other era. A route for any other would record how quickly the server answered."""
+        if self._server.spec.url:
+            return None
+        if era_of(visit.contract.protocol_version or "") == "handshake":
+            return FIRST_STATELESS_REVISION
+        if self._server.spec.protocol is not None:
+            return LAST_HANDSHAKE_REVISION
+        return None  # the listing has tried the handshake already
 
     def _learn(self, answers: Answers) -> None:
         for revision, is_answered in answers.repeated.items():

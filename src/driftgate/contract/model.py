@@ -13,6 +13,7 @@ Route = Literal["first", "last", "apart"]
 
 SCHEMA_KEYS = ("inputSchema", "outputSchema")
 REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28")
+LAST_HANDSHAKE_REVISION = "2025-11-25"
 FIRST_STATELESS_REVISION = "2026-07-28"
 
 
