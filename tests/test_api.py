@@ -136,3 +136,15 @@ def test_inclusion_is_plain_json_schema():
     assert (answer.included, answer.witness) == (False, {"n": 1})
     assert check_inclusion({"type": "integer"}, {"maximum": 2**53 - 1}).witness == 2**53
     assert (check_inclusion(False, False).included, check_inclusion(True, False).included) == (True, False)
+
+
+def test_inclusion_gives_no_witness_that_a_validator_would_not_bear_out():
+    # "a\n" tells these apart in pydantic, but jsonschema-rs ignores the flag.
+    assert check_inclusion({"pattern": "(?s)^a.$"}, {"pattern": "^a.$"}).included is None
+
+
+@pytest.mark.parametrize("threshold", [-0.1, 1.1, "0.8", None])
+def test_a_threshold_outside_the_range_is_refused(threshold):
+    old, new = search(before={"type": "string"}), search(after={"type": "string"})
+    assert driftgate.diff_tool_snapshots([old], [new], rename_threshold=threshold).error.code == "INVALID_ARGUMENT"
+    assert detect_field_renames(old, new, threshold=threshold) == []

@@ -19,6 +19,7 @@ from driftgate.compare.answers import answer
 from driftgate.compare.jobs import SchemaJob, undecided
 from driftgate.limits import comparer
 from driftgate.schema.budget import Budget
+from driftgate.schema.confirm import WitnessCheck
 
 
 def fields(required=(), **properties):
@@ -229,6 +230,8 @@ def test_nothing_is_fetched_from_the_network_or_a_file(tmp_path):
                 assert found["t0.inputSchema.properties.x"].evidence == "undecided"
                 assert found["t0.inputSchema.properties.y"].evidence == "witness"
                 assert check_inclusion(NUMBER, remote).included is None
+                if "$ref" in remote:  # the fallback validator only looks where a value leads it
+                    assert not WitnessCheck(remote, False, formats=True).confirms(1)
         finally:
             server.shutdown()
     assert requests == []

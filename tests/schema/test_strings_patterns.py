@@ -88,13 +88,15 @@ def test_patterns_of_uncertain_meaning_are_invalid_and_decide_nothing(pattern):
 @pytest.mark.parametrize("pattern", ["^(a+)+$", "^(a|aa)*$", r"^(?=(a*)*$)\w+$", r"^(a+)+\1$", "^(a+)+(?<!b)$"])
 def test_catastrophic_patterns_do_not_hang(pattern):
     assert not matches(pattern, "a" * 50_000 + "!")
+    assert matches(pattern, "aaaa")
 
 
 def test_matching_survives_more_states_than_the_cache_holds():
     rng = random.Random(0)
     noise = "".join(rng.choices("ab", k=9_000))
-    assert matches("a.{40}$", noise + "a" + "b" * 40)
-    assert not matches("a.{40}$", "a" + "b" * 41)
+    # The first character must be remembered through every clearing of the cache.
+    assert matches("^x.*a.{40}$", "x" + noise + "a" + "b" * 40)
+    assert not matches("^x.*a.{40}$", "xa" + "b" * 41)
 
 
 def test_matching_agrees_with_regress():
