@@ -102,13 +102,13 @@ def small_rounds(monkeypatch):
     """The same rounds with few steps, so that a hard schema runs out at once."""
     full = comparer._FULL_ROUND._replace(steps=3000, most_wasted_steps=12_000)
     monkeypatch.setattr(comparer, "_FULL_ROUND", full)
-    monkeypatch.setattr(comparer, "_SHORT_ROUNDS", [full._replace(steps=500, batch=50)])
+    monkeypatch.setattr(comparer, "_SHORT_ROUNDS", [full._replace(steps=500, batch=50, largest_batch=50)])
 
 
 @pytest.mark.parametrize("name", HARD)
 def test_hard_schema_gets_its_answer(name):
     old, new, evidence = HARD[name]
-    assert answer(SchemaJob("inputSchema", old, new, 0.8), Budget())[0].evidence == evidence
+    assert {change.evidence for change in answer(SchemaJob("inputSchema", old, new, 0.8), Budget())} == {evidence}
 
 
 def test_a_budget_that_runs_out_anywhere_leaves_no_proof_and_one_stable_id():

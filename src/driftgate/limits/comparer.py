@@ -21,7 +21,6 @@ from driftgate.schema.budget import STEPS_PER_SCHEMA, Budget
 # Well above what a whole budget of steps takes, so that a slow machine does not reach it first.
 SECONDS_PER_SCHEMA = 6.0
 _TOO_MUCH_WASTE = "other schemas that could not be decided had used up this check's limit on wasted work"
-_STEPS_PER_CHARACTER = 2
 
 
 class _Round(NamedTuple):
@@ -30,16 +29,22 @@ class _Round(NamedTuple):
     steps: int  # for each schema
     seconds: float  # of processor time, for each schema
     batch: int  # how many schemas are tried between two looks at the waste
+    largest_batch: int
     most_wasted_steps: int  # after this, the round is over for the whole check
     most_stopped: int  # or after this many schemas were stopped in their worker
 
 
 _SHORT_ROUNDS = (
-    _Round(steps=4_000, seconds=0.25, batch=250, most_wasted_steps=STEPS_PER_SCHEMA, most_stopped=12),
-    _Round(steps=40_000, seconds=0.75, batch=8, most_wasted_steps=STEPS_PER_SCHEMA, most_stopped=2),
+    _Round(steps=4_000, seconds=0.25, batch=16, largest_batch=256, most_wasted_steps=700_000, most_stopped=12),
+    _Round(steps=40_000, seconds=0.75, batch=4, largest_batch=16, most_wasted_steps=400_000, most_stopped=2),
 )
 _FULL_ROUND = _Round(
-    steps=STEPS_PER_SCHEMA, seconds=SECONDS_PER_SCHEMA, batch=2, most_wasted_steps=4 * STEPS_PER_SCHEMA, most_stopped=1
+    steps=STEPS_PER_SCHEMA,
+    seconds=SECONDS_PER_SCHEMA,
+    batch=2,
+    largest_batch=2,
+    most_wasted_steps=3 * STEPS_PER_SCHEMA,
+    most_stopped=1,
 )
 
 
@@ -94,17 +99,24 @@ class Comparer:
         return self._wasted_steps[round_] >= round_.most_wasted_steps or self._stopped[round_] >= round_.most_stopped
 
     def _play(self, round_: _Round, tasks: list[_Task]) -> None:
-        for start in range(0, len(tasks), round_.batch):
-            if self._is_over(round_):
-                return
-            batch = tasks[start : start + round_.batch]
-            orders = [_Order(task.job, _steps_for(task, round_)) for task in batch]
-            outcomes = _in_workers(orders, round_)
-            for task, outcome in zip(batch, outcomes, strict=True):
-                if round_ is _FULL_ROUND:
-                    self._take_full_try(task, outcome)
-                else:
-                    self._take_short_try(task, outcome, round_)
+        """Waste is only seen between batches, so they grow only while there is none."""
+        size = round_.batch
+        while tasks and not self._is_over(round_):
+            batch, tasks = tasks[:size], tasks[size:]
+            wasted_before = self._wasted_steps[round_]
+            self._try(batch, round_)
+            if self._wasted_steps[round_] == wasted_before:
+                size = min(2 * size, round_.largest_batch)
+            else:
+                size = round_.batch
+
+    def _try(self, batch: list[_Task], round_: _Round) -> None:
+        orders = [_Order(task.job, _steps_for(task, round_)) for task in batch]
+        for task, outcome in zip(batch, _in_workers(orders, round_), strict=True):
+            if round_ is _FULL_ROUND:
+                self._take_full_try(task, outcome)
+            else:
+                self._take_short_try(task, outcome, round_)
 
     def _take_short_try(self, task: _Task, outcome: _Attempt | Stopped, round_: _Round) -> None:
         if isinstance(outcome, Stopped):
@@ -129,8 +141,8 @@ class Comparer:
 
 
 def _steps_for(task: _Task, round_: _Round) -> int:
-    """A large schema needs more steps without being hard."""
-    return min(round_.steps + _STEPS_PER_CHARACTER * task.size, _FULL_ROUND.steps)
+    """A large schema needs more steps without being hard, so it gets one more for each character."""
+    return min(round_.steps + task.size, _FULL_ROUND.steps)
 
 
 def _as_task(job: SchemaJob) -> _Task:

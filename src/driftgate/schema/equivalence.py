@@ -25,6 +25,9 @@ class Likeness:
         self._targets: dict[Node, Node] = {}
 
     def __call__(self, left: Node, right: Node) -> bool:
+        known = self._known.get((left, right))
+        if known is not None:
+            return known
         # Assuming a pair alike while its children are checked is what lets recursive schemas match.
         assumed: set[_Pair] = set()
         pending = [(left, right)]

@@ -30,7 +30,7 @@ SIZE_KEYWORDS = {
     "object": ("minProperties", "maxProperties"),
 }
 _MEMBER_RULES = frozenset({"properties", "patternProperties", "additionalProperties", "propertyNames"})
-_STEPS_PER_VALUE = 2
+_STEPS_PER_VALUE = 4
 _MEMBERS_PER_STEP = 4
 
 

@@ -9,7 +9,6 @@ from driftgate.schema.solver.answers import NO_VALUE, UNKNOWN, Answer, Found, Se
 from driftgate.schema.solver.choices import Demand
 
 _MEMBER_KEYWORDS = frozenset({"properties", "patternProperties", "additionalProperties"})
-_STEPS_PER_MEMBER = 2
 _PARTS_PER_STEP = 8
 _NAME = of_kinds(["string"])
 _NAME.notes["examples"] = ["extra", "other"]
@@ -51,7 +50,7 @@ class _ObjectBuilder:
         latest = [name for name in self._parts[-1].rules.get("properties", ()) if name in required]
         for name in chain(latest, reversed(required)):
             # This also pays for giving the member its value afterwards.
-            self._search.budget.tick(_STEPS_PER_MEMBER + len(self._with_members) // _PARTS_PER_STEP)
+            self._search.budget.tick(1 + len(self._with_members) // _PARTS_PER_STEP)
             if self._member(name, []) is NO_VALUE:
                 return True
         return False

@@ -24,7 +24,6 @@ _BRANCHES_PER_QUESTION = 60_000
 _STEPS_PER_GOAL = 6
 _STEPS_PER_BRANCH = 4
 _NODES_PER_STEP = 10
-_PAIRS_PER_STEP = 4
 _MOST_EXAMPLES = 5
 
 Goal = frozenset[Node]  # all of these must hold
@@ -135,7 +134,7 @@ class Solver:
         if not refused:
             return False
         required = [part for part in parts if part.rules.keys() != {"not"}]
-        self.budget.tick(len(refused) * len(required) // _PAIRS_PER_STEP)
+        self.budget.tick(len(refused) * len(required) // _NODES_PER_STEP)
         return any(self.alike(part, node) for node, part in product(refused, required))
 
     def _search(self, branch: _Branch, added: Option) -> Answer:

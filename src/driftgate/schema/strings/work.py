@@ -2,7 +2,7 @@
 
 from driftgate.schema.budget import Budget
 
-_WORK_PER_STEP = 16
+_WORK_PER_STEP = 12
 
 
 class TooComplexError(Exception):
