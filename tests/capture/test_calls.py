@@ -81,6 +81,7 @@ def test_editing_or_dropping_a_call_hides_no_break(tmp_path):
         live = run(tmp_path, *calls, habits="fails", baseline=baseline)
         assert (rules(baseline, live), outcomes(live.contract)) == (["call-fails"], fresh)
         assert are_calls_stale(baseline, live, baseline)
+        assert "no longer lists risky {}" in live.warnings[-1]
         assert not are_calls_stale(live.contract, live, baseline)
 
 
@@ -133,6 +134,13 @@ def test_skipped_calls_are_carried_over_and_never_pass_for_results(tmp_path):
     live = run(tmp_path, RISKY, habits="crashes", baseline=baseline, plan={"makes_calls": False} | NO_PROBE)
     assert (live.contract, rules(baseline, live), coverage(live).made) == (baseline, [], 0)
     assert rules(baseline, read_snapshot(serialise_snapshot(live), "f")) == ["call-unchecked"]
+
+
+def test_skipping_the_calls_does_not_fault_one_that_the_change_recorded(tmp_path):
+    base, proposed = run(tmp_path, RISKY).contract, run(tmp_path, RISKY, ADD).contract
+    live = run(tmp_path, RISKY, ADD, baseline=base, plan={"makes_calls": False} | NO_PROBE)
+    changes = with_call_changes([], proposed, live.contract, was_replayed=False)
+    assert ({change.type for change in changes} - {"patch"}, are_calls_stale(proposed, live, base)) == (set(), False)
 
 
 def test_new_text_on_stdout_is_a_hazard(tmp_path):

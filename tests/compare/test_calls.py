@@ -9,10 +9,10 @@ from driftgate.capture.arguments import Arguments, MissingValue
 from driftgate.capture.outcomes import Reply, records_of
 from driftgate.capture.redaction import Redactor
 from driftgate.capture.shaping import shape_of_result
-from driftgate.compare.calls import are_calls_stale, with_call_changes
+from driftgate.compare.calls import are_calls_stale, with_call_changes, without_knock_ons
 from driftgate.contract.baseline import serialise
 from driftgate.contract.calls import CallRecord, ListedCall
-from driftgate.contract.masking import mask
+from driftgate.contract.masking import differing_paths, mask
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation
 from driftgate.contract.shapes import ResultShape, agreed_result
@@ -35,6 +35,10 @@ def data(value):
 
 def blocks(*content):
     return {"content": list(content)}
+
+
+def embedded(value):
+    return blocks({"type": "resource", "resource": {"uri": "a:b", "text": text(value)["content"][0]["text"]}})
 
 
 def worked(first, second=None):
@@ -87,6 +91,18 @@ SHAPES = {
     "their values still count": ([data({"p": {"a": 1}}), data({"q": {"a": 1}})], data({"s": {"a": "1"}}),
         ["changed structuredContent.*.a"]),
     "tomorrow's date": ([data({"2026-01-01": 1, "total": 1})], data({"2026-01-02": 1, "total": 1}), []),
+    "empty in one run, and then prose": ([text([{"a": 1}]), text([])], text("None."), ["changed text"]),
+    "empty in one run, and then wrapped": ([text([]), text([1])], text({"items": [1]}), ["changed text"]),
+    "any mime type": ([blocks(PNG), blocks(PNG | {"mimeType": "image/gif"})],
+        blocks(PNG | {"mimeType": "image/webp"}), []),
+    "but still an image": ([blocks(PNG), blocks(PNG | {"mimeType": "image/gif"})], blocks(), ["changed content"]),
+    "a map that grew by a record": ([data({"ann": {"a": 1}}), data({"ann": {"a": 1}, "bob": {"a": 1}})],
+        data({"cy": {"a": 1}}), []),
+    "a name that starts with a digit": ([data({"24h_volume": 1, "id": 1})], data({"id": 1}),
+        ["changed structuredContent.24h_volume"]),
+    "json in a resource": ([embedded({"a": 1, "b": 1})], embedded({"a": 2}), ["changed resource.b"]),
+    "prose in a resource": ([embedded("One.")], embedded("Two."), []),
+    "a resource that went": ([embedded({"a": 1})], blocks(), ["changed content"]),
     "gained": ([data({"a": 1})], data({"a": 1, "b": 1}), ["extended structuredContent.b"]),
 }
 # fmt: on
@@ -131,6 +147,11 @@ def test_the_deepest_result_fits_a_baseline():
         (blocks({"type": "image", "data": "AAAA"}), "invalid"),
         (blocks(PNG | {"data": "data:image/png;base64,AAAA"}), "invalid"),
         (blocks({"type": "resource", "resource": {"uri": "a:b"}}), "invalid"),
+        (embedded("a"), "worked"),
+        (blocks({"type": "resource", "resource": {"uri": "notes.txt", "text": ""}}), "invalid"),
+        (blocks({"type": "resource_link", "uri": "file:///a", "name": "a", "size": 1}), "worked"),
+        (blocks({"type": "resource_link", "uri": "/a", "name": "a"}), "invalid"),
+        (blocks({"type": "resource_link", "uri": "file:///a", "name": "a", "size": None}), "invalid"),
         (data(None), "invalid"),
         (data([1]), "invalid"),
     ],
@@ -189,9 +210,50 @@ def test_a_removed_tool_and_a_removed_output_field_explain_their_calls():
 
 def test_ids_follow_the_call_and_not_what_the_server_said():
     old = contract(worked(text("ok")), worked(text("ok")))
-    refused, silent = CallRecord(CALL, "tool-error", detail="at 10:01"), CallRecord(CALL, "no-answer", detail="hm")
-    first, second = ([change.id for change in compare(old, replace(old, calls=(r, r)))] for r in (refused, silent))
-    assert (first, len(set(first))) == (second, 2)
+
+    def ids(outcome, detail):
+        record = CallRecord(CALL, outcome, detail=detail)
+        return {change.id for change in compare(old, replace(old, calls=(record, record)))}
+
+    assert ids("tool-error", "at 10:01") == ids("protocol-error", "at 10:02")
+    # Accepting a refusal must not accept a crash, or a result that clients throw on.
+    assert len(ids("tool-error", "") | ids("no-answer", "") | ids("invalid", "")) == 6
+
+
+def test_a_call_after_a_broken_one_is_judged_by_the_repaired_list():
+    add, create = (replace(worked(text("ok")), call=ListedCall(name)) for name in ("add", "create"))
+    old = contract(add, worked(data({"a": 1, "b": 1})))
+    refused, unmade = CallRecord(add.call, "tool-error"), CallRecord(CALL, "unchecked")
+
+    def found(fresh, replayed):
+        return summary(compare(old, without_knock_ons(old, Observation(contract(*fresh), replayed=replayed))))
+
+    failure = "call-fails add.calls.0"
+    assert found([create, old.calls[1]], (refused, unmade)) == [failure]
+    assert found([create, worked(data({"a": 1}))], (refused, unmade)) == [failure, "changed structuredContent.b"]
+    assert found([create], (refused, unmade)) == [failure, "call-unchecked t.calls.0"]
+    # With no break before it, an edited list excuses nothing.
+    assert found([create, old.calls[1]], (add, CallRecord(CALL, "tool-error"))) == ["call-fails t.calls.0"]
+
+
+def test_only_a_second_baseline_may_call_a_call_unstable():
+    old, new = contract(worked(text("ok"))), contract(CallRecord(CALL, "unstable"))
+    for was_replayed, rule in ((False, "call-dropped"), (True, "call-fails")):
+        assert [change.rule for change in with_call_changes([], old, new, was_replayed=was_replayed)] == [rule]
+
+
+def test_recordings_that_would_fail_each_other_differ_at_paths_that_can_be_ignored():
+    one, other = (contract(worked(text([{"id": 1, name: 1}]))) for name in "ab")
+    paths = differing_paths(one, other)
+    assert (len(paths), compare(mask(one, paths), mask(other, paths))) == (2, [])
+    assert differing_paths(one, contract(CallRecord(CALL, "tool-error"))) == ["t.calls.0"]
+    assert differing_paths(one, contract(CallRecord(CALL, "unstable"))) == []
+
+
+def test_an_ignored_part_of_a_result_makes_no_baseline_stale():
+    here, there = (contract(worked(data({"id": 1, "env": {name: 1}}))) for name in "ab")
+    assert are_calls_stale(here, Observation(there), contract())
+    assert not are_calls_stale(here, Observation(there), contract(), ["t.calls.0.structuredContent.env"])
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from driftgate.capture.environment import SCRATCH
-from driftgate.capture.results import json_texts
+from driftgate.capture.results import json_values, texts_of
 from driftgate.contract.model import Item
 
 _REFERENCE = re.compile(rf"\$\$\{{|\$\{{({SCRATCH}|calls\.[^}}]*)\}}")
@@ -64,9 +64,10 @@ class Arguments:
 
 
 def _sources(result: Item) -> list[Any]:
+    in_text = json_values(texts_of(result))
     if result.get("structuredContent") is None:
-        return json_texts(result)
-    return [result["structuredContent"], *json_texts(result)]
+        return in_text
+    return [result["structuredContent"], *in_text]
 
 
 def _follow(value: Any, path: list[str]) -> Any:

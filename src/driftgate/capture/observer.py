@@ -10,9 +10,9 @@ from driftgate.capture.survey import visit_and_survey
 from driftgate.contract.calls import CallRecord, ListedCall, by_key, call_keys, calls_of, is_same_list
 from driftgate.contract.model import REVISIONS, Contract
 from driftgate.contract.observation import Observation
-from driftgate.contract.shape_differences import bears_out, result_differences
+from driftgate.contract.shape_differences import bears_out, has_lost
 from driftgate.contract.shapes import agreed_result
-from driftgate.text import Sentence, literal, say
+from driftgate.text import Sentence, listing, literal, say
 
 Records = tuple[CallRecord, ...]
 
@@ -43,10 +43,11 @@ def replay(server: Server, calls: Sequence[ListedCall]) -> Observation:
 
 
 def _carried_over(listed: Sequence[ListedCall], recorded: Records) -> Records:
+    """For a run that makes no calls. One that the baseline lacks gets the outcome that is never compared."""
     known = by_key(recorded)
     records = []
     for key, call in zip(call_keys(listed), listed, strict=True):
-        records.append(replace(known.get(key, CallRecord(call, "unchecked")), call=call))
+        records.append(replace(known.get(key, CallRecord(call, "unstable")), call=call))
     return tuple(records)
 
 
@@ -95,18 +96,10 @@ def _without_lucky_gains(recorded: Records, replayed: Records, fresh: Records) -
     kept = []
     for (key, record), seen in zip(by_key(recorded).items(), replayed, strict=True):
         confirmed = twice.get(key, seen)
-        if not _has_lost(record, seen) and not _has_lost(record, confirmed) and not bears_out(record, seen):
+        if not has_lost(record, seen) and not has_lost(record, confirmed) and not bears_out(record, seen):
             seen = confirmed
         kept.append(seen)
     return tuple(kept)
-
-
-def _has_lost(record: CallRecord, seen: CallRecord) -> bool:
-    if record.shape is None:
-        return False
-    if seen.shape is None:
-        return True
-    return any(difference.is_loss for difference in result_differences(record.shape, seen.shape))
 
 
 def _unknown_revision_warnings(contract: Contract) -> Iterator[Sentence]:
@@ -119,13 +112,26 @@ def _unknown_revision_warnings(contract: Contract) -> Iterator[Sentence]:
 
 
 def _warnings(fresh: Records, recorded: Records) -> Iterator[Sentence]:
-    """A call that does not work guards nothing. For one that the baseline has, that is old news or a finding."""
+    """The calls that guard nothing, or soon will not. What the baseline has already is old news or a finding."""
     on_base = by_key(recorded)
-    for key, record in by_key(fresh).items():
+    listed = by_key(fresh)
+    for key, record in listed.items():
+        was_working = key in on_base and on_base[key].outcome == "worked"
+        if record.outcome == "unstable" and was_working:
+            yield say("The call {} has become unstable ({}).", _named(record), record.detail)
         if record.outcome == "worked" or key in on_base:
             continue
-        call = f"{record.call.tool} {literal(record.call.arguments)}"
         if record.outcome == "unstable":
-            yield say("The call {} is unstable, so it is not compared ({}).", call, record.detail)
+            yield say("The call {} is unstable, so it is not compared ({}).", _named(record), record.detail)
         else:
-            yield say("The call {} does not work, so it guards nothing ({}).", call, record.in_words())
+            yield say("The call {} does not work, so it guards nothing ({}).", _named(record), record.in_words())
+
+    dropped = [_named(record) for key, record in on_base.items() if key not in listed]
+    if dropped:
+        yield say(
+            "The config no longer lists {}. A call is made until it leaves the base's baseline.", listing(dropped, 3)
+        )
+
+
+def _named(record: CallRecord) -> str:
+    return f"{record.call.tool} {literal(record.call.arguments)}"

@@ -1,7 +1,7 @@
 """Reading the result of a call: whether the protocol allows it, and what its text and JSON hold."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from driftgate.contract.items import object_at
@@ -20,9 +20,11 @@ _REQUIRED = {
 # The TypeScript client takes no null in place of any of these.
 _OPTIONAL_IN_RESULT = {"isError": bool, "_meta": dict}
 _OPTIONAL_IN_BLOCK = {"annotations": dict, "_meta": dict}
-_OPTIONAL_IN_LINK = {"title": str, "description": str, "mimeType": str}
+_OPTIONAL_IN_LINK = {"title": str, "description": str, "mimeType": str, "size": int, "icons": list}
 _OPTIONAL_IN_RESOURCE = {"mimeType": str, "_meta": dict}
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
+# Python's 1.x client parses a URI, and throws on a bare path.
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]*")
 
 
@@ -38,10 +40,15 @@ def texts_of(result: Item) -> list[str]:
     return [text for text in texts if isinstance(text, str)]
 
 
-def json_texts(result: Item) -> list[Any]:
-    """The values of the text blocks that are JSON. Prose may start with a bracket too."""
+def resource_texts_of(result: Item) -> list[str]:
+    texts = [object_at(block, "resource").get("text") for block in blocks_of(result) if block.get("type") == "resource"]
+    return [text for text in texts if isinstance(text, str)]
+
+
+def json_values(texts: Iterable[str]) -> list[Any]:
+    """The values of the texts that are JSON. Prose may start with a bracket too."""
     values = []
-    for text in texts_of(result):
+    for text in texts:
         try:
             values.append(strict_json.loads(text, allow_duplicates=True))
         except (ValueError, strict_json.UnsafeJson):
@@ -83,6 +90,7 @@ def _block_faults(block: Any) -> Iterator[Sentence]:
         yield say("the data of its {} block is not base64", kind)
     if kind == "resource_link":
         yield from _type_faults(block, _OPTIONAL_IN_LINK)
+        yield from _uri_faults(block["uri"])
     if kind == "resource":
         yield from _resource_faults(object_at(block, "resource"))
 
@@ -101,9 +109,16 @@ def _annotation_faults(annotations: Item) -> Iterator[Sentence]:
 def _resource_faults(resource: Item) -> Iterator[Sentence]:
     if not isinstance(resource.get("uri"), str):
         yield say("its embedded resource has no {}", "uri")
+        return
+    yield from _uri_faults(resource["uri"])
     if not isinstance(resource.get("text"), str) and not _is_base64(resource.get("blob")):
         yield say("its embedded resource has no {} and no base64 {}", "text", "blob")
     yield from _type_faults(resource, _OPTIONAL_IN_RESOURCE)
+
+
+def _uri_faults(uri: str) -> Iterator[Sentence]:
+    if not _SCHEME.match(uri.strip()):
+        yield say("a resource's {} has no scheme, such as {}", "uri", "file:")
 
 
 def _type_faults(parent: Item, kinds: Mapping[str, type]) -> Iterator[Sentence]:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from driftgate.capture.redaction import Redactor
-from driftgate.capture.results import blocks_of, json_texts
+from driftgate.capture.results import blocks_of, json_values, resource_texts_of, texts_of
 from driftgate.contract.items import object_at
 from driftgate.contract.model import Item
-from driftgate.contract.shapes import STRUCTURED, TEXT, ResultShape, Shape
+from driftgate.contract.shapes import RESOURCE, STRUCTURED, TEXT, ResultShape, Shape
 
 # Below this depth a shape has only its type, and an object with more keys than this is a map.
 MAX_DEPTH = 30
@@ -18,7 +18,8 @@ _TYPES = {str: "string", bool: "boolean", int: "number", float: "number", list: 
 _MIME_TYPE = re.compile(r"[a-z0-9.+-]{1,40}/[a-z0-9.+_-]{1,100}")
 _DATA_KEY = re.compile(
     r"""
-      ^[-+]?\d                          # a number, a date, an address
+      ^(?!\d{1,3}(h|[a-z]*_[a-z_]+)$)   # unless it is a name such as 24h or 2fa_enabled:
+       [-+]?\d                          # a number, a date, an address
     | \d{4} | \d[a-f]+\d+[a-f]+\d       # an id or a hash
     | [0-9a-f]{8}-[0-9a-f]{4}-
     | ^[/~] | ^\.\.?/ | \\ | ://        # a path or a URL
@@ -35,9 +36,10 @@ def shape_of_result(result: Item, redactor: Redactor) -> ResultShape:
     parts = {}
     if result.get(STRUCTURED) is not None:
         parts[STRUCTURED] = shaper.shape([result[STRUCTURED]], depth=0)
-    # A bare number or string is as likely to be prose.
-    if documents := [value for value in json_texts(result) if isinstance(value, dict | list)]:
-        parts[TEXT] = shaper.shape(documents, depth=0)
+    for name, texts in ((TEXT, texts_of(result)), (RESOURCE, resource_texts_of(result))):
+        # A bare number or string is as likely to be prose.
+        if documents := [value for value in json_values(texts) if isinstance(value, dict | list)]:
+            parts[name] = shaper.shape(documents, depth=0)
     return ResultShape(blocks, parts)
 
 

@@ -1,14 +1,15 @@
 """Dotted paths into a raw contract: finding values that vary, and leaving them out."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Any
 
-from driftgate.contract.calls import CallRecord, numbers_by_tool
+from driftgate.contract.calls import CallRecord, by_key, numbers_by_tool
 from driftgate.contract.equality import Place, contract_differences
 from driftgate.contract.model import Contract, Item
+from driftgate.contract.shape_differences import result_differences
 from driftgate.contract.shapes import ANY, ResultShape, Shape
 from driftgate.contract.surfaces import SURFACES, TOOLS, Surface
 
@@ -51,8 +52,24 @@ def mask(contract: Contract, patterns: Sequence[str]) -> Contract:
 
 
 def differing_paths(a: Contract, b: Contract) -> list[str]:
-    """The places where two listings differ, each written as a pattern for `mask`."""
-    return list(dict.fromkeys(_pattern(place) for place in contract_differences(a, b)))
+    """The places where two contracts differ, each written as a pattern for `mask`."""
+    places = [*contract_differences(a, b), *_call_differences(a.calls or (), b.calls or ())]
+    return list(dict.fromkeys(_pattern(place) for place in places))
+
+
+def _call_differences(a: Sequence[CallRecord], b: Sequence[CallRecord]) -> Iterator[Place]:
+    """The places where a check against one recording would fail on the other."""
+    others = by_key(b)
+    for (key, record), number in zip(by_key(a).items(), numbers_by_tool(a), strict=True):
+        other = others.get(key)
+        if other is None or "unstable" in (record.outcome, other.outcome):
+            continue
+        call = (TOOLS.key, key.tool, "calls", str(number))
+        if record.shape is not None and other.shape is not None:
+            both_ways = result_differences(record.shape, other.shape) + result_differences(other.shape, record.shape)
+            yield from ((*call, *difference.steps) for difference in both_ways if difference.is_loss)
+        elif record.shape is not other.shape:
+            yield call
 
 
 def _pattern(place: Place) -> str:

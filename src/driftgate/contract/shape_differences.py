@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from driftgate.contract.calls import CallRecord
-from driftgate.contract.shapes import ANY, PARTS, TEXT, ResultShape, Shape, merged
+from driftgate.contract.shapes import ANY, PARTS, ResultShape, Shape, kind_of, kinds_of, merged
 
 Steps = tuple[str, ...]
 
@@ -31,30 +31,42 @@ def bears_out(record: CallRecord, seen: CallRecord) -> bool:
     return not result_differences(record.shape, seen.shape)
 
 
+def has_lost(record: CallRecord, seen: CallRecord) -> bool:
+    """Whether a call that worked no longer does, or its result lacks something that it had."""
+    if record.shape is None:
+        return False
+    if seen.shape is None:
+        return True
+    return any(difference.is_loss for difference in result_differences(record.shape, seen.shape))
+
+
 def result_differences(old: ResultShape, new: ResultShape) -> list[Difference]:
     differences = list(_block_differences(old, new))
-    text_came_or_went = any("text" in (difference.before, difference.after) for difference in differences)
+    # The JSON in a kind of block comes and goes with that block, which is one difference and not two.
+    moved_kinds = {kind_of(difference.before or difference.after) for difference in differences}
     for name in PARTS:
-        if name in old.unsteady_parts or (name == TEXT and text_came_or_went):
+        before, after = old.parts.get(name), new.parts.get(name)
+        if name in moved_kinds and (before is None or after is None):
             continue
-        differences += _part_differences(name, old.parts.get(name), new.parts.get(name))
+        if name in old.unsteady_parts and before is None:
+            continue
+        if name in old.unsteady_parts and after is not None:
+            after = Shape(after.types)  # it was empty in one run, so only its type is known
+        differences += _part_differences(name, before, after)
     return differences
 
 
 def _block_differences(old: ResultShape, new: ResultShape) -> Iterator[Difference]:
     # A block that named no MIME type promised none.
-    still_there = new.blocks | {_kind_of(block) for block in new.blocks}
+    still_there = new.blocks | kinds_of(new.blocks)
     gone = sorted(old.blocks - still_there)
     for block in gone:
         yield Difference("gone", (CONTENT,), before=block)
-    replaced_kinds = {_kind_of(block) for block in gone}
+    replaced_kinds = kinds_of(gone)
     for block in sorted(new.blocks - old.blocks - old.unsteady_blocks):
-        if _kind_of(block) not in replaced_kinds:
+        has_any_type = kind_of(block) in old.blocks and kind_of(block) in kinds_of(old.unsteady_blocks)
+        if kind_of(block) not in replaced_kinds and not has_any_type:
             yield Difference("gained", (CONTENT,), after=block)
-
-
-def _kind_of(block: str) -> str:
-    return block.partition(" ")[0]
 
 
 def _part_differences(name: str, old: Shape | None, new: Shape | None) -> Iterator[Difference]:

@@ -1,13 +1,14 @@
 """The shape of a call's result: its fields and their types, without any value."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-# The two parts of a result that hold JSON, by the names that a finding's path gives them.
+# The parts of a result that hold JSON, by the names that a finding's path gives them.
 STRUCTURED = "structuredContent"
 TEXT = "text"
-PARTS = (STRUCTURED, TEXT)
+RESOURCE = "resource"  # the text of an embedded resource
+PARTS = (STRUCTURED, TEXT, RESOURCE)
 # In a path, this stands for any item of an array, and for any key that is data.
 ANY = "*"
 
@@ -35,11 +36,21 @@ class Shape:
 @dataclass(frozen=True)
 class ResultShape:
     blocks: frozenset[str] = frozenset()  # each kind of content block with its MIME type, such as "image image/png"
-    # `structuredContent`, and the text blocks that hold a JSON object or array, where the result has them.
+    # `structuredContent`, and the texts that hold a JSON object or array, where the result has them.
     parts: Mapping[str, Shape] = field(default_factory=dict)
     # The blocks and parts that two runs did not agree on. They may come and go.
+    # A part that is also in `parts` was there both times, and empty once.
     unsteady_blocks: frozenset[str] = frozenset()
     unsteady_parts: frozenset[str] = frozenset()
+
+
+def kind_of(block: str) -> str:
+    """A block's kind, without its MIME type."""
+    return block.partition(" ")[0]
+
+
+def kinds_of(blocks: Iterable[str]) -> frozenset[str]:
+    return frozenset(kind_of(block) for block in blocks)
 
 
 def merged(shapes: Sequence[Shape]) -> Shape:
@@ -68,11 +79,18 @@ def agreed_result(first: ResultShape, second: ResultShape) -> ResultShape:
     unsteady_parts = set()
     for name in first.parts.keys() | second.parts.keys():
         one, other = first.parts.get(name), second.parts.get(name)
-        if one is None or other is None or one.types != other.types or one.is_empty != other.is_empty:
+        if one is None or other is None or one.types != other.types:
             unsteady_parts.add(name)
+        elif one.is_empty != other.is_empty:
+            unsteady_parts.add(name)
+            parts[name] = Shape(one.types)
         else:
             parts[name] = _agreed(one, other)
-    return ResultShape(first.blocks & second.blocks, parts, first.blocks ^ second.blocks, frozenset(unsteady_parts))
+
+    blocks = first.blocks & second.blocks
+    # An image of another MIME type in each run is still an image in both.
+    blocks |= (kinds_of(first.blocks) & kinds_of(second.blocks)) - kinds_of(blocks)
+    return ResultShape(blocks, parts, first.blocks ^ second.blocks, frozenset(unsteady_parts))
 
 
 def _agreed(first: Shape, second: Shape) -> Shape:
@@ -92,10 +110,16 @@ def _agreed(first: Shape, second: Shape) -> Shape:
 def _steady_names(first: Shape, second: Shape) -> frozenset[str]:
     """The keys that are fields. Two runs of a map may share some keys by chance, and those are still data."""
     shared = frozenset(first.fields.keys() & second.fields.keys())
-    each_has_its_own = len(shared) < min(len(first.fields), len(second.fields))
+    if first.fields.keys() == second.fields.keys():
+        return shared
+
     members = [*first.fields.values(), *second.fields.values()]
-    holds_one_kind = len({member.types for member in members if member.types}) == 1
-    if each_has_its_own and holds_one_kind:
+    each_has_its_own = len(shared) < min(len(first.fields), len(second.fields))
+    holds_one_type = len({member.types for member in members if member.types}) == 1
+    if each_has_its_own and holds_one_type:
+        return frozenset()
+    holds_alike_records = all(member.fields and member.fields.keys() == members[0].fields.keys() for member in members)
+    if holds_alike_records:
         return frozenset()
     return shared
 

@@ -2,6 +2,7 @@
 
 from driftgate.compare.calls.coverage import Coverage, coverage
 from driftgate.compare.calls.findings import with_call_changes
+from driftgate.compare.calls.knock_ons import without_knock_ons
 from driftgate.compare.calls.staleness import are_calls_stale
 
-__all__ = ["Coverage", "are_calls_stale", "coverage", "with_call_changes"]
+__all__ = ["Coverage", "are_calls_stale", "coverage", "with_call_changes", "without_knock_ons"]

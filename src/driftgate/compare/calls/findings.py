@@ -14,6 +14,9 @@ from driftgate.contract.shape_differences import Difference, result_differences
 from driftgate.contract.shapes import STRUCTURED, TEXT
 from driftgate.text import Sentence, literal, say
 
+# Part of a failure's id, so that accepting a refusal does not accept a crash. SDKs send a refusal in either way.
+_MANNER_OF_FAILURE = {"tool-error": "refused", "protocol-error": "refused"}
+
 
 class _Finding(NamedTuple):
     change: SchemaChange
@@ -29,7 +32,7 @@ class _Call:
     location: Location
 
     def finding(self, rule: str, description: Sentence, **details: Any) -> SchemaChange:
-        """The id comes from the call as it is written, and never from what the server said."""
+        """The id comes from the call as it is written, and never from the server's words."""
         location = self.location.below(*details.pop("steps", ()))
         values = [self.key, location.steps, details.pop("values", None)]
         return change(rule, location, description, values=values, **details)
@@ -52,7 +55,10 @@ def with_call_changes(
     findings: list[_Finding] = []
     for (key, record), number in zip(by_key(old.calls).items(), numbers_by_tool(old.calls), strict=True):
         call = _Call(key, record, Location("tools", key.tool, "calls", (str(number),)))
-        if key in new_records:
+        if not was_replayed and _became_unstable(record, new_records.get(key)):
+            description = say("The call with {} is now unstable.", literal(record.call.arguments))
+            findings.append(_Finding(call.finding("call-dropped", description)))
+        elif key in new_records:
             findings += _compare(call, new_records[key], listed)
         elif not was_replayed:
             description = say("The call with {} is no longer listed.", literal(record.call.arguments))
@@ -60,6 +66,10 @@ def with_call_changes(
         elif record.outcome == "worked":
             findings.append(_unchecked(call, say("the snapshot does not have it")))
     return _attached(listed, findings, server)
+
+
+def _became_unstable(old: CallRecord, new: CallRecord | None) -> bool:
+    return old.outcome == "worked" and new is not None and new.outcome == "unstable"
 
 
 def _attached(listed: Sequence[SchemaChange], findings: Sequence[_Finding], server: str) -> list[SchemaChange]:
@@ -94,7 +104,8 @@ def _compare(call: _Call, new: CallRecord, listed: Sequence[SchemaChange]) -> It
         yield _unchecked(call, new.detail or say("an earlier call failed, or its result is past a limit"))
     else:
         evidence = call.evidence(old.in_words(), new.in_words())
-        failure = call.finding("call-fails", say("A call that worked now fails."), **evidence)
+        manner = _MANNER_OF_FAILURE.get(new.outcome, new.outcome)
+        failure = call.finding("call-fails", say("A call that worked now fails."), values=manner, **evidence)
         yield _Finding(failure, cause_of_failure(new, listed))
 
 

@@ -1,23 +1,26 @@
 """Whether the calls in a change's baseline are true of its server, and promise as much as they should."""
 
+from collections.abc import Sequence
+
 from driftgate.contract.calls import CallRecord, by_key, calls_of, is_same_list
+from driftgate.contract.masking import mask
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation
 from driftgate.contract.shape_differences import bears_out
 from driftgate.contract.shapes import ResultShape, Shape
 
 
-def are_calls_stale(proposed: Contract, live: Observation, base: Contract | None) -> bool:
+def are_calls_stale(proposed: Contract, live: Observation, base: Contract | None, ignored: Sequence[str] = ()) -> bool:
     """`proposed` is the baseline as the change has it, and `base` the one that `live` was planned from."""
     if not is_same_list(calls_of(proposed.calls), calls_of(live.contract.calls)):
         return True
     if live.skipped_calls:
         return False
 
-    on_base = by_key(base.calls if base else None)
-    fresh = by_key(live.contract.calls)
-    replayed = by_key(live.replayed)
-    for key, record in by_key(proposed.calls).items():
+    on_base = by_key(mask(base or Contract(), ignored).calls)
+    fresh = by_key(mask(live.contract, ignored).calls)
+    replayed = by_key(mask(Contract(calls=live.replayed), ignored).calls)
+    for key, record in by_key(mask(proposed, ignored).calls).items():
         if record == on_base.get(key):
             continue  # what differs from the base's record is a finding, and the policy weighs it
         if fresh[key].outcome != "unstable" and not bears_out(record, fresh[key]):

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from driftgate.contract.shape_differences import CONTENT, Difference
-from driftgate.contract.shapes import STRUCTURED, TEXT
+from driftgate.contract.shapes import RESOURCE, STRUCTURED, TEXT
 from driftgate.text import Sentence, say
 
 
@@ -27,6 +27,8 @@ def describe(difference: Difference) -> Words:
         return Words(description, before, after)
     if difference.steps == (TEXT,):
         return Words(say("The result's text is no longer JSON."), present, say("returned prose"))
+    if difference.steps == (RESOURCE,):
+        return Words(say("The text of the result's resource is no longer JSON."), present, say("returned prose"))
     return Words(say("The result lost {}.", thing), present, absent)
 
 

@@ -37,7 +37,7 @@ RULES: list[Rule] = [
          "A call's result gained something, or a call that failed now works.", "No existing caller is affected.",
          (_WORKED, _returning(id="number", title="string"))),
     Rule("call-dropped", "patch", "result_changed", "low",
-         "The newer of two baselines no longer lists a call, so it is not compared.",
+         "The newer of two baselines no longer lists a call, or found it unstable, so it is not compared.",
          "Only `diff` reports this. A check makes the base's calls whatever the change lists.",
          (_WORKED, baseline(calls=[]))),
 ]
