@@ -45,6 +45,8 @@ def test_pydantic_takes_our_samples_and_refuses_a_plain_word(annotation):
     ("wider", "narrower"),
     [
         *(({}, name) for name in ("uuid7", "base64", "base64url", "jwt", "name-email", "directory-path")),
+        ({}, "multi-host-uri"),
+        ({}, "fraction"),
         ("uuid", "uuid4"),
         ("path", "file-path"),
         ("ipvanyaddress", "ipv4"),

@@ -63,6 +63,7 @@ def test_a_respelling_costs_no_steps_and_gives_the_finding_of_the_full_compariso
         (root(STRING), root({"$ref": "#/$defs/it/items"}, {"$id": "https://example.com/", "items": STRING})),
         (root({}), root(REFERENCE, REFERENCE)),
         (root({}), root(REFERENCE)),
+        (root({"anyOf": [MODEL, {"type": "object"}]}), root({"anyOf": [{"type": "object"}, MODEL]})),
         (MODEL, {"$ref": "#/$defs/it", "$defs": {"it": MODEL}}),
     ],
 )

@@ -82,6 +82,8 @@ _FRAMEWORK_CHECKS: dict[str, Callable[[str], bool]] = {
     "base64url": partial(_fits, r"(?:[A-Za-z0-9_-]{4})*(?:[A-Za-z0-9_-]{2}(?:==)?|[A-Za-z0-9_-]{3}=?)?"),
     JSON_TEXT: _is_json,
     "jwt": _is_jwt,
+    "multi-host-uri": partial(_fits, r"(?s)[a-zA-Z][a-zA-Z0-9+.-]*://.+"),
+    "fraction": partial(_fits, r"(?a)[+-]?(?:\d+/0*[1-9]\d*|(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?)"),
     "name-email": partial(engine.has_format, "email"),
     # The server looks on its own disk, which we cannot. For the sake of examples, a name with an extension stands for
     # a file that is there, and one with a final slash for such a folder.

@@ -31,6 +31,7 @@ _KEYWORDS_BY_TYPE = {
     "boolean": set(),
     "null": set(),
 }
+_MAY_HOLD_FIELDS = ("object", "array", None)
 _MOST_VARIANTS = 256
 
 _Entries = frozenset[tuple[str, Hashable]]  # keywords with their values, in no order
@@ -41,6 +42,7 @@ class _Variant(NamedTuple):
     type: str | None  # `None` where the schema names no type
     constraints: _Entries  # a subschema is given by the number of its form
     notes: _Entries = _NO_ENTRIES
+    rank: int = 0  # its place in a union, where that matters
 
 
 class _Form(NamedTuple):
@@ -137,8 +139,14 @@ class _Normaliser:
         if constraints:
             return self._split_by_type(constraints | {"type": _bare_types(branches, beside=constraints)})
         variants: set[_Variant] = set()
+        container_branches = 0
         for branch in branches:
-            variants |= _as_branch(self._form(branch))
+            added = _as_branch(self._form(branch))
+            if any(variant.type in _MAY_HOLD_FIELDS for variant in added):
+                # A server may hand a value to the first variant that fits, and drop the fields that it lacks.
+                added = frozenset(_ranked(variant, container_branches) for variant in added)
+                container_branches += 1
+            variants |= added
         if len(variants) > _MOST_VARIANTS:
             raise _Unusual
         # An optional value may be described inside its `anyOf` or outside.
@@ -214,6 +222,13 @@ def _as_branch(form: _Form) -> frozenset[_Variant]:
         raise _Unusual
     (variant,) = form.variants
     return frozenset([variant._replace(notes=_overridden(variant.notes, form.notes))])
+
+
+def _ranked(variant: _Variant, rank: int) -> _Variant:
+    """The variant, marked with how many branches before it could take an object or an array."""
+    if variant.rank:  # it comes from a union within this one, and the two orders would mix
+        raise _Unusual
+    return variant._replace(rank=rank)
 
 
 def _overridden(inner: _Entries, outer: _Entries) -> _Entries:

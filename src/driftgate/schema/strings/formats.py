@@ -203,6 +203,8 @@ _FRAMEWORK = {
     "base64url": _format(("YWJj", "Pj4-"), _base64("[A-Za-z0-9_-]", padding="?")),
     "json-string": _format(("{}", "[]", '{"a": 1}', "1"), "[^]+", '"[a-z]*"', "0|[1-9][0-9]{0,99}|true|false|null"),
     "jwt": _format((f"{_JWT_HEADER}.e30.c2ln",), r"[^.]+\.[^.]*\.[^.]*", rf"{_JWT_HEADER}\.[\w-]+\.[\w-]*"),
+    "multi-host-uri": _format(("postgres://example.com/db", "mongodb://a:1,b:2/db"), "[a-zA-Z][a-zA-Z0-9+.-]*://[^]+"),
+    "fraction": _format(("1/2", "3", "0.5"), r"[+-]?(?:\d+/0*[1-9]\d*|(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)"),
     # pydantic's EmailStr and NameEmail both take an address with or without a name.
     "name-email": _EMAIL,
     "file-path": _format(("/path/to/file.txt", "file.txt"), _PATH, r"/path/to/[a-z]+\.txt"),

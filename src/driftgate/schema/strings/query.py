@@ -20,6 +20,7 @@ FRAMEWORK_FORMATS = frozenset(
         *("ipvanyaddress", "ipvanynetwork", "ipvanyinterface"),
         *("ipv4network", "ipv4interface", "ipv6network", "ipv6interface"),
         *("base64", "base64url", "json-string", "jwt", "name-email", "file-path", "directory-path"),
+        *("multi-host-uri", "fraction"),
     }
 )
 FORMATS = STANDARD_FORMATS | FRAMEWORK_FORMATS
