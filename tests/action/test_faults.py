@@ -13,8 +13,6 @@ CALLS = [
     "GET git/blobs",
     "GET issues",
     "GET pulls",
-    "GET git/ref",
-    "GET commits/.*/statuses",
     "POST issues",
 ]
 
@@ -31,6 +29,16 @@ def check(hub):
 def test_one_server_error_at_any_call_changes_nothing(hub, check, call):
     hub.api.fail(call, 502)
     assert (check().code, hub.states[-1], len(hub.api.comments), hub.api.faults) == (1, "failure", 1, [])
+
+
+@pytest.mark.parametrize("call", ["GET git/ref", "GET commits/.*/statuses"])
+def test_one_server_error_after_the_base_moved_changes_nothing(hub, call):
+    hub.push({"README.md": "hello"})
+    hub.in_process = True
+    slow = hub.pull_request(snapshot=".driftgate/tracker.json")
+    hub.main({"other.txt": ""})
+    hub.api.fail(call, 502)
+    assert (slow.run().code, hub.states[-1], hub.api.faults) == (0, "success", [])
 
 
 @pytest.mark.parametrize("call", ["GET git/commits", "GET compare"])

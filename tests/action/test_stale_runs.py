@@ -29,6 +29,10 @@ def job(hub, **options):
     return hub.pull_request(snapshot=LIVE, **options)
 
 
+def rerun(job):
+    return job._replace(environ=job.environ | {"GITHUB_RUN_ATTEMPT": "2"})
+
+
 def through_entrypoint(job):
     return job._replace(in_process=False).run()
 
@@ -42,14 +46,59 @@ def assert_no_pass(run):
     [serving(search(50)), recorded(search(200)), {".driftgate.yml": config("require-baseline: true\nfail-on: patch")}],
     ids=["what the verdict does not read", "the baseline", "the policy"],
 )
-def test_slow_run_on_an_old_base_leaves_a_newer_red_alone(hub, move):
+def test_rerun_on_an_old_base_leaves_a_newer_red_alone(hub, move):
     hub.push(serving(REWORDED))
     slow = job(hub)
     hub.main(move)
     assert job(hub).run().code == 1
     red = hub.comment
-    assert_no_pass(through_entrypoint(slow))
+    assert_no_pass(rerun(slow).run())
     assert (hub.states, hub.comment) == (["pending", "failure"], red)
+
+
+def test_first_attempt_that_starts_late_puts_the_newer_result_back(hub):
+    hub.push(serving(REWORDED))
+    late = job(hub)
+    late.environ["GITHUB_RUN_ID"] = "41"
+    hub.main(serving(search(50)))
+    job(hub).run()
+    red = hub.api.statuses[-1], hub.comment
+    assert_no_pass(late.run())
+    assert (hub.api.statuses[-1], hub.comment) == red and "success" not in hub.states
+
+
+@pytest.mark.parametrize(
+    "unreadable",
+    [["commits/.*/statuses"], ["git/ref"], ["commits/.*/statuses", "git/ref"], ["pulls"]],
+    ids=["statuses", "branch", "both", "pull request"],
+)
+@pytest.mark.parametrize("refusal", [403, 404])
+def test_slow_run_does_not_pass_over_a_newer_red_whatever_it_cannot_read(hub, unreadable, refusal):
+    hub.push(serving(REWORDED))
+    slow = job(hub)
+    hub.main(serving(search(50)))
+    job(hub).run()
+    for path in unreadable:
+        hub.api.fail(f"GET {path}", refusal, times=9)
+    assert_no_pass(slow.run())
+    assert hub.states[-1] in ("failure", "error") and "1 breaking change" in hub.comment
+
+
+def test_job_with_no_access_to_statuses_passes_though_the_base_moved(hub):
+    hub.push({"README.md": "hello"})
+    slow = job(hub)
+    hub.main({"other.txt": ""})
+    hub.api.fail(".*statuses", 403, times=9)
+    assert slow.run().code == 0
+
+
+def test_base_that_only_lags_in_the_pull_request_has_not_moved(hub):
+    hub.push({"README.md": "hello"})
+    grow(hub)
+    current = job(hub)
+    hub.api.pulls[7]["merge_commit_sha"] = None
+    hub.api.fail("GET (git/ref|commits/.*/statuses)", 404, times=9)
+    assert (current.run().code, hub.states[-1]) == (0, "success")
 
 
 def test_newer_red_that_arrives_in_the_middle_of_a_run_stands(hub):
@@ -70,14 +119,14 @@ def test_old_red_leaves_a_newer_green_alone(hub):
     hub.push(serving(REWORDED))
     slow = job(hub)
     hub.main({".driftgate.yml": config()})
-    assert (job(hub).run().code, slow.run().code, hub.states) == (0, 1, ["pending", "success"])
+    assert (job(hub).run().code, slow.run().code, hub.states[-1]) == (0, 1, "success")
 
 
 def test_rerun_of_a_pass_beside_a_newer_pass_keeps_the_job_green(hub):
     hub.push({"README.md": "hello"})
     old = job(hub)
     hub.main({"other.txt": ""})
-    assert (job(hub).run().code, old.run().code, hub.states) == (0, 0, ["pending", "success"])
+    assert (job(hub).run().code, rerun(old).run().code, hub.states) == (0, 0, ["pending", "success"])
 
 
 @pytest.mark.parametrize(
@@ -134,7 +183,7 @@ def test_running_a_passed_check_again_after_the_baseline_grew_does_not_cost_the_
     first = job(hub)
     first.run()
     grow(hub)
-    assert_no_pass(first.run())
+    assert_no_pass(rerun(first).run())
     assert (hub.states, hub.api.comments) == (["pending", "success"], [])
 
 
@@ -179,7 +228,7 @@ def test_run_for_the_earlier_base_branch_does_not_pass(hub):
     assert_no_pass(slow.run())
     assert hub.states[-1] == "error" and "another base branch" in hub.comment
     assert (job(hub).run().code, hub.states[-1]) == (0, "success")
-    assert_no_pass(slow.run())
+    assert_no_pass(rerun(slow).run())
     assert hub.states == ["pending", "error", "pending", "success"]
 
 

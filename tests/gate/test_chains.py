@@ -52,3 +52,27 @@ def test_release_notes_give_the_reason_of_each_step(cli, develop):
     develop(search(50), "First cut")
     develop(search(20), "Second cut")
     assert "First cut; Second cut" in cli("diff", "main", "HEAD", "--format", "changelog").out
+
+
+def test_deprecation_that_only_a_step_on_the_way_announced_allows_no_removal(hub, cli, monkeypatch):
+    old = search(name="find_issues")
+    hub.main(project(search(), old, extra="allow-deprecated-removal: true"))
+    announced = search(), old | {"description": "Deprecated: use search instead."}
+    hub.push({"listing.json": listing(*announced), ".driftgate/tracker.json": baseline(*announced)})
+    monkeypatch.chdir(hub.repo.path)
+    hub.repo.write({"listing.json": listing(search(50))})
+    cli("accept", "--base", "change", "--reason", "Smaller pages")
+    accepted = {change["rule"]: change["accepted"] for change in cli("check", "--json").changes}
+    assert accepted == {"constraint-tightened": True, "tool-removed": False}
+
+
+def test_squashed_steps_pass_until_the_commit_between_them_is_lost(hub, cli, develop):
+    for maximum in (50, 20):
+        develop(search(maximum), "Smaller pages")
+    between = hub.repo.git("rev-parse", "change~")
+    hub.repo.git("reset", "--soft", "main")
+    hub.push({})
+    assert hub.check().code == 0
+    hub.repo.git("reflog", "expire", "--expire=now", "--all")
+    hub.repo.git("prune")
+    assert not hub.repo.git("cat-file", "-t", between, check=False) and hub.check().code == 1

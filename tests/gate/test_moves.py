@@ -10,9 +10,9 @@ def rules(run):
     return [change["rule"] for change in run.changes]
 
 
-def workflow(*folders):
+def workflow(*folders, first_steps=()):
     steps = [{"uses": "acme/driftgate@v0", "with": {"working-directory": folder}} for folder in folders]
-    return {".github/workflows/check.yml": str({"jobs": {"contract": {"steps": steps}}})}
+    return {".github/workflows/check.yml": str({"jobs": {"contract": {"steps": [*first_steps, *steps]}}})}
 
 
 def test_moved_project_keeps_its_baseline_and_its_policy(hub):

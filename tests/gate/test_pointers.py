@@ -1,9 +1,10 @@
 """Findings point into the repository: at stale names, at the line at fault, and at what the base had already."""
 
 import json
+import re
 
 import pytest
-from repos import inside, listing, project, search
+from repos import Repo, inside, listing, project, search
 
 from driftgate.check.blame import Edit, line_at_fault
 from driftgate.compare.changes import change
@@ -84,3 +85,21 @@ def test_patch_with_no_words_to_look_up_is_the_bases_only_if_no_code_changed(rep
     repo.commit(project() | readable(search() | {"_meta": {"team": "a"}}))
     repo.commit({edit: "edited"}, "change")
     assert inherited(cli("check", "--json").changes) == {"search": is_known}
+
+
+def test_patch_is_not_called_the_bases_where_code_outside_the_project_changed(repo, cli):
+    repo.commit(inside("mcp", project() | readable(search() | {"_meta": {"team": "a"}})))
+    repo.commit({"shared/tools.py": "edited"}, "change")
+    assert inherited(cli("check", "--root", "mcp", "--json").changes) == {"search": False}
+
+
+def test_odd_file_names_stay_text_and_spoil_no_check(hub):
+    odd = "x\n::error::a,b ##[error]`@octocat<img>\udcff"
+    hub.main(project(search(), search(name="export_csv")) | {f"{odd}/tools.py": "a\nexport_csv\nb\n"})
+    hub.push({"listing.json": listing(search()), f"{odd}/tools.py": "a\nb\nc\n", f"{odd}.md": "export_csv"})
+    job = hub.pull_request()
+    Repo(job.workspace).git("fetch", "-q", f"file://{hub.repo.path}", "main")
+    run = job.run()
+    assert run.code == 1 and run.changes[0]["source"]["line"] == 2 and run.changes[0]["mentions"]
+    assert "\n::error::a" not in run.log and "##[" not in run.log
+    assert "@octocat" in hub.comment and "@octocat" not in re.sub(r"(`+).*?[^`]\1(?!`)", "", hub.comment)

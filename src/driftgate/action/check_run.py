@@ -7,6 +7,7 @@ from driftgate.action.commands.offer import answerable_commit
 from driftgate.action.events import Target
 from driftgate.action.freshness import Conclusion, Freshness, conclude_without_base
 from driftgate.action.outputs import write_outputs
+from driftgate.action.own_workflow import workflow_warnings
 from driftgate.action.publisher import Publisher
 from driftgate.action.servers import server_source
 from driftgate.action.settings import Settings
@@ -54,6 +55,7 @@ class CheckRun:
             self._publisher.set_pending()
 
         verdict = check(step.settings, target, sides, server_source(step, target))
+        verdict = replace(verdict, warnings=[*verdict.warnings, *workflow_warnings(step.settings, sides)])
         if not target.may_run_servers:
             return replace(verdict, origin=_FORK_NOTE)
         return replace(verdict, answerable_commit=answerable_commit(step, target, sides, verdict))
@@ -64,7 +66,9 @@ class CheckRun:
         try:
             if self._freshness is None:
                 return conclude_without_base(self._step, self._target.pull, verdict)
-            return self._freshness.conclude(verdict)
+            return self._freshness.conclude(
+                verdict, has_set_pending=self._publisher.has_set_status, is_status_refused=self._publisher.is_refused
+            )
         except (Exception, KeyboardInterrupt) as error:
             # The status must not stay pending.
             return Conclusion(could_not_check(error, self._step.settings), comments=False)
@@ -74,6 +78,9 @@ class CheckRun:
         if conclusion.sets_status:
             with runner.carrying_on("The status"):
                 self._set_result(verdict)
+        elif conclusion.restores:
+            with runner.carrying_on("The status"):
+                self._publisher.restore(conclusion.restores)
         write_outputs(self._step.settings, runner, verdict)
         if conclusion.comments and self._wants_comment:
             with runner.carrying_on("The comment"):

@@ -1,9 +1,12 @@
 """The commits of the workflow's repository, and the bases that they make."""
 
+import copy
+from dataclasses import replace
 from pathlib import Path
 
 from driftgate.action.github import GitHubApi
-from driftgate.action.store import GitHubStore, unless_missing
+from driftgate.action.history import fork_point
+from driftgate.action.store import GitHubStore
 from driftgate.errors import EvolutionError
 from driftgate.repository.base import Base
 from driftgate.repository.checkout import Checkout
@@ -22,6 +25,11 @@ class Commits:
     def checkout(self) -> Checkout:
         return self._checkout
 
+    def in_folder(self, prefix: str) -> "Commits":
+        other = copy.copy(self)
+        other._checkout = replace(self._checkout, prefix=prefix)
+        return other
+
     def tree(self, commit: str) -> CommitTree:
         return self._checkout.tree(commit)
 
@@ -35,8 +43,8 @@ class Commits:
         if parents := self.git.parents(commit):
             return parents
         for path in ("git/commits", "commits"):
-            with unless_missing():
-                return [parent["sha"] for parent in self._api.get(f"{path}/{commit}")["parents"]]
+            if described := self._api.find(f"{path}/{commit}"):
+                return [parent["sha"] for parent in described["parents"]]
         return []
 
     def merged_onto(self, branch: str, commit: str) -> Base:
@@ -45,17 +53,10 @@ class Commits:
 
     def unmerged(self, branch: str, newest: str, head: str) -> Base:
         """The base for a head that lacks the base's latest commits."""
-        fork_point = self._fork_point(newest, head) or newest
-        origin = self.tree(fork_point)
-        return Base(branch, fork_point, origin, newest, self.tree(newest), origin)
-
-    def _fork_point(self, newest: str, head: str) -> str | None:
-        fork_point = self.git.line("merge-base", "--end-of-options", newest, head)
-        if fork_point is None:
-            with unless_missing():
-                comparison = self._api.get(f"compare/{newest}...{head}", per_page=1)
-                fork_point = comparison.get("merge_base_commit", {}).get("sha")  # Gitea does not name it
-        return fork_point
+        left_at = self.git.line("merge-base", "--end-of-options", newest, head)
+        left_at = left_at or fork_point(self._api, newest, head) or newest
+        origin = self.tree(left_at)
+        return Base(branch, left_at, origin, newest, self.tree(newest), origin)
 
     def _refuse_foreign_clone(self) -> None:
         """No base holds a clone that is not a submodule, so every pull request would pass as its first."""

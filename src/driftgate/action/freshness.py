@@ -2,7 +2,7 @@
 
 A run judges one head on one base. Runs overlap and are re-run, and a base that moves starts no new one. So:
 
-- The result of a run on a newer base is never overwritten.
+- The result of a run on a newer base has the last word.
 - A run for an old head, or for another base branch, does not pass.
 - Where the base merely moved, a pass stands if it also holds against the base's new tip.
 """
@@ -11,10 +11,11 @@ from dataclasses import dataclass, replace
 
 from driftgate.action.checking import check_again
 from driftgate.action.github import GitHubError
-from driftgate.action.history import base_tip, contains
+from driftgate.action.history import contains
+from driftgate.action.present import Present, read_present
 from driftgate.action.pulls import PullRequest, fetch_pull
 from driftgate.action.sides import Sides
-from driftgate.action.statuses import Status, latest_statuses
+from driftgate.action.statuses import Status, status_history
 from driftgate.action.step import Step
 from driftgate.errors import EvolutionError
 from driftgate.policy.verdict import Verdict
@@ -30,16 +31,7 @@ class Conclusion:
     verdict: Verdict
     sets_status: bool = True
     comments: bool = True
-
-
-@dataclass(frozen=True)
-class _Present:
-    """The pull request as it is now."""
-
-    has_newer_head: bool
-    is_retargeted: bool
-    base_tip: str
-    is_open: bool = True
+    restores: Status | None = None  # another run's result, which a pending status has covered
 
 
 class Freshness:
@@ -50,55 +42,67 @@ class Freshness:
         self._base = base
 
     def may_set_pending(self) -> bool:
-        """Not over a result that this run may have to leave standing."""
+        """Not over a result that must stand. A first attempt rarely meets one, so it does not ask, and restores it."""
+        if not self._step.settings.is_rerun:
+            return True
         try:
-            latest = self._latest_status()
-            if latest is None:
+            present = self._present(is_exact=True)
+            if not present.has_base_moved:
                 return True
-            present = self._present()
-            if not self._has_base_moved(present):
-                return True
-            return not self._is_newer(latest, present) and not self._is_earlier_pass(latest, present)
+            history = self._history()
+            if history is None:
+                return False
+            standing = self._standing(history, present)
+            return standing is None or not (
+                self._is_newer(standing, present) or self._is_earlier_pass(standing, present)
+            )
         except GitHubError:
             return False
 
-    def conclude(self, verdict: Verdict) -> Conclusion:
+    def conclude(self, verdict: Verdict, *, has_set_pending: bool, is_status_refused: bool) -> Conclusion:
         try:
-            return self._conclude(verdict, self._present())
+            present = self._present(is_exact=verdict.passed or self._step.settings.is_rerun)
+            history = self._history() if present.has_base_moved else []
+            if verdict.passed:
+                verdict = self._confirmed(verdict, present)
+            if history is not None:
+                return self._among_other_runs(verdict, present, history)
         except EvolutionError as error:
             if verdict.passed:
                 return Conclusion(replace(verdict, error=error))
             return Conclusion(verdict)
 
-    def _conclude(self, verdict: Verdict, present: _Present) -> Conclusion:
-        latest = None
-        if self._has_base_moved(present):
-            latest = self._latest_status()
-        if verdict.passed:
-            verdict = self._confirmed(verdict, present)
+        # Nothing shows whether a run on the newer base has spoken, so no pass may take its place.
+        if not verdict.passed and not _is_stale(verdict):
+            return Conclusion(verdict, comments=not present.has_newer_head)
+        if verdict.passed and present.is_open and not is_status_refused:
+            message = say("The base has moved, and the statuses of other runs cannot be read.")
+            verdict = _withheld(verdict, message, _CHECK_AGAIN)
+        return Conclusion(verdict, sets_status=has_set_pending, comments=False)
 
-        if latest and self._is_newer(latest, present):
+    def _among_other_runs(self, verdict: Verdict, present: Present, history: list[Status]) -> Conclusion:
+        standing = self._standing(history, present)
+        if standing and self._is_newer(standing, present):
             self._notice("A run on a newer base has set the status, so the status and the comment are left to it.")
-            if verdict.passed and latest.state != "success":
+            if verdict.passed and standing.state != "success":
                 message = say("A run on a newer base has the last word, and it has not passed.")
                 verdict = _withheld(verdict, message, say("See that run."))
-            return Conclusion(verdict, sets_status=False, comments=False)
+            return _leaving(standing, history, verdict)
 
-        is_undecided = verdict.error is not None and verdict.error.code == _STALE
-        if latest and is_undecided and self._is_earlier_pass(latest, present):
+        if standing and _is_stale(verdict) and self._is_earlier_pass(standing, present):
             self._notice("This commit passed before the base moved, so its status is left as it was.")
-            return Conclusion(verdict, sets_status=False, comments=False)
+            return _leaving(standing, history, verdict)
 
         if present.has_newer_head:
             self._notice("The pull request has a newer commit, so the comment is left to its run.")
         return Conclusion(verdict, comments=not present.has_newer_head)
 
-    def _confirmed(self, passed: Verdict, present: _Present) -> Verdict:
+    def _confirmed(self, passed: Verdict, present: Present) -> Verdict:
         """The pass if it still holds, and otherwise what takes its place."""
         if present.has_newer_head:
             return _withheld(passed, say("The pull request has a newer commit."), say("See the run for that commit."))
         # The base of a merged pull request holds the change itself, and has used its acceptances up.
-        if not self._has_base_moved(present) or not present.is_open:
+        if not present.has_base_moved or not present.is_open:
             return passed
         if present.is_retargeted:
             return _withheld(passed, say("The pull request has moved to another base branch."), _CHECK_AGAIN)
@@ -119,24 +123,23 @@ class Freshness:
         message = say("{} has changed the baseline since this run's merge was made.", self._pull.base_branch)
         return _withheld(passed, message, _CHECK_AGAIN)
 
-    def _present(self) -> _Present:
-        try:
-            now = fetch_pull(self._step.api, self._pull.number)
-            tip = base_tip(self._step.api, now)
-        except GitHubError as error:
-            if not error.is_forbidden and not error.is_missing:
-                raise
-            self._notice("The token may not read the pull request, so this run takes it to be unchanged.")
-            return _Present(has_newer_head=False, is_retargeted=False, base_tip=self._base.newest_commit)
-        return _Present(now.head != self._pull.head, now.base_branch != self._pull.base_branch, tip, now.is_open)
+    def _present(self, *, is_exact: bool) -> Present:
+        return read_present(self._step, self._pull, self._sides.commits, self._base.newest_commit, is_exact=is_exact)
 
-    def _latest_status(self) -> Status | None:
-        return latest_statuses(self._step.api, self._pull.head).get(self._step.settings.context.lower())
+    def _history(self) -> list[Status] | None:
+        history = status_history(self._step.api, self._pull.head)
+        if history is None:
+            return None
+        return [status for status in history if status.context.lower() == self._step.settings.context.lower()]
 
-    def _has_base_moved(self, present: _Present) -> bool:
-        return present.base_tip != self._base.newest_commit
+    def _standing(self, history: list[Status], present: Present) -> Status | None:
+        """The latest status, apart from the pending ones of this run and of others that are no newer."""
+        for status in history:
+            if status.state != "pending" or self._is_newer(status, present):
+                return status
+        return None
 
-    def _is_newer(self, status: Status, present: _Present) -> bool:
+    def _is_newer(self, status: Status, present: Present) -> bool:
         api, our_base = self._step.api, self._base.newest_commit
         if our_base.startswith(status.base) or not contains(api, present.base_tip, status.base):
             return False
@@ -144,7 +147,7 @@ class Freshness:
             return True
         return not contains(api, our_base, status.base)
 
-    def _is_earlier_pass(self, status: Status, present: _Present) -> bool:
+    def _is_earlier_pass(self, status: Status, present: Present) -> bool:
         """A pass outlives a move of the base when nobody runs the check again, so running it must not cost that."""
         is_same_base = self._base.newest_commit.startswith(status.base) and not present.is_retargeted
         return is_same_base and status.state == "success"
@@ -159,6 +162,17 @@ def conclude_without_base(step: Step, pull: PullRequest, verdict: Verdict) -> Co
         return Conclusion(verdict, comments=fetch_pull(step.api, pull.number).head == pull.head)
     except GitHubError:
         return Conclusion(verdict, comments=False)
+
+
+def _leaving(standing: Status, history: list[Status], verdict: Verdict) -> Conclusion:
+    conclusion = Conclusion(verdict, sets_status=False, comments=False)
+    if standing is history[0] or standing.state == "pending":
+        return conclusion
+    return replace(conclusion, restores=standing)
+
+
+def _is_stale(verdict: Verdict) -> bool:
+    return verdict.error is not None and verdict.error.code == _STALE
 
 
 def _withheld(verdict: Verdict, message: Sentence, advice: Sentence) -> Verdict:

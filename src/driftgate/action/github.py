@@ -51,6 +51,11 @@ class GitHubError(EvolutionError):
         """GitHub answers 422 for a commit that it does not know."""
         return self.status in (404, 422)
 
+    @property
+    def is_unavailable(self) -> bool:
+        """The token may not ask for this, or the server does not offer it."""
+        return self.is_forbidden or self.is_missing
+
 
 @dataclass(frozen=True)
 class _Answer:

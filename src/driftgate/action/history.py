@@ -27,6 +27,10 @@ def contains(api: GitHubApi, commit: str, ancestor: str) -> bool:
     """The ancestor's id may be shortened."""
     if commit.startswith(ancestor):
         return True
-    comparison = api.find(f"compare/{ancestor}...{commit}", per_page=1) or {}
-    fork_point: str = comparison.get("merge_base_commit", {}).get("sha", "")
-    return fork_point.startswith(ancestor)
+    return fork_point(api, ancestor, commit).startswith(ancestor)
+
+
+def fork_point(api: GitHubApi, base: str, head: str) -> str:
+    """Empty where the server does not name it, as Gitea does not."""
+    comparison = api.find(f"compare/{base}...{head}", per_page=1) or {}
+    return str(comparison.get("merge_base_commit", {}).get("sha", ""))

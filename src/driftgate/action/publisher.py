@@ -16,8 +16,8 @@ class Publisher:
         self._step = step
         self._target = target
         self._base = base
-        self._is_refused = False
-        self._has_set_status = False
+        self.is_refused = False
+        self.has_set_status = False
 
     def set_pending(self) -> None:
         self._set_status("pending", "Checking the MCP contract")
@@ -27,6 +27,9 @@ class Publisher:
         if verdict.changes:
             words += f" ({tally(verdict)})"
         self._set_status(_state(verdict), words)
+
+    def restore(self, status: statuses.Status) -> None:
+        self._send_status(status.state, status.description, status.link)
 
     def comment(self, verdict: Verdict) -> None:
         if self._target.pull is None:
@@ -41,17 +44,20 @@ class Publisher:
                 self._step.runner.annotate("warning", f"The comment could not be posted. {error.message}")
 
     def _set_status(self, state: str, words: str) -> None:
-        if self._is_refused:
+        self._send_status(state, statuses.describe(words, self._base), self._step.settings.run_url)
+
+    def _send_status(self, state: str, description: str, link: str | None) -> None:
+        if self.is_refused:
             return
-        body = {"state": state, "context": self._target.context, "description": statuses.describe(words, self._base)}
-        if run_url := self._step.settings.run_url:
-            body["target_url"] = run_url
+        body = {"state": state, "context": self._target.context, "description": description}
+        if link:
+            body["target_url"] = link
         try:
             self._step.api.send("POST", f"statuses/{self._target.commit}", body)
-            self._has_set_status = True
+            self.has_set_status = True
         except GitHubError as error:
-            if error.is_forbidden and not self._has_set_status:
-                self._is_refused = True
+            if error.is_forbidden and not self.has_set_status:
+                self.is_refused = True
                 self._explain_refusal("status", "statuses: write")
             elif state != "pending":
                 message = f"The status could not be set to {state}, so a required check will not show it. {error}"

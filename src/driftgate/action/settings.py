@@ -58,6 +58,15 @@ class Settings:
         return " ".join((self.input("status-context") or "driftgate").split())
 
     @property
+    def action_name(self) -> str:
+        """The repository that this action comes from, which a copy may have renamed."""
+        return self.environ.get("GITHUB_ACTION_REPOSITORY") or "driftgate"
+
+    @property
+    def is_rerun(self) -> bool:
+        return self.environ.get("GITHUB_RUN_ATTEMPT", "1") != "1"
+
+    @property
     def wants_comment(self) -> bool:
         if value := self._value("comment"):
             return value.boolean()

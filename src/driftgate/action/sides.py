@@ -8,9 +8,11 @@ from driftgate.action.events import QueueEntry, Target
 from driftgate.action.pulls import PullRequest
 from driftgate.action.settings import Settings
 from driftgate.action.step import Step
+from driftgate.check.moves import later_folder
 from driftgate.errors import EvolutionError
 from driftgate.repository.base import Base
 from driftgate.repository.checkout import Checkout
+from driftgate.repository.commit_tree import CommitTree
 from driftgate.repository.git import Git
 from driftgate.repository.trees import Tree
 from driftgate.text import say
@@ -36,8 +38,18 @@ def find_sides(step: Step, target: Target) -> Sides:
     if target.pull is None:
         return finder.checked_out(None)
     if target.event != "pull_request":
-        return finder.of_fetched_pull(target.pull, target.pull.test_merge)
+        return following_move(finder.of_fetched_pull(target.pull, target.pull.test_merge))
     return finder.of_pull(target.pull, target.was_retargeted)
+
+
+def following_move(sides: Sides) -> Sides:
+    """For a workflow that comes from the default branch, and so does not know that the change moves the project."""
+    assert sides.base is not None and isinstance(sides.files, CommitTree)
+    folder = later_folder(sides.base.origin, sides.files)
+    if folder is None:
+        return sides
+    commits, base, files = sides.commits.in_folder(folder), sides.base.in_folder(folder), sides.files.in_folder(folder)
+    return Sides(commits, folder, base, files, checkout=None)
 
 
 class SideFinder:

@@ -15,7 +15,14 @@ class Status:
     context: str
     state: str
     base: str  # the start of the commit's id
-    run: int | None
+    description: str
+    link: str | None
+
+    @property
+    def run(self) -> int | None:
+        if match := _RUN_LINK.search(self.link or ""):
+            return int(match[1])
+        return None
 
 
 def describe(words: str, base: str | None) -> str:
@@ -25,22 +32,26 @@ def describe(words: str, base: str | None) -> str:
     return words[: _DESCRIPTION_CHARACTERS - len(ending)] + ending
 
 
-def latest_statuses(api: GitHubApi, commit: str) -> dict[str, Status]:
-    """The latest status that a driftgate step set in each context, by the context in lower case."""
+def status_history(api: GitHubApi, commit: str) -> list[Status] | None:
+    """The statuses that driftgate's steps set, newest first, or `None` where they cannot be read."""
     try:
         newest_first = list(api.pages(f"commits/{commit}/statuses"))
     except GitHubError as error:
-        if error.is_missing or error.is_forbidden:
-            return {}
+        if error.is_unavailable:
+            return None
         raise
-    statuses: dict[str, Status] = {}
+    history = []
     for described in newest_first:
-        base = _NAMED_BASE.search(described.get("description") or "")
-        if base is None:
-            continue
-        run = None
-        if link := _RUN_LINK.search(described.get("target_url") or ""):
-            run = int(link[1])
-        status = Status(described["context"], described.get("state", ""), base[1], run)
-        statuses.setdefault(status.context.lower(), status)
-    return statuses
+        words = described.get("description") or ""
+        if base := _NAMED_BASE.search(words):
+            state = described.get("state", "")
+            history.append(Status(described["context"], state, base[1], words, described.get("target_url")))
+    return history
+
+
+def latest_statuses(api: GitHubApi, commit: str) -> dict[str, Status]:
+    """The latest status in each context, by the context in lower case."""
+    latest: dict[str, Status] = {}
+    for status in status_history(api, commit) or []:
+        latest.setdefault(status.context.lower(), status)
+    return latest

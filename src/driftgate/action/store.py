@@ -1,10 +1,9 @@
 """Reading commits: from the checkout where it has them, and otherwise from GitHub."""
 
 import base64
+import os
 import posixpath
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 from urllib.parse import quote
 
@@ -40,7 +39,7 @@ class GitHubStore(Store):
 
     def _list_contents(self, commit: str, path: str) -> list[Any]:
         try:
-            items = self._api.get(f"contents/{quote(path)}", ref=commit)
+            items = self._api.get(f"contents/{quote(os.fsencode(path))}", ref=commit)
         except GitHubError as error:
             message = say("The commit {} cannot be read. {}", commit[:7], error.message)
             advice = error.suggestion
@@ -66,22 +65,21 @@ class GitHubStore(Store):
         entries = self._git.folder(commit, recursive=True)
         if entries is not None:
             return entries
-        with unless_missing():
-            answer = self._api.get(f"git/trees/{commit}", recursive=1)
-            # Only an answer that says it is whole can show that a file is absent.
-            if answer.get("truncated") is False:
-                return _tree_entries(answer)
+        answer = self._api.find(f"git/trees/{commit}", recursive=1) or {}
+        # Only an answer that says it is whole can show that a file is absent.
+        if answer.get("truncated") is False:
+            return _tree_entries(answer)
         return None
 
     def tagged_commit(self, tag: str) -> str | None:
         if commit := self._git.commit(f"refs/tags/{tag}"):
             return commit
-        with unless_missing():
-            target = self._api.get(f"git/ref/tags/{quote(tag)}")["object"]
-            if target["type"] == "tag":  # an annotated tag is an object of its own
-                target = self._api.get(f"git/tags/{target['sha']}")["object"]
-            return str(target["sha"])
-        return None
+        found = self._api.find(f"git/ref/tags/{quote(tag)}")
+        if found and found["object"]["type"] == "tag":  # an annotated tag is an object of its own
+            found = self._api.find(f"git/tags/{found['object']['sha']}")
+        if found is None:
+            return None
+        return str(found["object"]["sha"])
 
     def submodule(self, path: str, url: str | None) -> Store:
         if path not in self._submodules:
@@ -89,15 +87,6 @@ class GitHubStore(Store):
             name = _repository_name(url or "", self._api.name)
             self._submodules[path] = GitHubStore(git, self._api.of(name)) if name else GitStore(git)
         return self._submodules[path]
-
-
-@contextmanager
-def unless_missing() -> Iterator[None]:
-    try:
-        yield
-    except GitHubError as error:
-        if error.status not in (404, 422):
-            raise
 
 
 def _repository_name(url: str, own_name: str) -> str | None:

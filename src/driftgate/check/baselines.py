@@ -96,7 +96,8 @@ def baseline_state(
     if not is_compared_already:
         changes = comparison.changes(server, mask(proposed, ignored_by_change), mask(live.contract, ignored_by_change))
     base = files.on_base.contract if files.on_base else None
-    if not comparison.any_matter(changes) and not are_calls_stale(proposed, live, base):
+    ignored = (*ignored_by_change, *comparison.policy.ignore)  # a tool's name is the path of all its calls
+    if not comparison.any_matter(changes) and not are_calls_stale(proposed, live, base, ignored):
         return "current"
     return "outdated" if files.is_untouched else "edited"
 

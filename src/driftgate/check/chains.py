@@ -6,13 +6,18 @@ Nobody accepted that. But each acceptance names the commit that it was made agai
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from driftgate.check.baselines import read_baseline
+from driftgate.check.comparison import ServerComparison
 from driftgate.compare.changes import SchemaChange
+from driftgate.compare.rules import ChangeType
 from driftgate.contract.model import Contract
 from driftgate.errors import EvolutionError
-from driftgate.policy.acceptances import Acceptance
+from driftgate.policy.acceptances import Acceptance, reasons_by_id
+from driftgate.policy.apply import judged
+from driftgate.policy.verdict import ServerResult
 from driftgate.repository.commit_tree import CommitTree
 from driftgate.repository.project import find_baseline
 
@@ -28,7 +33,38 @@ class _Route(NamedTuple):
     passed: list[SchemaChange]  # the breaks on the way here
 
 
-def waypoints(tree: CommitTree, acceptances: list[Acceptance], server: str) -> list[Contract]:
+def chained_reasons(
+    start: Contract,
+    result: ServerResult,
+    acceptances: list[Acceptance],
+    history: CommitTree,
+    comparison: ServerComparison,
+    failing_types: tuple[ChangeType, ...],
+) -> dict[str, str]:
+    """A reason for each failing change of the result that is made up of accepted steps alone."""
+    reasons = reasons_by_id(acceptances)
+    failing = []
+    for change in judged(result.changes, comparison.policy, reasons):
+        if change.reason is not None:
+            reasons[change.id] = change.reason
+        elif change.type in failing_types:
+            failing.append(change)
+    if not failing or not acceptances or result.live is None:
+        return {}
+
+    # A deprecation counts where the base announced it, and not where only a step on the way did.
+    policy = replace(comparison.policy, allow_deprecated_removal=False)
+
+    def breaks(old: Contract, new: Contract) -> list[SchemaChange]:
+        changes = judged(comparison.changes(result.server, old, new), policy, reasons)
+        return [change for change in changes if change.type in failing_types]
+
+    stops = _waypoints(history, acceptances, result.server)
+    on_the_way = _find_route(start, stops, result.live.contract, {change.id for change in failing}, breaks)
+    return _reasons_along(on_the_way or [], failing)
+
+
+def _waypoints(tree: CommitTree, acceptances: list[Acceptance], server: str) -> list[Contract]:
     """The server's baseline at each commit that an acceptance was made against."""
     commits = sorted({acceptance.base or "" for acceptance in acceptances} - {tree.commit})
     contracts = []
@@ -42,15 +78,7 @@ def waypoints(tree: CommitTree, acceptances: list[Acceptance], server: str) -> l
     return contracts
 
 
-def chained_reasons(
-    start: Contract, stops: list[Contract], end: Contract, failing: list[SchemaChange], breaks: Breaks
-) -> dict[str, str]:
-    """A reason for each failing change that is made up of accepted steps alone."""
-    failing_ids = {change.id for change in failing}
-    on_the_way = _find_route(start, stops, end, failing_ids, breaks)
-    if on_the_way is None:
-        return {}
-
+def _reasons_along(on_the_way: list[SchemaChange], failing: list[SchemaChange]) -> dict[str, str]:
     still_open = [step for step in on_the_way if not step.accepted]
     reasons = {}
     for change in failing:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from driftgate.compare.calls import coverage, with_call_changes
+from driftgate.compare.calls import coverage, with_call_changes, without_knock_ons
 from driftgate.compare.changes import SchemaChange
 from driftgate.compare.hazards import find_hazards
 from driftgate.compare.observations import estimate_tokens, stripped_keyword_notes
@@ -26,7 +26,7 @@ class ServerComparison:
 
     def result(self, server: str, baseline: Contract, live: Observation, *, is_live: bool = True) -> ServerResult:
         """`is_live` is false where the new side is only another baseline, so that no call was made."""
-        changes = self.changes(server, baseline, live.compared, was_replayed=is_live)
+        changes = self.changes(server, baseline, without_knock_ons(baseline, live), was_replayed=is_live)
         result = ServerResult(server, changes, live=live, notes=list(live.warnings))
         if is_live:
             result = replace(result, calls=_coverage(live))

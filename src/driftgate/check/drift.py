@@ -37,7 +37,7 @@ def check_drift(request: Request) -> Verdict:
     for spec in specs:
         result = _result(comparison, spec, baselines[spec.name], outcomes[spec.name])
         if result.error is None:
-            result = with_package_findings(result, request, spec, None, None)
+            result = with_package_findings(result, request, spec, None, answers_for_dependencies=True)
         results.append(apply_policy(result, policy, {}))
 
     results = with_pointers(results, request, None)

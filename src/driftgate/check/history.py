@@ -3,16 +3,15 @@
 from dataclasses import dataclass, replace
 
 from driftgate.check.baselines import read_baseline
-from driftgate.check.chains import chained_reasons, waypoints
+from driftgate.check.chains import chained_reasons
 from driftgate.check.comparison import ServerComparison
 from driftgate.check.moves import former_folder
 from driftgate.check.renames import KnownServer, addition_of, pair_servers, removal_of
-from driftgate.compare.changes import SchemaChange
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation
 from driftgate.errors import EvolutionError
 from driftgate.policy.acceptances import Acceptance, reasons_by_id
-from driftgate.policy.apply import apply_policy, judged
+from driftgate.policy.apply import apply_policy
 from driftgate.policy.verdict import ServerResult
 from driftgate.repository.checkout import Checkout
 from driftgate.repository.commit_tree import CommitTree
@@ -82,15 +81,9 @@ def with_reasons(
     result: ServerResult, old: Contracts, accepted: Accepted, comparison: ServerComparison
 ) -> ServerResult:
     reasons = reasons_by_id(accepted.acceptances)
-
-    def breaks(before: Contract, after: Contract) -> list[SchemaChange]:
-        changes = judged(comparison.changes(result.server, before, after), comparison.policy, reasons)
-        return [found for found in changes if found.type == "breaking"]
-
-    unexplained = [found for found in result.changes if found.type == "breaking" and found.id not in reasons]
-    if unexplained and accepted.history and result.live and result.server in old:
-        stops = waypoints(accepted.history, accepted.acceptances, result.server)
-        reasons |= chained_reasons(old[result.server], stops, result.live.contract, unexplained, breaks)
+    if accepted.history and result.server in old:
+        start = old[result.server]
+        reasons |= chained_reasons(start, result, accepted.acceptances, accepted.history, comparison, ("breaking",))
     changes = [replace(found, reason=reasons.get(found.id, found.reason)) for found in result.changes]
     return replace(result, changes=changes)
 
@@ -98,4 +91,4 @@ def with_reasons(
 def _former_names(old: Contracts, new: Contracts) -> dict[str, str]:
     gone = [KnownServer(name, None, contract) for name, contract in old.items() if name not in new]
     added = [KnownServer(name, None, contract) for name, contract in new.items() if name not in old]
-    return {name: name for name in new} | pair_servers(gone, added, on_evidence=True)
+    return {name: name for name in new} | pair_servers(gone, added)

@@ -5,6 +5,7 @@ A project with no baseline on the base passes as new. So before that is believed
 
 import posixpath
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from driftgate.errors import EvolutionError
 from driftgate.repository.commit_tree import GITMODULES, CommitTree, submodule_urls
@@ -14,9 +15,19 @@ from driftgate.repository.workflows import checked_folders
 from driftgate.text import listing, say
 
 
+class Departure(NamedTuple):
+    folder: str
+    server: str
+
+
+def top_of(files: Tree, folder: str) -> Tree:
+    """The whole repository, from the files of the project in that folder."""
+    return Subfolder(files, path_from(folder, ""))
+
+
 def former_folder(base: CommitTree, files: Tree, servers: list[str]) -> str | None:
     """Where the base has the project, if that is another folder. `files` are the project's in the change."""
-    change = Subfolder(files, path_from(base.prefix, ""))
+    change = top_of(files, base.prefix)
     left = [folder for folder in _project_folders(base, change) if _was_left(folder, base, change)]
     if len(left) <= 1:
         return left[0] if left else None
@@ -40,13 +51,32 @@ def former_folder(base: CommitTree, files: Tree, servers: list[str]) -> str | No
     return left[0]
 
 
-def former_folder_of_server(base: CommitTree, files: Tree, server: str) -> str | None:
-    """The other project that the change took one server from, if there is one."""
-    change = Subfolder(files, path_from(base.prefix, ""))
+def later_folder(base: CommitTree, change: CommitTree) -> str | None:
+    """Where the change has moved the project to, for a workflow that still names the base's folder."""
+    servers = servers_with_baselines(base)
+    if not servers or not _was_emptied(base, change):
+        return None
+    arrivals = []
+    for folder in _project_folders(change, base.in_folder("")):
+        there = change.in_folder(folder)
+        if servers_with_baselines(base.in_folder(folder)):
+            continue
+        if former_folder(base.in_folder(folder), there, servers_with_baselines(there)) == base.prefix:
+            arrivals.append(folder)
+    if len(arrivals) > 1:
+        arrivals = [folder for folder in arrivals if servers_with_baselines(change.in_folder(folder)) == servers]
+    if len(arrivals) != 1:
+        return None
+    return arrivals[0]
+
+
+def departures(base: CommitTree, change: Tree) -> Iterator[Departure]:
+    """The servers that the change takes from other projects. `change` is its whole repository."""
     for folder in _project_folders(base, change):
-        if find_baseline(base.in_folder(folder), server) and not find_baseline(Subfolder(change, folder), server):
-            return folder
-    return None
+        remaining = servers_with_baselines(Subfolder(change, folder))
+        for server in servers_with_baselines(base.in_folder(folder)):
+            if server not in remaining:
+                yield Departure(folder, server)
 
 
 def _project_folders(base: CommitTree, change: Tree) -> list[str]:
@@ -62,27 +92,31 @@ def _project_folders(base: CommitTree, change: Tree) -> list[str]:
 def _paths(base: CommitTree, change: Tree) -> Iterator[str]:
     """A submodule is entered only if the project can have come from it."""
     remaining_submodules = submodule_urls(change.read(GITMODULES) or b"")
+    removed_submodules = submodule_urls(base.in_folder("").read(GITMODULES) or b"").keys() - remaining_submodules.keys()
     for path, entry in base.everything().items():
         if entry.kind != "submodule":
             yield path
             continue
         holds_the_project = f"{base.prefix}/".startswith(f"{path}/")
-        if holds_the_project or path not in remaining_submodules:
+        if holds_the_project or path in removed_submodules:
             for inner in base.in_folder(path).in_own_repository().everything():
                 yield f"{path}/{inner}"
 
 
 def _was_left(folder: str, base: CommitTree, change: Tree) -> bool:
     """Whether the change ends the checks of that folder. Otherwise it is another project of a monorepo."""
-    before, after = base.in_folder(folder), Subfolder(change, folder)
-    if not servers_with_baselines(after):
-        return True
-    if find_config(before) and not find_config(after):
+    if _was_emptied(base.in_folder(folder), Subfolder(change, folder)):
         return True
     was_checked, is_checked = checked_folders(base.in_folder("")), checked_folders(change)
     if was_checked is None or is_checked is None:
         return False
     return folder in was_checked and folder not in is_checked
+
+
+def _was_emptied(before: Tree, after: Tree) -> bool:
+    if not servers_with_baselines(after):
+        return True
+    return find_config(before) is not None and find_config(after) is None
 
 
 def _is_copy(server: str, old: Tree, new: Tree) -> bool:

@@ -4,28 +4,38 @@ from dataclasses import replace
 
 from driftgate.capture.spec import ServerSpec
 from driftgate.check.request import Request, has_package
+from driftgate.check.servers import Server
+from driftgate.contract.observation import Observation
 from driftgate.policy.verdict import ServerResult
-from driftgate.repository.base import Base
+from driftgate.repository.trees import Tree
+
+
+def edits_dependencies(server: Server, files: Tree, live: Observation | None) -> bool:
+    if not has_package(server.spec, server.base_spec):
+        return False
+    from driftgate.package.declared import dependencies_differ
+
+    return dependencies_differ(server.base.origin.read, files.read, server.spec, live)
 
 
 def with_package_findings(
-    result: ServerResult, request: Request, spec: ServerSpec, base_spec: ServerSpec | None, base: Base | None
+    result: ServerResult,
+    request: Request,
+    spec: ServerSpec,
+    base_spec: ServerSpec | None,
+    answers_for_dependencies: bool,
 ) -> ServerResult:
-    """`base` is `None` in a drift check."""
+    """A drift check answers for a dependency's bad release, and so does a change that edits the dependencies."""
     if result.live is None or not has_package(spec, base_spec):
         return result
-    from driftgate.package.declared import dependencies_differ
     from driftgate.package.findings import judge_package
 
-    edits_dependencies = base is not None and dependencies_differ(
-        base.origin.read, request.files.read, spec, result.live
-    )
     trial = judge_package(
         result.live,
         spec,
         base_spec,
-        is_drift=base is None,
-        edits_dependencies=edits_dependencies,
+        is_drift=False,
+        edits_dependencies=answers_for_dependencies,
         is_skipped=request.skipped.package,
     )
     changes = [change.on_server(result.server) for change in trial.changes]

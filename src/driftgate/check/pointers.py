@@ -112,24 +112,28 @@ class _Sources:
         """`paths` are the files that hold the quote from the new wording."""
         sources = [path for path in paths if not _HISTORY.search(path)]
         if not sources:
-            return all(_PROSE.search(path) for path in self._changed_paths)
+            return self._edits_only_prose
         for path in sorted(sources)[:_MAX_EDITS]:
             if _text(base.origin, path).count(quote) < _text(self._files, path).count(quote):
                 return False
         return True
 
     @cached_property
-    def _changed_paths(self) -> list[str]:
+    def _edits_only_prose(self) -> bool:
+        """In the whole repository, since a server may be built from code outside its project's folder."""
         assert self._base is not None
-        paths = islice(self._checkout.changed_since(self._base.origin), _MAX_CHANGED_PATHS)
-        return [path for path in dict.fromkeys(paths) if not _HISTORY.search(path) or path.startswith(".driftgate.")]
+        for path in replace(self._checkout, prefix="").changed_since(self._base.origin.in_folder("")):
+            is_config = posixpath.basename(path).startswith(".driftgate.")
+            if is_config or not (_PROSE.search(path) or _HISTORY.search(path)):
+                return False
+        return True
 
     @cached_property
     def _edits(self) -> list[Edit]:
         """The source files that the change edits. None if there are too many to be sure of one."""
         assert self._base is not None
         paths = []
-        for path in self._changed_paths:
+        for path in dict.fromkeys(islice(self._checkout.changed_since(self._base.origin), _MAX_CHANGED_PATHS)):
             if not _PROSE.search(path) and not _TESTS.search(path) and not _HISTORY.search(path):
                 paths.append(path)
         if len(paths) > _MAX_EDITS:

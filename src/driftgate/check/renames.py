@@ -27,14 +27,14 @@ class KnownServer:
         return {tool["name"] for tool in self.contract.tools or ()}
 
 
-def pair_servers(gone: Iterable[KnownServer], new: Iterable[KnownServer], *, on_evidence: bool) -> dict[str, str]:
-    """Each renamed server's old name, by its new one. Unless `on_evidence` is set, as many as possible are paired."""
+def pair_servers(gone: Iterable[KnownServer], new: Iterable[KnownServer]) -> dict[str, str]:
+    """Each renamed server's old name, by its new one."""
     pairs = sorted(product(gone, new), key=lambda pair: _likeness(*pair), reverse=True)
     old_names: dict[str, str] = {}
     for before, after in pairs:
         if after.name in old_names or before.name in old_names.values():
             continue
-        if _likeness(before, after) > 0 or not on_evidence:
+        if _likeness(before, after) > 0:
             old_names[after.name] = before.name
     return old_names
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from driftgate.repository.commit_tree import CommitTree
 from driftgate.repository.git import Git, GitStore
 from driftgate.repository.store import Store
-from driftgate.repository.trees import DiskTree, Tree
+from driftgate.repository.trees import DiskTree, RememberedTree, Tree
 
 
 class Match(NamedTuple):
@@ -30,6 +30,9 @@ class Checkout:
 
     def files(self, on_disk: DiskTree) -> Tree:
         """The project's files, with those that a sparse checkout left out."""
+        return RememberedTree(self._completed(on_disk))
+
+    def _completed(self, on_disk: DiskTree) -> Tree:
         if self.git.line("config", "--type=bool", "core.sparseCheckout") != "true":
             return on_disk
         head = self.git.commit("HEAD")
@@ -69,7 +72,7 @@ def find_checkout(root: Path) -> Checkout | None:
     if not Path.cwd().is_relative_to(top):
         # Reached from outside, a submodule is judged as part of the repository that pins it.
         top = git.line("rev-parse", "--show-superproject-working-tree") or top
-    git = Git(Path(top))
+    git = Git(Path(top), may_fetch=True)
     return Checkout(git, GitStore(git), _prefix_as_written(root, Path(top)))
 
 

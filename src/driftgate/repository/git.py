@@ -11,18 +11,22 @@ from driftgate.text import say
 
 # With these set, git would take the folder that it is run in for the top of the repository.
 _SET_FOR_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
-_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_NO_REPLACE_OBJECTS": "1", "GIT_TERMINAL_PROMPT": "0"}
+_PLAIN = {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_TERMINAL_PROMPT": "0"}
 _LIKELY_DEFAULTS = ("origin/main", "origin/master", "main", "master", "trunk", "develop")
 
 
 class Git:
-    def __init__(self, folder: Path, *, trust_owner: bool = False) -> None:
-        """`trust_owner` is for a container, where the workspace belongs to another user."""
+    def __init__(self, folder: Path, *, trust_owner: bool = False, may_fetch: bool = False) -> None:
+        """`trust_owner` is for a container, where the workspace belongs to another user.
+
+        `may_fetch` lets a partial clone get a file that it lacks from its remote, as it does for `git diff`.
+        """
         self.path = folder
         self._trust_owner = trust_owner
+        self._may_fetch = may_fetch
 
     def inside(self, folder: str) -> "Git":
-        return Git(self.path / folder, trust_owner=self._trust_owner)
+        return Git(self.path / folder, trust_owner=self._trust_owner, may_fetch=self._may_fetch)
 
     def run(self, *arguments: str) -> bytes | None:
         """The output, or `None` if git failed."""
@@ -30,7 +34,9 @@ class Git:
         if self._trust_owner:
             settings += ["-c", "safe.directory=*"]
         command = ["git", *settings, "-C", str(self.path), *arguments]
-        environ = {name: value for name, value in os.environ.items() if name not in _SET_FOR_HOOKS} | _OFFLINE
+        environ = {name: value for name, value in os.environ.items() if name not in _SET_FOR_HOOKS} | _PLAIN
+        if not self._may_fetch:
+            environ["GIT_NO_LAZY_FETCH"] = "1"
         try:
             done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environ, timeout=60)
         except (OSError, ValueError, subprocess.TimeoutExpired):

@@ -2,6 +2,7 @@
 
 import hashlib
 import posixpath
+from functools import cache
 from pathlib import Path
 from typing import Protocol
 
@@ -60,6 +61,20 @@ class DiskTree:
         if not is_inside:
             raise leaves_repository(path)
         return file
+
+
+class RememberedTree:
+    """Gives each answer again as it first gave it, so that a server's setup cannot change what was read before it."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._read = cache(tree.read)
+        self._files = cache(tree.files)
+
+    def read(self, path: str) -> bytes | None:
+        return self._read(path)
+
+    def files(self, folder: str) -> dict[str, str]:
+        return self._files(folder)
 
 
 class Subfolder:

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from driftgate.action.checking import check, request_for
 from driftgate.action.commands.addressing import require_addressed
 from driftgate.action.commands.artifact import fetch_snapshots, finished_status
-from driftgate.action.commands.committing import commit_files, newer_head
+from driftgate.action.commands.committing import can_commit_to, commit_files, newer_head
 from driftgate.action.commands.parsing import Command, Comment, parse_command, read_comment
 from driftgate.action.commands.replies import Declined, reply
 from driftgate.action.events import Event, Target
@@ -15,7 +15,7 @@ from driftgate.action.history import base_tip, branch_tip, contains
 from driftgate.action.outputs import write_outputs
 from driftgate.action.publisher import Publisher
 from driftgate.action.pulls import PullRequest, fetch_pull
-from driftgate.action.sides import SideFinder, Sides
+from driftgate.action.sides import SideFinder, Sides, following_move
 from driftgate.action.snapshots import supplied
 from driftgate.action.statuses import latest_statuses
 from driftgate.action.step import Step
@@ -81,10 +81,13 @@ class _Answer:
         # As the CLI would see it, in a checkout of the head.
         finder = SideFinder(self._step)
         base = finder.commits.unmerged(pull.base_branch, tip, pull.head)
-        sides = finder.fetched(base, pull.head)
+        sides = following_move(finder.fetched(base, pull.head))
+        if not can_commit_to(sides.commits.tree(pull.head)):
+            words = "driftgate cannot commit into a submodule or through a link. Run {} or {}, and push the files."
+            raise Declined(say(words, "driftgate accept", "driftgate snapshot"))
         files = self._files(command, sides, base, obtain)
         commit = commit_files(self._api, pull, sides, files, _headline(command), self._credit())
-        return self._report(pull, finder.fetched(base, commit), commit, tip, obtain)
+        return self._report(pull, replace(sides, files=sides.commits.tree(commit)), commit, tip, obtain)
 
     def _require_writer(self) -> None:
         access = self._api.find(f"collaborators/{quote(self._comment.author, safe='')}/permission") or {}
@@ -101,7 +104,9 @@ class _Answer:
         return pull
 
     def _files(self, command: Command, sides: Sides, base: Base, obtain: Obtain) -> Files:
-        verdict = check_against(request_for(self._step.settings, sides, obtain), base, is_refreshing=True)
+        """`base` is in the folder that the workflow names, which the change may have left."""
+        request = request_for(self._step.settings, sides, obtain)
+        verdict = check_against(request, base.in_folder(sides.folder), is_refreshing=True)
         _require_same_baselines(verdict, base)
         if verdict.errors:
             raise verdict.errors[0]

@@ -10,6 +10,7 @@ from driftgate.action.pulls import PullRequest, commit_id
 from driftgate.action.sides import Sides
 from driftgate.check.accepting import Files
 from driftgate.errors import EvolutionError
+from driftgate.repository.commit_tree import CommitTree
 from driftgate.repository.project import BASELINES
 from driftgate.text import say, shorten
 
@@ -20,6 +21,12 @@ _MUTATION = "mutation($input: CreateCommitOnBranchInput!) { createCommitOnBranch
 def newer_head(commit: str) -> Declined:
     words = say("{} is not this pull request's latest commit, so nothing was committed.", commit[:12])
     return Declined(say("{} Read the report on the latest one, and use its line.", words))
+
+
+def can_commit_to(project: CommitTree) -> bool:
+    """A file that is committed below a submodule or a link would replace it with a plain folder."""
+    baselines = project.in_folder(posixpath.join(project.prefix, BASELINES))
+    return project.in_own_repository() == project and baselines.in_own_repository() == baselines
 
 
 def commit_files(api: GitHubApi, pull: PullRequest, sides: Sides, files: Files, headline: str, body: str) -> str:
