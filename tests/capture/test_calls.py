@@ -8,6 +8,7 @@ from servers.running import failure, listed, observed, script
 
 from driftgate.capture import calling, validation
 from driftgate.compare.calls import are_calls_stale, coverage, with_call_changes
+from driftgate.compare.greeting import compare_greetings
 from driftgate.compare.stdout import stdout_hazards
 from driftgate.contract.baseline import serialise
 from driftgate.contract.calls import ListedCall
@@ -150,6 +151,14 @@ def test_new_text_on_stdout_is_a_hazard(tmp_path):
     assert [hazard.path for hazard in stdout_hazards(quiet, noisy.compared)] == ["stdout", "risky.calls"]
     again = run(tmp_path, RISKY, habits="banner prints", baseline=noisy.contract)
     assert stdout_hazards(noisy.contract, again.compared) == []
+
+
+def test_text_that_runs_into_the_first_response_is_a_break(tmp_path):
+    banner, unended = (run(tmp_path, habits=habits).contract for habits in ("banner", "unended"))
+    assert [(change.rule, change.path) for change in compare_greetings(banner, unended)] == [
+        ("listing-refused", "stdout")
+    ]
+    assert [*compare_greetings(unended, unended), *compare_greetings(unended, banner)] == []
 
 
 @pytest.mark.parametrize("era", ["handshake", "stateless"])

@@ -130,6 +130,21 @@ def test_a_lost_revision_is_seen_on_every_transport(tmp_path, transport, now, ex
     assert rules(baseline, contract(now, baseline)) == expected
 
 
+@pytest.mark.parametrize("path", ["/mcp", "/sse"])
+def test_a_call_that_ends_the_conversation_costs_no_revision(tmp_path, path):
+    broken = {"tools": [{"name": "t"}], "statuses": {"tools/call": 401}}
+    with serving(broken) as http:
+        contract = observed(tmp_path, url=http.url + path, calls=(ListedCall("t"),)).contract
+    assert (contract.calls[0].has_failed, contract.revisions) == (True, HANDSHAKE | {STATELESS: False})
+
+
+def test_silence_over_sse_is_not_waited_out(tmp_path, monkeypatch):
+    monkeypatch.setattr(probes, "_HEAD_START_SECONDS", 0)
+    monkeypatch.setattr(probes, "_PATIENCE_SECONDS", 0)
+    with serving({"tools": [], "ignores": "server/discover"}) as http:
+        assert observed(tmp_path, url=http.url + "/sse", timeout=3600).contract.revisions == HANDSHAKE
+
+
 @pytest.mark.parametrize(
     ("manners", "pinned", "before", "listed_in", "expected"),
     [

@@ -85,6 +85,8 @@ if "needs-fixture" in HABITS and not os.listdir(os.environ["DRIFTGATE_SCRATCH"])
     sys.exit("no fixture")
 if "banner" in HABITS:
     print(time.ctime(), f"Notes v1.{os.getpid()} ready in {os.getcwd()}", flush=True)
+if "unended" in HABITS:
+    print("Loading", end="", flush=True)
 if "locks" in HABITS:
     lock = os.open("lock", os.O_CREAT | os.O_RDWR)
     try:

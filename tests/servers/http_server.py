@@ -1,7 +1,8 @@
 """The listing server over Streamable HTTP and, at /sse, the older SSE: `python http_server.py LISTING.json PORT`.
 
 More keys of the listing set its manners: `token` (a required bearer token), `streams` (answer as events),
-`statuses` (a bare HTTP status for a method) and `raw` (the text of the tools/list result, in Latin-1).
+`statuses` (a bare HTTP status for a method), `ignores` (a method that gets no answer over SSE) and
+`raw` (the text of the tools/list result, in Latin-1).
 """
 
 import contextlib
@@ -24,6 +25,8 @@ class Handler(BaseHTTPRequestHandler):
         if status := self.refusal(message.get("method"), ("/mcp", "/messages"), 405 if self.path == "/sse" else 404):
             return self.respond(status, "text/plain", b"No.")
         response = reply(listing, message)
+        if message.get("method") == listing.get("ignores", ""):
+            response = None
         data = json.dumps(response).encode()
         if "raw" in listing and message.get("method") == "tools/list":
             data = f'{{"jsonrpc": "2.0", "id": {message["id"]}, "result": {listing["raw"]}}}'.encode("latin-1")

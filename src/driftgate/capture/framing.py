@@ -34,6 +34,7 @@ class Framer:
         self._partial = bytearray()
         self._lines = 0
         self._has_responded = False
+        self.has_mended_a_response = False
 
     def feed(self, chunk: bytes) -> Iterator[Item]:
         """An empty chunk ends the output, and with it the last line."""
@@ -61,6 +62,7 @@ class Framer:
                 prefix = b""
             elif start and not self._has_responded:
                 messages = _after_a_banner(line[start.start() :])
+                self.has_mended_a_response = bool(messages)
             if messages:
                 stray = prefix
         if stray:

@@ -6,13 +6,12 @@ from typing import Any
 
 from driftgate.capture import faults
 from driftgate.capture.connection import Connection
-from driftgate.contract.model import REVISIONS, Item, era_of
+from driftgate.contract.model import HANDSHAKE_REVISIONS, REVISIONS, Item, era_of
 from driftgate.contract.noise import META_PREFIX
 from driftgate.text import literal, say
 from driftgate.version import __version__
 
 _CLIENT_INFO = {"name": "driftgate", "version": __version__}
-_HANDSHAKE_REVISIONS = [revision for revision in REVISIONS if era_of(revision) == "handshake"]
 
 
 @dataclass(frozen=True)
@@ -40,13 +39,13 @@ async def greet(connection: Connection, pinned: str | None, capabilities: Item) 
     if pinned is not None:
         return await _initialize(connection, pinned, capabilities)
     try:
-        return await _initialize(connection, _HANDSHAKE_REVISIONS[-1], capabilities)
+        return await _initialize(connection, HANDSHAKE_REVISIONS[-1], capabilities)
     except faults.RefusalError as error:
         refusal = error
     if refusal.rpc_code is None and refusal.status != 400:
         raise refusal
     offered = _revisions(refusal.data, "supported")
-    if older := [revision for revision in _HANDSHAKE_REVISIONS[:-1] if revision in offered]:
+    if older := [revision for revision in HANDSHAKE_REVISIONS[:-1] if revision in offered]:
         return await _initialize(connection, older[-1], capabilities)
     try:
         return await _discover(connection, REVISIONS[-1], capabilities)

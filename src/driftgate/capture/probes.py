@@ -17,7 +17,7 @@ from driftgate.capture.negotiation import answers_revision, greet
 from driftgate.capture.outcomes import records_of
 from driftgate.capture.process import Child
 from driftgate.capture.questions import Answers, Questions, Visit
-from driftgate.contract.model import FIRST_STATELESS_REVISION, REVISIONS, Contract, era_of
+from driftgate.contract.model import FIRST_STATELESS_REVISION, HANDSHAKE_REVISIONS, REVISIONS, Contract, era_of
 from driftgate.errors import EvolutionError
 from driftgate.text import say
 
@@ -31,29 +31,32 @@ def visit(launch: Launch, child: Child | None, questions: Questions) -> Visit:
     """Raises only if the server cannot be listed. What goes wrong after that is part of what was seen."""
     dialogue = Dialogue(launch, child)
     probe = _Probe(launch, questions)
+    has_broken_off = False
     try:
         dialogue.run(probe.run, launch.spec.timeout)
     except EvolutionError as error:
         if probe.listing is None:
             raise
         probe.caller.broke_off(error)
+        has_broken_off = True
     assert probe.listing is not None
 
-    if launch.url is not None:
+    if launch.url is not None and not has_broken_off:
         _ask_on_new_connections(dialogue, launch, questions, probe.answers)
     records = records_of(probe.caller.replies, probe.listing, launch.redactor)
     contract = replace(launch.redactor.contract(probe.listing), calls=records)
-    return Visit(contract, probe.answers)
+    return Visit(contract, probe.answers, has_broken_off)
 
 
 def ask(launch: Launch, child: Child | None, revision: str, *, is_expected: bool) -> Answers:
-    """Open the conversation with this revision. If it is one of the handshake, go on to ask for the others."""
+    """Ask a newly started server for this revision, and then for whatever else the same start can tell."""
     answers = Answers()
+    dialogue = Dialogue(launch, child)
 
     async def job(connection: Connection) -> None:
         if era_of(revision) == "handshake":
             await _ask_fresh(launch, revision, answers, connection)
-            await _ask_again(launch, REVISIONS, answers, connection)
+            await _ask_again(launch, HANDSHAKE_REVISIONS, answers, connection)
         elif is_expected:
             await _ask_fresh(launch, revision, answers, connection)
             answers.greets_after_discovery = await _greets(launch, connection)
@@ -61,8 +64,21 @@ def ask(launch: Launch, child: Child | None, revision: str, *, is_expected: bool
             await _ask_despite_silence(launch, revision, answers, connection)
 
     with contextlib.suppress(EvolutionError):
-        Dialogue(launch, child).run(job, launch.spec.timeout)
+        if launch.url is None:
+            dialogue.run(job, launch.spec.timeout)
+        else:
+            _ask_over_http(dialogue, launch, revision, is_expected, answers)
     return answers
+
+
+def _ask_over_http(dialogue: Dialogue, launch: Launch, revision: str, is_expected: bool, answers: Answers) -> None:
+    # A greeting finds the transport first, or the refusal of the wrong one would pass for a no to the revision.
+    greeting = partial(greet, pinned=launch.spec.protocol, capabilities=launch.spec.client_capabilities)
+    dialogue.run(greeting, launch.spec.timeout)
+    questions = Questions(revisions=[revision, *HANDSHAKE_REVISIONS])
+    if is_expected:
+        questions = replace(questions, expected=[revision])
+    _ask_on_new_connections(dialogue, launch, questions, answers)
 
 
 class _Probe:

@@ -33,3 +33,4 @@ class Answers:
 class Visit:
     contract: Contract  # with the calls of this one start, and without revisions
     answers: Answers
+    has_broken_off: bool  # a call ended the conversation, so no revision was asked for after it

@@ -66,6 +66,7 @@ class StdioTransport(Transport):
             if consumed > sizes.MAX_BYTES:
                 raise faults.too_many_bytes()
             for message in framer.feed(chunk):
+                self.stray.hides_a_response = framer.has_mended_a_response
                 try:
                     await deliver.send(self._envelope(message))
                 except anyio.BrokenResourceError:

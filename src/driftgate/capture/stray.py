@@ -3,6 +3,7 @@
 import re
 
 from driftgate.capture.redaction import Redactor
+from driftgate.contract.model import UNENDED_LINE
 
 _MAX_LINES = 100
 _LINE_BYTES = 2_000
@@ -17,6 +18,7 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 class StrayText:
     def __init__(self) -> None:
         self.count = 0
+        self.hides_a_response = False
         self._lines: list[bytes] = []
 
     def add(self, line: bytes) -> None:
@@ -26,7 +28,10 @@ class StrayText:
 
     def openings(self, redactor: Redactor) -> tuple[str, ...]:
         """The first plain words of each line so far: enough to tell a new line, and the same at every start."""
-        return tuple(sorted({_opening(redactor.line(line.decode(errors="replace"))) for line in self._lines}))
+        openings = {_opening(redactor.line(line.decode(errors="replace"))) for line in self._lines}
+        if self.hides_a_response:
+            openings.add(UNENDED_LINE)
+        return tuple(sorted(openings))
 
 
 def _opening(line: str) -> str:

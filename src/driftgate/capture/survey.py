@@ -19,7 +19,7 @@ from driftgate.contract.baseline import same_listing
 from driftgate.contract.calls import ListedCall, by_key
 from driftgate.contract.model import (
     FIRST_STATELESS_REVISION,
-    LAST_HANDSHAKE_REVISION,
+    HANDSHAKE_REVISIONS,
     REVISIONS,
     Contract,
     Route,
@@ -69,7 +69,7 @@ class _Survey:
         for revision in reversed(REVISIONS):
             if revision not in self._known and self._is_plainly_refused(revision, visit):
                 self._known[revision] = False
-            if revision not in self._known and self._needs_a_start(revision):
+            if revision not in self._known and self._needs_a_start(revision, visit):
                 self._ask_alone(revision, visit)
         return replace(visit.contract, revisions=self._known, revision_routes=self._routes)
 
@@ -137,8 +137,8 @@ class _Survey:
         was_passed_over = revision > listed_in or era_of(listed_in) == "stateless"
         return was_passed_over and self._server.spec.protocol is None
 
-    def _needs_a_start(self, revision: str) -> bool:
-        if self._server.spec.url:
+    def _needs_a_start(self, revision: str, visit: Visit) -> bool:
+        if self._server.spec.url and not visit.has_broken_off:
             # It has had a connection of its own. A second try is for a server that an earlier question brought down.
             return revision in self._expected()
         return revision not in self._asked_apart
@@ -170,7 +170,7 @@ class _Survey:
         if era_of(visit.contract.protocol_version or "") == "handshake":
             return FIRST_STATELESS_REVISION
         if self._server.spec.protocol is not None:
-            return LAST_HANDSHAKE_REVISION
+            return HANDSHAKE_REVISIONS[-1]
         return None  # the listing has tried the handshake already
 
     def _learn(self, answers: Answers) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 from driftgate.compare.changes import SchemaChange, change
 from driftgate.compare.location import Location
 from driftgate.compare.revisions import compare_revisions
+from driftgate.compare.stdout import stdout_changes
 from driftgate.compare.wording import note_changes
 from driftgate.contract.model import Contract, Item, era_of
 from driftgate.schema.values import equal
@@ -17,6 +18,7 @@ _CONTAINERS = ("experimental", "extensions")
 
 def compare_greetings(old: Contract, new: Contract) -> Iterator[SchemaChange]:
     yield from compare_revisions(old, new)
+    yield from stdout_changes(old, new)
     # One SDK declares other capabilities in each era.
     if old.capabilities is not None and new.capabilities is not None and _is_same_era(old, new):
         location = Location("server", "capabilities")

@@ -12,9 +12,11 @@ Era = Literal["handshake", "stateless"]
 Route = Literal["first", "last", "apart"]
 
 SCHEMA_KEYS = ("inputSchema", "outputSchema")
-REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28")
-LAST_HANDSHAKE_REVISION = "2025-11-25"
+HANDSHAKE_REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 FIRST_STATELESS_REVISION = "2026-07-28"
+REVISIONS = (*HANDSHAKE_REVISIONS, FIRST_STATELESS_REVISION)
+# Stands among a contract's `stdout` for text that runs into the first response, which clients then cannot read.
+UNENDED_LINE = "(text with no line end)"
 
 
 def era_of(revision: str) -> Era:
