@@ -33,10 +33,24 @@ def discriminated(*branches):
     return {"oneOf": list(branches), "discriminator": {"propertyName": "kind"}}
 
 
+def decimal(digits):
+    """As pydantic 2.12 and 2.13 list one."""
+    return any_of(NUMBER, STRING | {"pattern": r"^(?!^[-+.]*$)[+-]?0*" + digits})
+
+
+def keyed_map(pattern):
+    return {"type": "object", "patternProperties": {pattern: INTEGER}}
+
+
 def json_text(content):
     return STRING | {"contentMediaType": "application/json", "contentSchema": content}
 
 
+ANY_DIGITS, TWO_PLACES = decimal(r"\d*\.?\d*$"), decimal(r"\d*\.?\d{0,2}0*$")
+FOUR_DIGITS = decimal(r"(?:\d{0,4}|(?=[\d.]{1,5}0*$)\d*\.\d*0*$)")
+SIX_DIGITS = decimal(r"(?:\d{0,6}|(?=[\d.]{1,7}0*$)\d*\.\d*0*$)")
+PETS = {"oneOf": [pet("cat", lives=INTEGER), pet("dog")]}
+EVALUATED = {"unevaluatedProperties": False}
 NOW, LATER = defaulted("now"), pet("later")
 
 # Old, new, and the rules of all findings that are more than a patch.
@@ -74,6 +88,32 @@ INPUTS = {
         obj("at", at=ZOD_TIME | {"format": "time"}, n=SMALL), ["constraint-tightened"]),
     "decimal": (any_of(NUMBER, STRING), any_of(NUMBER, DECIMAL), []),
     "string becomes decimal": (STRING, any_of(NUMBER, DECIMAL), ["constraint-tightened", "type-widened"]),
+    "digits limited": (ANY_DIGITS, FOUR_DIGITS, ["constraint-tightened"]),
+    "digits no longer limited": (FOUR_DIGITS, ANY_DIGITS, ["constraint-relaxed"]),
+    "fewer digits": (SIX_DIGITS, FOUR_DIGITS, ["constraint-tightened"]),
+    "more digits": (FOUR_DIGITS, SIX_DIGITS, ["constraint-relaxed"]),
+    "digits now listed": (any_of(NUMBER, STRING), FOUR_DIGITS, []),
+    "number gets few places": (NUMBER, TWO_PLACES, ["constraint-tightened", "type-widened"]),
+    "integer gets few places": (INTEGER, TWO_PLACES, ["type-widened"]),
+    "integer gets few digits": (INTEGER, FOUR_DIGITS, ["constraint-tightened", "type-widened"]),
+    "lax sibling with no fields": (any_of(RICH, obj()), any_of(RICH_BUT_SMALL, obj()), ["constraint-tightened"]),
+    "free-form sibling": (any_of(RICH, {"type": "object"}), any_of(RICH_BUT_SMALL, {"type": "object"}), []),
+    "fields split between a model and an open one": (obj(a=STRING, b=STRING),
+        any_of(obj("a", a=STRING), obj(b=STRING) | OPEN), ["constraint-relaxed", "field-removed"]),
+    "keys get a pattern": ({"type": "object", "additionalProperties": INTEGER}, keyed_map("^a"),
+        ["undeclared-fields-lost"]),
+    "keys get a narrower pattern": (keyed_map("^a"), keyed_map("^ab"), ["undeclared-fields-lost"]),
+    "union closed": (PETS, PETS | EVALUATED, ["object-closed"]),
+    "closed union hides nothing": (PETS, {"oneOf": [pet("cat", lives=SMALL), pet("dog")]} | EVALUATED,
+        ["constraint-tightened", "object-closed"]),
+    "union closed to a free-form variant": (any_of(BARE, {"type": "object"}),
+        any_of(BARE, {"type": "object"}) | EVALUATED, ["constraint-tightened"]),
+    "discriminator is one change": (any_of(NOW, defaulted("later")), discriminated(NOW, defaulted("later")),
+        ["field-became-required"]),
+    "format and its pattern are one change": (STRING, EMAIL | ZOD_EMAIL, ["constraint-tightened"]),
+    "format and the author's pattern are two": (STRING, EMAIL | {"pattern": "m$"}, ["constraint-tightened"] * 2),
+    "stock pattern beside the author's, respelled": (EMAIL | {"pattern": "m$"},
+        {"allOf": [ZOD_EMAIL, {"pattern": ".*m$"}]}, []),
     "JSON text narrowed": (json_text(array(NUMBER)), json_text(array(INTEGER)), ["type-narrowed"]),
     "JSON text loses a field": (json_text(RICH), json_text(BARE), ["field-removed"]),
 }
@@ -135,6 +175,7 @@ def test_call_that_falls_to_a_sibling_is_shown_and_is_no_witness():
 
 ZOD_4 = {"$schema": "http://json-schema.org/draft-07/schema#"}
 CAT, NOTE = pet("cat", lives=INTEGER), obj(note=STRING)
+FREE_FORM = {"type": "object"} | OPEN
 
 
 @pytest.mark.parametrize(
@@ -149,8 +190,33 @@ CAT, NOTE = pet("cat", lives=INTEGER), obj(note=STRING)
         ([CAT], [pet("dog"), CAT], ZOD_4, False),
         ([NOTE, CAT], [NOTE, CAT, pet("dog")], ZOD_4, False),
         ([CAT], [NOTE, CAT], {}, False),
+        ([FREE_FORM], [CAT, FREE_FORM], ZOD_4, True),
+        ([FREE_FORM], [FREE_FORM, CAT], ZOD_4, False),
+        ([CAT], [obj(), CAT], ZOD_4, True),
     ],
 )
 def test_zod_hands_a_call_to_the_first_variant_that_fits(old, new, root, is_break):
     found = changes(x(any_of(*old)) | root, x(any_of(*new)) | root)
     assert any(change.type == "breaking" for change in found) == is_break
+
+
+def is_broken(old, new):
+    return any(change.type == "breaking" for change in changes(old, new))
+
+
+def test_variant_that_zod_3_shadowed_already_is_no_break_on_zod_4():
+    zod_3 = x(any_of(NOTE | CLOSED, CAT | CLOSED)) | CLOSED
+    assert not is_broken(zod_3 | ZOD_4, x(any_of(NOTE, CAT)) | ZOD_4)
+
+
+def test_order_does_not_matter_in_a_union_that_zod_cannot_have_written():
+    assert not is_broken(obj() | any_of(CAT) | ZOD_4, obj() | any_of(NOTE, CAT) | ZOD_4)
+    assert not is_broken(x(BARE | any_of(CAT)) | ZOD_4, x(BARE | any_of(NOTE, CAT)) | ZOD_4)
+
+
+def test_tuple_length_that_zod_enforced_all_along_is_no_break():
+    pair = array([NUMBER, NUMBER])
+    fixed = {"minItems": 2, "maxItems": 2, "additionalItems": False}
+    assert not is_broken(x(pair) | ZOD_4, x(pair | fixed) | ZOD_4)
+    assert is_broken(x(pair) | ZOD_4, x(array([NUMBER, INTEGER]) | fixed) | ZOD_4)
+    assert is_broken(x(pair) | ZOD_4, x(pair | {"maxItems": 2}) | ZOD_4)

@@ -79,6 +79,17 @@ def test_tool_rename_is_automated_only_on_evidence():
     assert (guess.rule, guess.migration.automated, guess.migration.code_example) == ("tool-renamed", False, None)
 
 
+def test_tool_rename_is_not_automated_where_the_call_needs_more():
+    old = {"name": "add_note", "description": "Add a note.", "inputSchema": obj(**dict.fromkeys("abcdef", STRING))}
+    new = old | {"name": "add_notes", "inputSchema": obj("method", **dict.fromkeys([*"abcdef", "method"], STRING))}
+    rename = next(change for change in compare(Contract(tools=[old]), Contract(tools=[new])) if change.renamed_to)
+    assert (rename.migration.automated, rename.migration.code_example) == (False, None)
+
+
+def test_tool_whose_name_only_changed_style_is_a_rename():
+    assert tool_changes("getLogo", "The LOGO constant.", "get-logo", "Returns a picture.")[0].renamed_to == "get-logo"
+
+
 def test_tool_that_grew_under_a_longer_name_is_a_rename():
     longer = "Run a script. This is unsafe, because it can do anything that the server can."
     assert tool_changes("run", "Run a script.", "run_unsafe", longer, file=STRING)[0].renamed_to == "run_unsafe"

@@ -37,6 +37,7 @@ class _ToolTraits:
     words: frozenset[str]  # of the description
     letters: frozenset[str]  # the pairs of letters in the name
     name_words: tuple[str, ...]
+    bare_name: str  # without case or separators
 
 
 @dataclass(frozen=True, order=True)
@@ -79,6 +80,8 @@ def pair_tools(removed: Mapping[str, Tool], added: Mapping[str, Tool], threshold
     extended: list[_Candidate] = []
     for old, new in _tool_pairs(before, after):
         score = _tool_score(before[old], after[new])
+        if before[old].bare_name == after[new].bare_name:
+            score = max(score, DEFAULT_THRESHOLD)  # a change of naming style, whatever else changed
         candidates = alike
         if score < threshold:
             score = _extended_tool_score(before[old], after[new])
@@ -110,10 +113,19 @@ def is_sure_field_rename(
 def tool_migration(old: Tool, new: Tool) -> Migration:
     """The advice for a renamed tool. Callers are sent to the new name only if more than the schema speaks for it."""
     is_same_description = _is_same_description(_description(old), _description(new))
-    if is_same_description or _is_nearly_same_name(old["name"], new["name"]):
+    is_sure = is_same_description or _is_nearly_same_name(old["name"], new["name"])
+    # The new name alone mends no call to a tool that needs more than the old one did.
+    if is_sure and _required_names(new) <= _required_names(old):
         advice = say("Keep the old name as an alias for a while, or have callers use {}.", new["name"])
         return Migration(advice, True, json.dumps({"name": new["name"]}, ensure_ascii=False))
     return Migration(say("Keep the old tool for a while. Move callers to {} only if it does the same.", new["name"]))
+
+
+def _required_names(tool: Tool) -> set[str]:
+    required = object_at(tool, "inputSchema").get("required")
+    if not isinstance(required, list):
+        return set()
+    return {name for name in required if isinstance(name, str)}
 
 
 def _is_same_description(old: str, new: str) -> bool:
@@ -188,7 +200,8 @@ def _tool_traits(tool: Tool) -> _ToolTraits:
         fields.add(f"{name}: {object_at(schema).get('type')}")
     spaced_name = re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", tool["name"])
     words = frozenset(_words(_description(tool)))
-    return _ToolTraits(frozenset(fields), words, _letter_pairs(tool["name"]), tuple(_words(spaced_name)))
+    name = tool["name"]
+    return _ToolTraits(frozenset(fields), words, _letter_pairs(name), tuple(_words(spaced_name)), _bare(name))
 
 
 def _description(tool: Tool) -> str:

@@ -11,7 +11,7 @@ from driftgate.compare.schemas.defects import each, find_defects, find_remote_re
 from driftgate.compare.schemas.directions import INPUT, Both, Direction, direction_of
 from driftgate.compare.schemas.fields import traits_of
 from driftgate.compare.schemas.findings import findings_for, ruled_change, with_distinct_ids
-from driftgate.compare.schemas.generators import first_match_of
+from driftgate.compare.schemas.generators import zod_behind
 from driftgate.compare.schemas.judge import UNDECIDED, Judge, Ruling, Rulings
 from driftgate.compare.schemas.places import Place
 from driftgate.compare.schemas.questions import Questions
@@ -68,6 +68,7 @@ class _Comparison:
         self._budget = budget
         self._solver = Solver(budget)
         self._sent = Both(job.old, job.new)
+        self._zod = zod_behind(self._sent)
         self._enforced = self._sent.map(as_enforced)
         self._roots = read_both(self._enforced, direction)
         defects = self._roots.map(lambda root: find_defects(root, direction.root))
@@ -76,7 +77,7 @@ class _Comparison:
 
     def changes(self) -> list[SchemaChange]:
         walk = self._walk()
-        if even_out_spellings(walk.pairs):
+        if even_out_spellings(walk.pairs, is_zod=self._zod is not None):
             # All that was learnt about the nodes is out of date.
             self._solver = Solver(self._budget)
             walk = self._walk()
@@ -92,8 +93,7 @@ class _Comparison:
     def _walk(self) -> Walk:
         root = Place(self._roots.map(lambda node: (node,)), self._direction.root, "", self._direction)
         unreadable = {defect.node for defect in (*self._broken, *self._mended) if defect.is_unreadable}
-        first_match = first_match_of(self._job.old, self._job.new)
-        return Walk(root, self._solver, self._budget, self._job.rename_threshold, unreadable, first_match)
+        return Walk(root, self._solver, self._budget, self._job.rename_threshold, unreadable, self._zod)
 
     def _judge(self, walk: Walk) -> list[SchemaChange]:
         """The walk explains, and this decides: nothing passes unless the schemas as wholes are proven compatible."""

@@ -2,9 +2,11 @@
 
 import json
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 from driftgate.compare.schemas.directions import Both
+from driftgate.compare.schemas.generators import format_spelled_by, pattern_as_listed
 from driftgate.compare.schemas.limits import limit_differences
 from driftgate.compare.schemas.places import Difference, Pair
 from driftgate.compare.wording import capitalised, describe_edit
@@ -15,11 +17,12 @@ from driftgate.schema.variants import Variant
 from driftgate.text import Sentence, listing, literal, say, shorten
 
 REQUIRED_ITEMS = "required items"
+UNEVALUATED = "unevaluated parts"
 # Keywords that are compared as wholes, by the words for them. The others of a group count only beside its first.
 _COMPOUND = {
     "excluded values": ("not",),
     "conditions": ("if", "then"),
-    "unevaluated parts": ("unevaluated",),
+    UNEVALUATED: ("unevaluated",),
     REQUIRED_ITEMS: ("contains", "minContains", "maxContains"),
     "allowed field names": ("propertyNames",),
 }
@@ -31,8 +34,7 @@ def constraint_differences(pair: Pair, alike: Likeness) -> Iterator[Difference]:
     if pair.kinds & NUMBERS:
         yield from _repeatable(pair, "multipleOf", literal)
     if "string" in pair.kinds:
-        yield from _repeatable(pair, "pattern", str)
-        yield from _repeatable(pair, "format", str)
+        yield from _pattern_and_format(pair)
     if "array" in pair.kinds:
         yield from _uniqueness(pair)
     yield from _unreadable(pair)
@@ -117,6 +119,26 @@ def _unordered(values: list[Any]) -> list[str]:
     return sorted(json.dumps(value, sort_keys=True) for value in values)
 
 
+def _pattern_and_format(pair: Pair) -> list[Difference]:
+    """zod lists a format together with its pattern. The two are one change, and the format names it."""
+    differences = [*_repeatable(pair, "pattern", str), *_repeatable(pair, "format", str)]
+    if len(differences) < 2:
+        return differences
+    old, new = pair.variants
+    if not _differs_by_format_alone(old, new) or not _differs_by_format_alone(new, old):
+        return differences
+    pattern, format_ = differences
+    old_constraint = all_of([format_.constraints.old, pattern.constraints.old])
+    new_constraint = all_of([format_.constraints.new, pattern.constraints.new])
+    return [replace(format_, constraints=Both(old_constraint, new_constraint))]
+
+
+def _differs_by_format_alone(ours: Variant, theirs: Variant) -> bool:
+    """Whether each pattern that only we have spells out one of our formats."""
+    patterns = set(ours.values("pattern")).difference(theirs.values("pattern"))
+    return all(format_spelled_by(pattern) in ours.values("format") for pattern in patterns)
+
+
 def _repeatable(pair: Pair, keyword: str, show: Callable[[Any], str]) -> Iterator[Difference]:
     """A keyword of which `allOf` can bring several, and all apply."""
     values = pair.variants.map(lambda variant: sorted(set(variant.values(keyword))))
@@ -131,13 +153,16 @@ def _repeatable(pair: Pair, keyword: str, show: Callable[[Any], str]) -> Iterato
     def constraint(side: list[Any]) -> Node:
         return all_of(Node({keyword: value}) for value in side)
 
+    listed = values
+    if keyword == "pattern":
+        listed = values.map(lambda side: [pattern_as_listed(pattern) for pattern in side])
     what = say(f"The {keyword} of {{}}", pair.place.subject)
-    description = describe_edit(what, words(values.old), words(values.new))
+    description = describe_edit(what, words(listed.old), words(listed.new))
     undo = f"Drop the {keyword}"
     if values.old:
         undo = f"Keep the old {keyword}"
     advice = say(f"{undo}, and handle other values in the server.")
-    yield Difference(pair, "constraint", [keyword, *values], values.map(constraint), description, advice=advice)
+    yield Difference(pair, "constraint", [keyword, *listed], values.map(constraint), description, advice=advice)
 
 
 def _uniqueness(pair: Pair) -> Iterator[Difference]:

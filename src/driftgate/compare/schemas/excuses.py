@@ -3,6 +3,7 @@
 from typing import Any
 
 from driftgate.compare.schemas.absences import mentioned_names
+from driftgate.compare.schemas.constraints import UNEVALUATED
 from driftgate.compare.schemas.places import Difference
 from driftgate.contract.items import without
 from driftgate.schema.evaluate import member_schemas
@@ -15,9 +16,12 @@ class Excuses:
     def __init__(self, differences: list[Difference]) -> None:
         self._sent_names: dict[Node, set[str]] = {}  # for a closed node, the only names that callers send
         self._always_sent: dict[Node, set[str]] = {}  # for a node of a result, fields that a default fills in
+        self._reopened: set[Node] = set()  # nodes whose `unevaluatedProperties` no caller meets
         for difference in differences:
             if difference.aspect == "gained default":
                 self._excuse_default(difference)
+            elif difference.certainty == "excused" and difference.values[0] == UNEVALUATED:
+                self._reopened.update(difference.pair.variants.new.own_parts)
             elif difference.certainty == "excused":
                 self._excuse_closing(difference)
 
@@ -39,6 +43,8 @@ class Excuses:
         if node in self._always_sent:
             still_required = [name for name in rules["required"] if name not in self._always_sent[node]]
             rules = rules | {"required": tuple(still_required)}
+        if node in self._reopened:
+            rules = without(rules, "unevaluated")
         if node in self._sent_names:
             # What the node asks of undeclared names now applies only to those that callers really send.
             names = sorted({*self._sent_names[node], *rules.get("properties", ())})

@@ -9,7 +9,6 @@ from driftgate.compare.renames import FieldRename, FieldTraits, is_sure_field_re
 from driftgate.compare.schemas.absences import mentioned_names
 from driftgate.compare.schemas.directions import Both
 from driftgate.compare.schemas.notes import announces_deprecation, notes_of
-from driftgate.compare.schemas.openness import invites_other_names
 from driftgate.compare.schemas.places import Difference, Pair, Place, Repair, Step
 from driftgate.schema.equivalence import fingerprint
 from driftgate.schema.node import (
@@ -141,8 +140,11 @@ class FieldComparison:
             yield all_of([chosen, lacking(self._dropped_by(successor))])
 
     def _dropped_by(self, successor: Variant) -> list[str]:
-        """The old fields that live on in other variants. A call with one of them cannot move here and keep it."""
-        if not self._pair.is_input or invites_other_names(successor, is_root=False):
+        """The old fields that live on in other variants. A call with one of them cannot move here and keep it.
+
+        That holds for an open successor too: the server may prefer the variant that declares the field.
+        """
+        if not self._pair.is_input:
             return []
         everyone = (self._new, *self._pair.successors)
         living = [name for name in self._old.fields if _is_declared_in(everyone, name)]

@@ -4,15 +4,19 @@ Callers send such names only where the schema invites them. Most servers silentl
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
 
 from driftgate.compare.schemas.absences import mentioned_names
-from driftgate.compare.schemas.constraints import compound_difference
+from driftgate.compare.schemas.constraints import UNEVALUATED, compound_difference
 from driftgate.compare.schemas.directions import Both
+from driftgate.compare.schemas.generators import EMPTY_MODEL
 from driftgate.compare.schemas.places import Certainty, Difference, Pair
 from driftgate.compare.wording import capitalised
-from driftgate.schema.node import Node, all_of, anything, is_anything, nothing, of_kinds
+from driftgate.contract.items import without
+from driftgate.schema.node import Node, all_of, any_of, anything, is_anything, nothing, of_kinds
 from driftgate.schema.solver import NO_VALUE, Solver
-from driftgate.schema.variants import Variant
+from driftgate.schema.variants import Variant, variants
 from driftgate.text import Sentence, say
 
 NAME_PATTERNS = "field name patterns"
@@ -26,6 +30,25 @@ def invites_other_names(variant: Variant, *, is_root: bool) -> bool:
     if variant.values("additionalProperties"):
         return True
     return not is_root and not variant.fields
+
+
+def keeps_other_names(variant: Variant) -> bool:
+    """For a variant of a union. A model with no fields looks free-form, and yet drops all that it is sent."""
+    says_so = variant.values("additionalProperties") or variant.values("patternProperties")
+    if not says_so and any(EMPTY_MODEL in part.notes for part in variant.parts):
+        return False
+    return invites_other_names(variant, is_root=False)
+
+
+def only_names(names: Iterable[str], patterns: Iterable[str] = ()) -> Node:
+    """Objects with no other members than these."""
+    return Node(
+        {
+            "properties": dict.fromkeys(names, anything()),
+            "patternProperties": dict.fromkeys(patterns, anything()),
+            "additionalProperties": nothing(),
+        }
+    )
 
 
 class OpennessComparison:
@@ -59,6 +82,25 @@ class OpennessComparison:
         if self._pair.is_input and (self._is_harmless_closing or (new.is_closed and not old.is_closed)):
             yield from self._fields_shut_out()
 
+    def excused_if_harmless(self, difference: Difference) -> Difference:
+        """`unevaluatedProperties` over a union may do no more than close an object that invited no other names."""
+        if (
+            difference.values[0] != UNEVALUATED
+            or not self._pair.is_input
+            or not is_anything(difference.constraints.old)
+        ):
+            return difference
+        in_a_branch = any_of(_but_for_unevaluated(new) for new in variants(self._pair.place.schemas.new))
+        # The keyword is excused for the whole union, so it must be harmless to every variant.
+        for old in variants(self._pair.place.schemas.old):
+            refused = [old.node, in_a_branch, difference.constraints.new.negated()]
+            if "object" in old.kinds and not invites_other_names(old, is_root=self._is_root):
+                refused.append(only_names(sorted(mentioned_names(old))))
+            if self._solver.find(refused) is not NO_VALUE:
+                return difference
+        description = self._says("now rules out or limits undeclared fields")
+        return replace(difference, aspect="closed", description=description, certainty="excused")
+
     def _closes_to_uninvited_names(self) -> bool:
         if not self._pair.is_input or self._was_inviting or self._old.is_closed:
             return False
@@ -68,14 +110,17 @@ class OpennessComparison:
         return _limits_other_values(self._new)
 
     def _drops_invited_names(self) -> bool:
-        if not self._pair.is_input or not self._was_inviting or not self._new.fields or self._new.is_closed:
+        if not self._pair.is_input or not self._was_inviting or self._new.is_closed:
             return False
         if self._new.inherited:
             return False  # the object as it is under a condition; the object itself has been compared
-        if invites_other_names(self._new, is_root=self._is_root):
+        still_invites = not self._new.fields or invites_other_names(self._new, is_root=self._is_root)
+        if still_invites and not _is_keyed_map(self._new):
             return False
         # There may be no such value: a map whose keys are listed may have had a field declared for each of them.
         lost = [*self._old.roots, of_kinds(["object"]), self._only_known_names().negated()]
+        if _is_keyed_map(self._old):
+            lost.append(only_names((), name_patterns(self._old)))
         lost += [heir.node.negated() for heir in self._open_heirs()]
         return self._solver.find(lost) is not NO_VALUE
 
@@ -83,10 +128,13 @@ class OpennessComparison:
         """The siblings that keep other names. They count only where the new variant is not the old model itself."""
         if self._old.fields and not self._pair.within:
             return []
-        return [sibling for sibling in self._pair.siblings if invites_other_names(sibling, is_root=self._is_root)]
+        return [sibling for sibling in self._pair.siblings if self._keeps_other_names(sibling)]
+
+    def _keeps_other_names(self, sibling: Variant) -> bool:
+        return invites_other_names(sibling, is_root=self._is_root) and keeps_other_names(sibling)
 
     def _only_known_names(self) -> Node:
-        return Node({"properties": declared_names(self._pair), "additionalProperties": nothing()})
+        return only_names(declared_names(self._pair), name_patterns(self._new))
 
     def _harmless_closing(self) -> Difference:
         unconstrained = Both(anything(), anything())
@@ -97,12 +145,17 @@ class OpennessComparison:
         return Difference(self._pair, "closed", values, unconstrained, description, certainty="excused")
 
     def _dropping(self) -> Difference:
+        words = "no longer invites undeclared fields, so their values may be dropped"
+        values: list[Any] = ["no longer invited"]
+        if patterns := sorted(name_patterns(self._new)):
+            words = "now invites fewer names, so the others may be refused or dropped"
+            values.append(patterns)
         return Difference(
             self._pair,
             "undeclared lost",
-            ["no longer invited"],
+            values,
             Both(anything(), anything()),
-            self._says("no longer invites undeclared fields, so their values may be dropped"),
+            self._says(words),
             showing=self._only_known_names().negated(),
             certainty="breaks",
         )
@@ -170,6 +223,17 @@ def other_members_fit(pair: Pair, schema: Node, known: Iterable[str] = ()) -> No
     patterns = dict.fromkeys(name_patterns(pair.variants.old), anything())
     names = declared_names(pair) | dict.fromkeys(sorted(known), anything())
     return Node({"properties": names, "patternProperties": patterns, "additionalProperties": schema})
+
+
+def _but_for_unevaluated(variant: Variant) -> Node:
+    left_out = ("unevaluated", "allOf", "anyOf", "oneOf")  # the parts already hold what the last three lead to
+    return all_of(Node(without(part.rules, *left_out)) for part in variant.parts)
+
+
+def _is_keyed_map(variant: Variant) -> bool:
+    """A map that invites names by pattern alone. pydantic lists constrained keys so, and refuses all others."""
+    has_patterns = bool(variant.values("patternProperties"))
+    return has_patterns and not variant.fields and not variant.values("additionalProperties")
 
 
 def _limits_other_values(variant: Variant) -> bool:

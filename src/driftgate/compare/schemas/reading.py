@@ -4,7 +4,13 @@ import json
 from typing import Any
 
 from driftgate.compare.schemas.directions import Both, Direction
-from driftgate.compare.schemas.generators import MAX_SAFE_INTEGER, discriminator_tag, stock_pattern
+from driftgate.compare.schemas.generators import (
+    EMPTY_MODEL,
+    MAX_SAFE_INTEGER,
+    discriminator_tag,
+    pattern_as_enforced,
+    stock_pattern,
+)
 from driftgate.schema.dialects import every_subschema
 from driftgate.schema.node import Node
 from driftgate.schema.reader import read_schema
@@ -36,7 +42,9 @@ def as_enforced(schema: Any) -> Any:
     schema = json.loads(json.dumps(schema))
     for _, subschema in every_subschema(schema):
         _require_tag(subschema)
-        _drop_overridden_format(subschema)
+        _correct_pattern(subschema)
+        if subschema.get("properties") == {}:
+            subschema[EMPTY_MODEL] = True
     return schema
 
 
@@ -47,10 +55,11 @@ def _require_tag(schema: dict[str, Any]) -> None:
         schema["required"] = [*required, tag]
 
 
-def _drop_overridden_format(schema: dict[str, Any]) -> None:
+def _correct_pattern(schema: dict[str, Any]) -> None:
     pattern = schema.get("pattern")
     if not isinstance(pattern, str):
         return
+    schema["pattern"] = pattern_as_enforced(pattern)
     stock = stock_pattern(pattern)
     if stock and stock.overrides_format and schema.get("format") == stock.format:
         del schema["format"]

@@ -5,9 +5,9 @@ A server hands the value to any variant that accepts it, and drops the fields wh
 
 from collections.abc import Iterable
 
-from driftgate.compare.schemas.openness import invites_other_names
+from driftgate.compare.schemas.openness import invites_other_names, keeps_other_names, only_names
 from driftgate.schema.budget import Budget
-from driftgate.schema.node import Node, all_of, any_of, anything, lacking, nothing
+from driftgate.schema.node import Node, all_of, any_of, anything, lacking
 from driftgate.schema.variants import Variant, variants
 
 # How far below the union we look for dropped fields. It also ends the search in a recursive schema.
@@ -24,7 +24,7 @@ def _kept_by(old: Variant, candidate: Variant, budget: Budget, depth: int) -> No
     demands = [candidate.node]
     shared_kinds = old.kinds & candidate.kinds
     if "object" in shared_kinds:
-        if not invites_other_names(candidate, is_root=False):
+        if not keeps_other_names(candidate):
             demands.append(_with_nothing_to_drop(old, candidate))
         members = {}
         for name in old.fields:
@@ -40,7 +40,7 @@ def _kept_by(old: Variant, candidate: Variant, budget: Budget, depth: int) -> No
 
 def _with_nothing_to_drop(old: Variant, candidate: Variant) -> Node:
     if invites_other_names(old, is_root=False):
-        return Node({"properties": dict.fromkeys(candidate.fields, anything()), "additionalProperties": nothing()})
+        return only_names(candidate.fields)
     return lacking(name for name in old.fields if name not in candidate.fields)
 
 

@@ -14,22 +14,40 @@ from driftgate.compare.schemas.generators import (
     stock_pattern,
 )
 from driftgate.compare.schemas.places import Pair
-from driftgate.schema.node import Node, all_of
+from driftgate.schema.node import Node, all_of, is_nothing, nothing
 from driftgate.schema.values import NUMBERS
 from driftgate.schema.variants import Variant, variants, whole
 
+_TUPLE_LENGTH = ("minItems", "maxItems", "items")
 
-def even_out_spellings(pairs: Iterable[Pair]) -> bool:
+
+def even_out_spellings(pairs: Iterable[Pair], *, is_zod: bool) -> bool:
     """Edit the nodes of the pairs, and say whether any was changed."""
     changed = False
     for pair in pairs:
         if "string" in pair.kinds:
             changed |= _even_out_pattern(pair.variants, may_be_decimal=_may_be_decimal(pair))
+        if "array" in pair.kinds and is_zod:
+            old, new = pair.variants
+            changed |= _copy_tuple_length(old, silent=new) or _copy_tuple_length(new, silent=old)
         if "object" in pair.kinds:
             names = pair.variants.map(lambda variant: whole(variant.values("propertyNames")))
             changed |= _even_out_pattern(names, may_be_decimal=False)
             changed |= _restore_pruned_field(pair.variants)
     return changed
+
+
+def _copy_tuple_length(listing: Variant, silent: Variant) -> bool:
+    """Only where one side fixes the length in all three ways that zod 4.6 does, and the other in none."""
+    lengths = [len(slots) for slots in silent.values("prefixItems")]
+    if len(lengths) != 1 or any(silent.values(keyword) for keyword in _TUPLE_LENGTH):
+        return False
+    listed_lengths = [len(slots) for slots in listing.values("prefixItems")]
+    is_fixed = listed_lengths == listing.values("minItems") == listing.values("maxItems") == lengths
+    if not is_fixed or not any(map(is_nothing, listing.values("items"))):
+        return False
+    _part_with(silent, "prefixItems").rules.update(minItems=lengths[0], maxItems=lengths[0], items=nothing())
+    return True
 
 
 def _restore_pruned_field(objects: Both[Variant]) -> bool:
@@ -57,6 +75,9 @@ def _takes_numbers(schemas: tuple[Node, ...]) -> bool:
 def _even_out_pattern(strings: Both[Variant], *, may_be_decimal: bool) -> bool:
     patterns = strings.map(lambda variant: set(variant.values("pattern")))
     unshared = patterns.old ^ patterns.new
+    if len(unshared) == 3 and patterns.old and patterns.new:
+        # Each side may also have the author's own pattern, which zod 3 and zod 4 spell differently.
+        unshared = {pattern for pattern in unshared if stock_pattern(pattern)}
     if len(unshared) != 1:
         return False
     (pattern,) = unshared

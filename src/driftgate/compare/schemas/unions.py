@@ -168,9 +168,22 @@ def exclusivity_difference(pair: Pair, options: Both[list[Variant]], alike: Like
         ["oneOf", *constraints.map(fingerprint)],
         constraints,
         description,
+        showing=_with_required_tags(pair, options.new),
         advice=say("Use anyOf in place of oneOf, or tell the variants apart with a constant field."),
         certainty="quiet",
     )
+
+
+def _with_required_tags(pair: Pair, options: list[Variant]) -> Node:
+    """A call with no tag fits several variants. Where the tag is now required, that is the change to report."""
+    objects = [option for option in options if "object" in option.kinds]
+    if not pair.is_input or not objects:
+        return anything()
+    tags = []
+    for name in objects[0].tags:
+        if all(name in option.tags and name in option.required for option in objects):
+            tags.append(name)
+    return Node({"required": tuple(tags)})
 
 
 def _exclusivity(options: list[Variant]) -> Node:

@@ -9,9 +9,10 @@ from driftgate.compare.schemas.absences import Absences
 from driftgate.compare.schemas.conditions import ChangedGuard, changed_guards, condition_words
 from driftgate.compare.schemas.constraints import compound_difference, constraint_differences
 from driftgate.compare.schemas.containers import content_places, item_places, member_places, places_within
+from driftgate.compare.schemas.decimals import digit_differences
 from driftgate.compare.schemas.directions import Both
 from driftgate.compare.schemas.fields import FieldComparison
-from driftgate.compare.schemas.generators import FirstMatch
+from driftgate.compare.schemas.generators import EMPTY_MODEL, Zod
 from driftgate.compare.schemas.notes import merged_notes, speaking_parts
 from driftgate.compare.schemas.openness import OpennessComparison
 from driftgate.compare.schemas.places import Difference, Pair, Place
@@ -23,6 +24,7 @@ from driftgate.schema.budget import Budget
 from driftgate.schema.equivalence import Likeness
 from driftgate.schema.node import Node, all_of, conjuncts
 from driftgate.schema.solver import NO_VALUE, Solver
+from driftgate.schema.values import NUMBERS
 from driftgate.schema.variants import Variant, variants, variants_given, whole
 
 # A definition that is used in more places than this has its changes listed for the shallowest ones only.
@@ -40,7 +42,7 @@ class Walk:
         budget: Budget,
         rename_threshold: float,
         unreadable: set[Node],
-        first_match: FirstMatch | None,
+        zod: Both[Zod] | None,
     ) -> None:
         """`unreadable` holds the defective nodes that only one side has: their places cannot be compared."""
         self.differences: list[Difference] = []
@@ -53,7 +55,7 @@ class Walk:
         self._budget = budget
         self._rename_threshold = rename_threshold
         self._unreadable = unreadable
-        self._first_match = first_match
+        self._zod = zod
         self._identical = Likeness(wording=True)
         self._visits: Counter[Both[frozenset[Node]]] = Counter()
         self._pending = deque([root])
@@ -121,10 +123,10 @@ class Walk:
                 self._compare_pair(pair)
 
     def _find_shadows(self, options: Both[list[Variant]], pairs: list[Pair]) -> None:
-        if not self._is_input or self._first_match is None or len(options.new) == 1:
+        if not self._is_input or self._zod is None or len(options.new) == 1:
             return
         for pair in pairs:
-            self.differences += shadow_differences(pair, options, self._first_match, self._solver)
+            self.differences += shadow_differences(pair, options, self._zod, self._solver)
 
     def _note_absences(self, options: Both[list[Variant]], pairs: list[Pair]) -> None:
         everyone = [*options.old, *options.new]
@@ -151,7 +153,7 @@ class Walk:
         above = _parts_above(place)
         if above.intersection(parts.old) and above.intersection(parts.new):
             parts = parts.map(lambda side: [part for part in side if part not in above])
-        ignored = ["discriminator"]  # its mapping only repeats the variants
+        ignored = [EMPTY_MODEL, "discriminator"]  # a discriminator's mapping only repeats the variants
         if place.step and place.step.is_renamed:
             ignored.append("title")  # generators derive it from the name
         notes = parts.map(lambda side: without(merged_notes(side), *ignored))
@@ -163,12 +165,15 @@ class Walk:
             return
         self.pairs.append(pair)
         differences = list(constraint_differences(pair, self._solver.alike))
+        if pair.kinds & NUMBERS:
+            differences += digit_differences(pair, self._solver)
         if "string" in pair.kinds:
             self._pending += content_places(pair)
         if "array" in pair.kinds:
             self._pending += item_places(pair)
         if "object" in pair.kinds:
             openness = OpennessComparison(pair, self._solver)
+            differences = [openness.excused_if_harmless(difference) for difference in differences]
             differences += openness.differences()
             self._compare_fields(pair)
             if openness.has_members_to_compare:
@@ -189,8 +194,8 @@ class Walk:
 
     def _compare_fields(self, pair: Pair) -> None:
         old, new = pair.variants.map(lambda variant: variant.fields.keys())
-        # The guess at renames weighs each removed field against each added one, about ten pairs to a step.
-        self._budget.tick(len(old - new) * len(new - old) // 10)
+        # The guess at renames weighs each removed field against each added one.
+        self._budget.tick(2 * len(old - new) * len(new - old))
         fields = FieldComparison(pair, self._solver, self._rename_threshold)
         self.absences.rule_out(pair.variants.old, fields.unsent)
         self.differences += fields.differences()
