@@ -48,3 +48,9 @@ def test_several_renames_pair_by_their_tools_and_an_unrelated_server_is_new(repo
         "y": ["server-added"],
         "z": ["server-added"],
     }
+
+
+def test_step_that_still_names_the_old_server_follows_the_rename(repo, cli):
+    repo.commit(project())
+    repo.commit(RENAMED, "change")
+    assert cli("check", "tracker", "--json").rules == ["server-removed", "constraint-tightened", "server-added"]

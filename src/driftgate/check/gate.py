@@ -35,6 +35,11 @@ def check_against(request: Request, base: Base, *, is_refreshing: bool = False) 
     return replace(verdict, notes=[note, *verdict.notes])
 
 
+def is_known_to(base: Base, request: Request) -> bool:
+    """Whether the base has a baseline of this project, here or in a folder that the change moves it from."""
+    return bool(servers_with_baselines(base.newest)) or _folder_moved_from(request, base) is not None
+
+
 def _folder_moved_from(request: Request, base: Base) -> str | None:
     if servers_with_baselines(base.baselines) or servers_with_baselines(base.newest):
         return None

@@ -57,7 +57,7 @@ class Roster:
         self._base = base
         self._configs = configs
         self.removed = self._removed_from_config()
-        self._servers = [self._server(spec) for spec in request.selection.servers(configs.proposed)]
+        self._servers = [self._server(spec) for spec in self._selected()]
         if not self._servers and not self.removed:
             raise request.selection.nothing_selected(configs.proposed)
 
@@ -71,6 +71,14 @@ class Roster:
 
     def observed(self, outcomes: Mapping[str, Outcome]) -> list[Server]:
         return self._matched({name: live.contract for name, live in outcomes.items() if isinstance(live, Observation)})
+
+    def _selected(self) -> list[ServerSpec]:
+        """A step for a server that the change removes looks at the new ones, since one may be it, renamed."""
+        selection, proposed = self._request.selection, self._configs.proposed
+        if selection.name in self.removed and proposed.servers:
+            specs = replace(selection, name=None).servers(proposed)
+            return [spec for spec in specs if spec.name not in self._configs.on_base.servers]
+        return selection.servers(proposed)
 
     def _server(self, spec: ServerSpec) -> Server:
         baselines = read_baseline_files(self._base, self._request.files, spec.name)
