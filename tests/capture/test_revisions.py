@@ -74,7 +74,7 @@ def test_silence_is_not_taken_for_an_answer(tmp_path):
     assert (live.contract.revisions, [STATELESS in warning for warning in live.warnings]) == (HANDSHAKE, [True])
 
 
-@pytest.mark.parametrize("route", ["first", "last", "apart"])
+@pytest.mark.parametrize("route", ["first", "apart"])
 def test_edited_routes_hide_no_loss(tmp_path, route):
     baseline = observed(tmp_path, listed(tmp_path, {"tools": [], "eras": BOTH_ERAS})).contract
     edited = replace(baseline, revision_routes=dict.fromkeys(REVISIONS, route))

@@ -103,6 +103,8 @@ SHAPES = {
     "json in a resource": ([embedded({"a": 1, "b": 1})], embedded({"a": 2}), ["changed resource.b"]),
     "prose in a resource": ([embedded("One.")], embedded("Two."), []),
     "a resource that went": ([embedded({"a": 1})], blocks(), ["changed content"]),
+    "steady field beside those of some items": ([text([{"id": 1, "a": 1}, {"id": 1}]),
+        text([{"id": 1}, {"id": 1, "b": 1}])], text([{"key": 1}]), ["changed text.*.id"]),
     "gained": ([data({"a": 1})], data({"a": 1, "b": 1}), ["extended structuredContent.b"]),
 }
 # fmt: on
@@ -118,7 +120,7 @@ def test_shapes(name):
 
 def test_keys_that_are_data_are_not_recorded():
     keys = ["17", "ada@example.com", "/etc/x", "https://a.b", "n_90210", "deadbeef-cafe-4bad", "x" * 70]
-    names = ["sha256", "p95", "First Name", "@type", "content-type", "utf8", "a.b"]
+    names = ["sha256", "iso8601", "p95", "First Name", "@type", "content-type", "utf8", "a.b"]
     shape = worked(data(dict.fromkeys(keys + names, 1))).shape.parts["structuredContent"]
     assert (list(shape.fields.keys() - set(names)), len(shape.fields)) == ([], len(names))
 

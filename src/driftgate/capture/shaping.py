@@ -20,7 +20,8 @@ _DATA_KEY = re.compile(
     r"""
       ^(?!\d{1,3}(h|[a-z]*_[a-z_]+)$)   # unless it is a name such as 24h or 2fa_enabled:
        [-+]?\d                          # a number, a date, an address
-    | \d{4} | \d[a-f]+\d+[a-f]+\d       # an id or a hash
+    | (?<!iso)(?<!rfc)\d{4}             # an id or a year
+    | \d[a-f]+\d+[a-f]+\d               # a hash
     | [0-9a-f]{8}-[0-9a-f]{4}-
     | ^[/~] | ^\.\.?/ | \\ | ://        # a path or a URL
     | .@.+\.                            # an email address

@@ -82,9 +82,9 @@ class _Survey:
         if self._server.spec.url or self._plan.baseline is None:
             return {}
         if self._baseline.revisions is None and era_of(self._baseline.protocol_version or "") == "handshake":
-            return {FIRST_STATELESS_REVISION: "apart"}
+            return {FIRST_STATELESS_REVISION: "apart"}  # a format 1 baseline knows no shortcut
         routes = self._baseline.revision_routes
-        return {revision: routes[revision] for revision in REVISIONS if routes.get(revision, "last") != "last"}
+        return {revision: routes[revision] for revision in REVISIONS if revision in routes}
 
     def _quick_visit(self, questions: Questions, routes: dict[str, Route]) -> Visit | None:
         """Visit by the baseline's shortcuts, with any other starts beside it. `None` if that cannot be trusted."""

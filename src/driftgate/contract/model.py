@@ -8,8 +8,8 @@ from driftgate.contract.calls import CallRecord
 Item = dict[str, Any]
 Tool = Item
 Era = Literal["handshake", "stateless"]
-# When a question is put: before the listing on its connection, after it, or on a start of its own.
-Route = Literal["first", "last", "apart"]
+# How to ask a stdio server for the other era: before the listing on its connection, or on a start of its own.
+Route = Literal["first", "apart"]
 
 SCHEMA_KEYS = ("inputSchema", "outputSchema")
 HANDSHAKE_REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
@@ -50,7 +50,7 @@ class Contract:
     calls: tuple[CallRecord, ...] | None = None
     # Whether the server answers each protocol revision. One that could not be learned is left out.
     revisions: dict[str, bool] | None = None
-    # The quickest way that was found to ask about a revision, where that is not "last". It decides no verdict.
+    # The quickest way that was found to ask about the other era. It decides no verdict.
     revision_routes: dict[str, Route] = field(default_factory=dict)
     # Whether each `ui://` resource that a tool names could be read.
     views: dict[str, bool] | None = None

@@ -25,6 +25,10 @@ class Shape:
     items: "Shape | None" = None  # an array's items, merged
 
     @property
+    def required(self) -> set[str]:
+        return self.fields.keys() - self.optional
+
+    @property
     def is_filled_object(self) -> bool:
         return bool(self.fields) or self.values is not None
 
@@ -61,7 +65,7 @@ def merged(shapes: Sequence[Shape]) -> Shape:
     members: dict[str, list[Shape]] = {}
     times_required: Counter[str] = Counter()
     for shape in objects:
-        times_required.update(shape.fields.keys() - shape.optional)
+        times_required.update(shape.required)
         for name, member in shape.fields.items():
             members.setdefault(name, []).append(member)
     return Shape(
@@ -114,7 +118,7 @@ def _steady_names(first: Shape, second: Shape) -> frozenset[str]:
         return shared
 
     members = [*first.fields.values(), *second.fields.values()]
-    each_has_its_own = len(shared) < min(len(first.fields), len(second.fields))
+    each_has_its_own = bool(first.required - shared) and bool(second.required - shared)
     holds_one_type = len({member.types for member in members if member.types}) == 1
     if each_has_its_own and holds_one_type:
         return frozenset()

@@ -54,12 +54,8 @@ def _is_vaguer(record: Shape | None, seen: Shape | None) -> bool:
         return False
     if record is None or record.types != seen.types:
         return True
-    if not _required(seen) <= _required(record):
+    if not seen.required <= record.required:
         return True
     if _is_vaguer(record.items, seen.items) or _is_vaguer(record.values, seen.values):
         return True
     return any(_is_vaguer(record.fields.get(name), member) for name, member in seen.fields.items())
-
-
-def _required(shape: Shape) -> set[str]:
-    return shape.fields.keys() - shape.optional
