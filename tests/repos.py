@@ -120,3 +120,8 @@ def inside(folder, files):
 
 def deleted(files):
     return dict.fromkeys(files)
+
+
+def workflow(*folders, first_steps=()):
+    steps = [{"uses": "acme/driftgate@v0", "with": {"working-directory": folder}} for folder in folders]
+    return {".github/workflows/check.yml": str({"jobs": {"contract": {"steps": [*first_steps, *steps]}}})}

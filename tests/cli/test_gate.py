@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from repos import COMMAND, baseline, config, listing, project, search
+from repos import COMMAND, baseline, config, deleted, inside, listing, project, search, workflow
 
 BREAK = {"listing.json": listing(search(50))}
 BASELINE = ".driftgate/tracker.json"
@@ -226,12 +226,20 @@ def test_broken_link_on_the_base_is_an_unreadable_baseline(check):
     ]
 
 
-def test_check_on_a_branch_gives_the_verdict_of_its_pull_request(repo, cli, check):
+def test_check_on_a_branch_gives_the_verdict_of_its_pull_request_where_the_action_is_used(repo, cli, check):
     check(BREAK)
     cli("snapshot")
+    assert cli("check").code == 0
+    repo.write(workflow("."))
     assert (cli("check").code, cli("check", "--no-base").code) == (1, 0)
     cli("accept", "--reason", "Intended")
     assert cli("check").code == 0
+
+
+def test_check_on_a_branch_follows_a_move(repo, cli):
+    repo.commit(project() | workflow("."))
+    repo.commit(deleted(project()) | inside("moved", project(search(50))) | workflow("moved"), "change")
+    assert cli("check", "--root", "moved", "--json").rules == ["constraint-tightened"]
 
 
 def test_rule_override_reaches_findings_about_the_repositorys_files(check):

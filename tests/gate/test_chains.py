@@ -31,20 +31,20 @@ def test_a_step_that_nobody_accepted_still_fails(hub, cli, develop):
     develop(search(50), "First cut")
     develop(search(20), "Second cut")
     hub.push({"listing.json": listing(search(10)), ".driftgate/tracker.json": baseline(search(10))})
-    assert cli("check").code == 1
+    assert cli("check", "--base", "main").code == 1
 
 
 def test_an_unaccepted_first_step_is_not_covered_by_the_second(hub, cli, develop):
     hub.push({"listing.json": listing(search(50)), ".driftgate/tracker.json": baseline(search(50))})
     develop(search(20), "Second cut")
-    assert cli("check").code == 1
+    assert cli("check", "--base", "main").code == 1
 
 
 def test_another_break_on_the_same_tool_is_the_only_one_that_fails(hub, cli, develop):
     for maximum in (80, 50, 20):
         develop(search(maximum), "Smaller pages")
     hub.push({"listing.json": listing(search(20, query={"type": "integer"}))})
-    accepted = {change["rule"]: change["accepted"] for change in cli("check", "--json").changes}
+    accepted = {change["rule"]: change["accepted"] for change in cli("check", "--base", "main", "--json").changes}
     assert accepted == {"constraint-tightened": True, "type-narrowed": False}
 
 
@@ -62,7 +62,7 @@ def test_deprecation_that_only_a_step_on_the_way_announced_allows_no_removal(hub
     monkeypatch.chdir(hub.repo.path)
     hub.repo.write({"listing.json": listing(search(50))})
     cli("accept", "--base", "change", "--reason", "Smaller pages")
-    accepted = {change["rule"]: change["accepted"] for change in cli("check", "--json").changes}
+    accepted = {change["rule"]: change["accepted"] for change in cli("check", "--base", "main", "--json").changes}
     assert accepted == {"constraint-tightened": True, "tool-removed": False}
 
 

@@ -1,18 +1,13 @@
 """A project that moved, or lies in a submodule or a sparse checkout, is still compared with its base."""
 
 import pytest
-from repos import COMMAND, Repo, baseline, config, deleted, inside, listing, project, search
+from repos import COMMAND, Repo, baseline, config, deleted, inside, listing, project, search, workflow
 
 BROKEN = project(search(50))
 
 
 def rules(run):
     return [change["rule"] for change in run.changes]
-
-
-def workflow(*folders, first_steps=()):
-    steps = [{"uses": "acme/driftgate@v0", "with": {"working-directory": folder}} for folder in folders]
-    return {".github/workflows/check.yml": str({"jobs": {"contract": {"steps": [*first_steps, *steps]}}})}
 
 
 def test_moved_project_keeps_its_baseline_and_its_policy(hub):

@@ -84,13 +84,13 @@ def test_patch_changes_from_a_stale_baseline_are_the_bases(hub):
 def test_patch_with_no_words_to_look_up_is_the_bases_only_if_no_code_changed(repo, cli, edit, is_known):
     repo.commit(project() | readable(search() | {"_meta": {"team": "a"}}))
     repo.commit({edit: "edited"}, "change")
-    assert inherited(cli("check", "--json").changes) == {"search": is_known}
+    assert inherited(cli("check", "--base", "main", "--json").changes) == {"search": is_known}
 
 
 def test_patch_is_not_called_the_bases_where_code_outside_the_project_changed(repo, cli):
     repo.commit(inside("mcp", project() | readable(search() | {"_meta": {"team": "a"}})))
     repo.commit({"shared/tools.py": "edited"}, "change")
-    assert inherited(cli("check", "--root", "mcp", "--json").changes) == {"search": False}
+    assert inherited(cli("check", "--base", "main", "--root", "mcp", "--json").changes) == {"search": False}
 
 
 def test_odd_file_names_stay_text_and_spoil_no_check(hub):

@@ -33,7 +33,7 @@ def test_what_is_ignored_cannot_make_the_record_of_a_new_call_stale(repo, cli, s
     repo.write(config(**policy))
     cli("snapshot")
     repo.write({"calls_server.py": SOURCE.replace('else result({"ok": True})', 'else result({"ok": 1.5})')})
-    assert cli("check").code == code
+    assert cli("check", "--base", "main").code == code
 
 
 def test_deprecated_tool_may_go_though_the_base_calls_it(repo, cli, start):
@@ -42,14 +42,14 @@ def test_deprecated_tool_may_go_though_the_base_calls_it(repo, cli, start):
     start(config(**policy) | {"calls_server.py": announcing})
     repo.write(config("fails", calls=(), **policy) | {"calls_server.py": announcing.replace('"risky", ', "")})
     cli("snapshot")
-    done = cli("check", "--json")
+    done = cli("check", "--base", "main", "--json")
     assert (done.code, done.rules, done.changes[0]["evidence"]) == (0, ["tool-removed"], "run")
 
 
 def test_rename_that_only_the_running_server_shows_still_gets_the_bases_calls(repo, cli, start):
     start(config())
     repo.write(config("fails", calls=(), name="issues"))
-    assert cli("check", "--json").rules == ["server-removed", "call-fails", "server-added"]
+    assert cli("check", "--base", "main", "--json").rules == ["server-removed", "call-fails", "server-added"]
 
 
 def test_unrelated_server_is_not_sent_the_calls_of_the_one_that_it_replaces(repo, cli, start):
@@ -57,5 +57,5 @@ def test_unrelated_server_is_not_sent_the_calls_of_the_one_that_it_replaces(repo
     other = SOURCE.replace('{"name": name, ', '{"name": "other_" + name, ')
     other = other.replace("def call(name, arguments):", "def call(name, arguments):\n    Path('called').touch()")
     repo.write(config("other", calls=(), name="issues") | {"calls_server.py": other})
-    assert cli("check", "--json").rules == ["server-removed", "server-added"]
+    assert cli("check", "--base", "main", "--json").rules == ["server-removed", "server-added"]
     assert not (repo.path / "called").exists()

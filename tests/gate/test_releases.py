@@ -41,7 +41,7 @@ def release(repo, cli):
         if tag:
             repo.git("tag", tag)
         repo.commit(change, "change")
-        return cli("check", "--json")
+        return cli("check", "--base", "main", "--json")
 
     return run
 
@@ -87,7 +87,7 @@ def test_dropping_the_setting_does_not_escape_it_and_the_finding_can_be_accepted
     done = release(versioned("1.4.0"), project(search(200)) | version("1.4.1"))
     assert ("version-too-small" in done.rules, done.json["bump"]) == (True, "minor")
     cli("accept", "--reason", "Our patch releases may add")
-    assert cli("check").code == 0
+    assert cli("check", "--base", "main").code == 0
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,9 @@ def test_accepting_a_rename_does_not_accept_the_breaks_inside(hub, cli, monkeypa
     hub.main(project())
     hub.push(RENAMED)
     monkeypatch.chdir(hub.repo.path)
-    (removal,) = (found for found in cli("check", "--json").changes if found["rule"] == "server-removed")
+    (removal,) = (
+        found for found in cli("check", "--base", "main", "--json").changes if found["rule"] == "server-removed"
+    )
     cli("accept", removal["id"], "--reason", "A better name")
     hub.push({})
 
@@ -20,7 +22,7 @@ def test_accepting_a_rename_does_not_accept_the_breaks_inside(hub, cli, monkeypa
     assert (run.code, hub.states[-1], failing) == (1, "failure", ["constraint-tightened"])
 
     cli("accept", "--reason", "Smaller pages")
-    assert cli("check").code == 0
+    assert cli("check", "--base", "main").code == 0
 
 
 def test_rename_through_the_steps_own_server_name(repo, cli):
@@ -53,4 +55,8 @@ def test_several_renames_pair_by_their_tools_and_an_unrelated_server_is_new(repo
 def test_step_that_still_names_the_old_server_follows_the_rename(repo, cli):
     repo.commit(project())
     repo.commit(RENAMED, "change")
-    assert cli("check", "tracker", "--json").rules == ["server-removed", "constraint-tightened", "server-added"]
+    assert cli("check", "--base", "main", "tracker", "--json").rules == [
+        "server-removed",
+        "constraint-tightened",
+        "server-added",
+    ]

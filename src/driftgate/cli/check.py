@@ -4,14 +4,14 @@ import argparse
 from dataclasses import replace
 
 from driftgate.check.drift import check_drift
-from driftgate.check.gate import check_against
+from driftgate.check.gate import check_against, is_known_to
+from driftgate.check.moves import top_of
 from driftgate.check.request import Request, Skipped
 from driftgate.cli.console import print_verdict
 from driftgate.cli.servers import project_root, request
-from driftgate.errors import EvolutionError
 from driftgate.policy.verdict import Invocation
 from driftgate.repository.base import Base, base_of, local_base
-from driftgate.repository.project import BASELINES
+from driftgate.repository.workflows import checked_folders
 
 
 def run(args: argparse.Namespace) -> int:
@@ -33,16 +33,17 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _base_of_branch(asked: Request) -> Base | None:
-    """A branch will become a pull request, so it is judged as one, once the default branch has a baseline."""
-    if asked.checkout is None:
+    """The base that the Action will judge this branch against, if the project uses the Action."""
+    checkout = asked.checkout
+    if checkout is None:
         return None
-    git = asked.checkout.git
-    branch = git.line("symbolic-ref", "--quiet", "--short", "HEAD")
-    default = git.default_branch() if branch else None
+    branch = checkout.git.line("symbolic-ref", "--quiet", "--short", "HEAD")
+    default = checkout.git.default_branch() if branch else None
     if default is None or branch == default.removeprefix("origin/"):
         return None
-    try:
-        base = base_of(asked.checkout, default)
-        return base if base.newest.files(BASELINES) else None
-    except EvolutionError:
-        return None  # a partial clone may lack the base's files
+
+    folders = checked_folders(top_of(asked.files, checkout.prefix))
+    if folders is not None and checkout.prefix not in folders:
+        return None
+    base = base_of(checkout, default)
+    return base if is_known_to(base, asked) else None

@@ -26,7 +26,7 @@ class Migration:
 class CallEvidence:
     """A call that was really made, with what came of it on each server, in words."""
 
-    tool: str
+    tool: str | None  # `None` where a package failed apart from any call
     arguments: dict[str, Any]
     before: str
     after: str

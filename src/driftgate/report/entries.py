@@ -138,6 +138,8 @@ def needs_deprecation_note(change: SchemaChange) -> bool:
 
 def describe_hazard(hazard: Hazard) -> Sentence:
     clients = listing([say(CLIENTS[client]) for client in hazard.clients])
+    if hazard.rule == "stdout-text":
+        return hazard.description  # the protocol forbids it, and how a client copes varies
     return say("{} Reported to be refused by {}.", hazard.description, clients)
 
 
@@ -197,7 +199,7 @@ def _reading_order(entry: Entry[SchemaChange]) -> tuple[int, ...]:
 
     return (
         change.accepted,
-        all(finding.call is None for finding in entry.findings),
+        not any(finding.call and finding.call.tool for finding in entry.findings),
         not comes_first(entry),
         change.rule not in WHOLE_ITEM_VERBS,
         change.evidence == "undecided",

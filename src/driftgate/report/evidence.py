@@ -28,13 +28,13 @@ def calls_of(entry: Entry[SchemaChange]) -> list[CallEvidence]:
     """The calls that were made. One that several servers were sent counts once."""
     calls = {}
     for change in entry.findings:
-        if change.call:
+        if change.call and change.call.tool is not None:
             calls[told(change.call)] = change.call
     return list(calls.values())
 
 
 def spelled_call(call: CallEvidence) -> str:
-    return f"{name_of(call.tool)} {abridged(call.arguments)}"
+    return f"{name_of(call.tool or '')} {abridged(call.arguments)}"
 
 
 def told(call: CallEvidence) -> Sentence:
