@@ -139,7 +139,7 @@ def needs_deprecation_note(change: SchemaChange) -> bool:
 def describe_hazard(hazard: Hazard) -> Sentence:
     clients = listing([say(CLIENTS[client]) for client in hazard.clients])
     if hazard.rule == "stdout-text":
-        return hazard.description  # the protocol forbids it, and how a client copes varies
+        return say("{} Reported to cause errors in {}.", hazard.description, clients)
     return say("{} Reported to be refused by {}.", hazard.description, clients)
 
 
