@@ -116,6 +116,12 @@ def test_what_is_not_the_source_is_never_guessed(repo, files):
     assert guesses(repo.path) == []
 
 
+def test_proposed_package_gets_the_servers_arguments(repo):
+    repo.write(PYTHON)
+    recipe = plan(read_checkout(repo.path), ServerSpec("a", "python -m tracker --http --port 8000"))
+    assert recipe.package == "tracker-mcp --http --port 8000"
+
+
 def test_script_that_is_not_named_like_a_server_is_not_run(repo):
     repo.write(PYTHON)
     assert [(guess.spec.name, guess.package) for guess in guesses(repo.path)] == [("Tracker", "tracker-mcp")]

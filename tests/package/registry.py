@@ -19,6 +19,14 @@ def wheel_files(name, version, code):
     }
 
 
+def wheel_bytes(name, version, code):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as wheel:
+        for path, text in wheel_files(name, version, code).items():
+            wheel.writestr(path, text)
+    return data.getvalue()
+
+
 def module_files(name, version, code, **manifest):
     return {"package.json": json.dumps({"name": name, "version": version, **manifest}), "index.js": code}
 
@@ -59,11 +67,7 @@ class Registry:
         self._placeholder.close()
 
     def publish_wheel(self, name, version, code):
-        data = io.BytesIO()
-        with zipfile.ZipFile(data, "w") as wheel:
-            for path, text in wheel_files(name, version, code).items():
-                wheel.writestr(path, text)
-        self._add_to_index(name, f"{name}-{version}-py3-none-any.whl", data.getvalue())
+        self._add_to_index(name, f"{name}-{version}-py3-none-any.whl", wheel_bytes(name, version, code))
 
     def publish_sdist(self, name, version, files):
         self._add_to_index(name, f"{name}-{version}.tar.gz", _tarball(f"{name}-{version}", files))

@@ -74,11 +74,20 @@ def test_pointing_the_package_at_the_source_hides_nothing(python_project, check)
     assert "does not start an installed package" in done.out
 
 
-def test_accepted_fault_stays_accepted_in_another_run(python_project, check, cli):
-    python_project.write(BROKEN)
-    assert cli("accept", "--base", "main", "--reason", "Known").code == 0
-    done = check()
-    assert (done.code, done.rules) == (0, ["package-broken"])
+def test_failing_call_does_not_hide_a_removed_flag(python_project, on_main, check):
+    calls = [{"tool": "read"}]
+    on_main(python_config(calls=calls))
+    files = {"MANIFEST": "notes/*.py", "notes/server.py": PYTHON_SERVER.replace("--stdio", "--pipe")}
+    assert sorted(check(files | python_config("notes --pipe", calls=calls)).rules) == [
+        "launch-changed",
+        "package-broken",
+    ]
+
+
+def test_failing_call_is_one_finding_however_the_package_is_started(python_project, on_main, check):
+    calls = [{"tool": "read"}]
+    on_main(python_config(calls=calls))
+    assert check({"MANIFEST": "notes/*.py"} | python_config("notes", calls=calls)).rules == ["package-broken"]
 
 
 def test_no_package_skips_the_trial(python_project, check):
@@ -100,9 +109,10 @@ def test_action_packs_installs_and_starts_as_the_sandboxs_user(hub, registry, re
     repo.write(files)
     assert cli("snapshot").code == 0
     hub.main(files | {".driftgate/notes.json": (repo.path / ".driftgate/notes.json").read_text()})
-    hub.push(
-        {"tool.js": "if (__dirname.includes('@acme')) throw Error(`uid ${process.getuid()}`); exports.name = 'read'"}
-    )
+    broken = {
+        "tool.js": "if (__dirname.includes('@acme')) throw Error(`uid ${process.getuid()}`); exports.name = 'read'"
+    }
+    hub.push(broken)
 
     job = hub.pull_request()
     job.environ.update(settings(registry.url))
@@ -110,6 +120,12 @@ def test_action_packs_installs_and_starts_as_the_sandboxs_user(hub, registry, re
     assert (run.code, hub.states[-1]) == (1, "failure")
     assert [change["description"] for change in run.changes] == ["The package does not start: Error: uid 10001"]
     assert "uid 10001" in hub.comment
+
+    # On a laptop the fault has other words, and the same id.
+    repo.commit({}, "main")
+    repo.write(broken)
+    accepted = cli("accept", "--base", "main", "--reason", "Known")
+    assert f"Accepted {run.changes[0]['id']}" in accepted.out and "uid 0" in accepted.out
 
     # The second workflow of a fork's pull request starts nothing, and judges by what that run recorded.
     recorded = follow_up(hub, Path(run.outputs["snapshot-path"]).read_text())

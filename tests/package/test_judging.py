@@ -58,7 +58,8 @@ def test_commands_that_could_start_the_source_are_refused(package):
     [
         *(None, {}, [], "fine", {"launches": KEY}),
         Trial("another").to_json(),
-        Trial(KEY).to_json() | {"fault": {"stage": "{}", "detail": "", "breaks": []}},
+        Trial(KEY).to_json() | {"fault": {"stage": "{}", "detail": "", "breaks": [], "call": None}},
+        Trial(KEY).to_json() | {"fault": {"stage": "start", "detail": "", "breaks": [], "call": {"arguments": 1}}},
         Trial(KEY).to_json() | {"culprits": [{"name": 1}]},
         Trial(KEY).to_json() | {"undeclared": "zod"},
     ],

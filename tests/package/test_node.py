@@ -77,6 +77,15 @@ def test_sibling_of_the_workspace_is_packed_too(repo, on_main, check):
     assert (done.code, done.rules) == (0, [])
 
 
+def test_manager_that_the_machine_lacks_is_fetched_as_the_set_up_fetches_it(node_project, registry, tools, check):
+    """The Action's image has npm and npx, and no other manager."""
+    (tools / "npx").symlink_to((tools / "npm").readlink().with_name("npx"))
+    pnpm = "#!/usr/bin/env node\nif (process.argv[2] === 'pack') throw Error('pnpm was asked to pack')"
+    registry.publish_module("pnpm", "10.0.0", pnpm, bin={"pnpm": "index.js"})
+    (change,) = check({"pnpm-lock.yaml": ""}).changes
+    assert "pnpm was asked to pack" in change["description"]
+
+
 def test_missing_packer_is_could_not_check(node_project, check):
     done = check({"pnpm-lock.yaml": ""})
     assert (done.code, done.rules) == (2, [])

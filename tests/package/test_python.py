@@ -31,6 +31,7 @@ def test_file_left_out_of_the_sdist_is_found_whatever_would_hide_it(python_proje
 def test_undeclared_dependency(python_project, check):
     (change,) = check({"pyproject.toml": pyproject([])}).changes
     assert change["description"] == "The package does not start: ModuleNotFoundError: No module named 'shapes'"
+    assert change["call"]["tool"] is None and "does not start" in change["call"]["after"]
 
 
 def test_dependency_that_is_not_published_is_a_break(python_project, check):
@@ -52,7 +53,8 @@ def test_package_is_held_to_the_calls(python_project, on_main, check, base_calls
     on_main(python_config(calls=base_calls))
     (change,) = check(WITHOUT_DATA | python_config(calls=calls)).changes
     assert change["rule"] == "package-broken"
-    assert "read {} gives tool error" in change["description"] and "'notes/notes.txt'" in change["description"]
+    assert (change["call"]["tool"], change["call"]["arguments"]) == ("read", {})
+    assert "tool error" in change["call"]["after"] and "'notes/notes.txt'" in change["call"]["after"]
 
 
 def test_fixtures_of_the_checkout_reach_the_package(python_project, on_main, check):
@@ -83,6 +85,22 @@ def test_bad_release_is_a_warning_unless_the_check_answers_for_it(python_project
     assert editing.code == 1
     assert [change["id"] for change in editing.changes] == [drift.changes[0]["id"]]
     assert "shapes 3.0" in editing.changes[0]["description"]
+
+
+def test_bad_release_that_only_fails_a_call(python_project, on_main, registry, check, cli):
+    server = PYTHON_SERVER.replace("        try:\n", "        try:\n            getattr(shapes, 'load', int)()\n")
+    on_main({"notes/server.py": server} | python_config(calls=READ))
+    registry.publish_wheel("shapes", "2.0", f"{PYTHON_SHAPES}\ndef load(): raise OSError('load is gone')")
+    (change,) = cli("check", "--no-base", "--json").changes
+    assert (change["rule"], change["call"]["tool"]) == ("dependency-broke-package", "read")
+    innocent = check()
+    assert innocent.code == 0 and "load is gone" in innocent.out
+
+
+def test_raised_floor_that_the_source_has_not_caught_up_with(python_project, registry, check):
+    registry.publish_wheel("shapes", "2.0", "raise SystemExit")
+    done = check({"pyproject.toml": pyproject(["shapes>=2"])})
+    assert (done.code, done.rules) == (1, ["dependency-broke-package"])
 
 
 def test_only_the_guilty_one_of_several_new_releases_is_named(python_project, registry, cli):

@@ -1,4 +1,4 @@
-"""Looking at the checkout: its top, its manifests, and the siblings that a project needs from its workspace."""
+"""Looking at the checkout: its top, its workspaces, and the siblings that a project needs from its workspace."""
 
 import glob
 from collections.abc import Iterator
@@ -9,17 +9,23 @@ from packaging.utils import canonicalize_name
 
 from driftgate.contract.items import object_at
 from driftgate.contract.model import Item
-from driftgate.errors import EvolutionError
-from driftgate.files.disk import read_file
 from driftgate.package.manifests import (
     NODE_DEPENDENCIES,
     PACKAGE_JSON,
     PNPM_WORKSPACE,
     PYPROJECT,
-    parse_manifest,
+    manifest_in,
     requirements,
     strings,
 )
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """A project that belongs to none is its own root, with no members."""
+
+    root: Path
+    members: list[Path]
 
 
 @dataclass(frozen=True)
@@ -32,17 +38,6 @@ class Project:
     @property
     def published(self) -> list[Path]:
         return [self.folder, *self.siblings.values()]
-
-
-def manifest_in(folder: Path, name: str) -> Item:
-    path = folder / name
-    try:
-        # A link to some other file is not followed, as we may be able to read more than the server's user.
-        if path.resolve().name != name:
-            return {}
-        return parse_manifest(name, read_file(path))
-    except (EvolutionError, OSError, RuntimeError, ValueError):
-        return {}
 
 
 def upwards(folder: Path) -> Iterator[Path]:
@@ -67,25 +62,25 @@ def python_name(folder: Path) -> str:
 
 
 def python_project(folder: Path) -> Project:
-    workspace, members = _python_workspace(folder)
-    by_name = {python_name(member): member for member in members}
+    workspace = python_workspace(folder)
+    by_name = {python_name(member): member for member in workspace.members}
     siblings: dict[str, Path] = {}
     waiting = [folder]
     while waiting:
         member = waiting.pop()
         for name in _python_needs(member):
-            sibling = by_name.get(name) or _path_source(name, member) or _path_source(name, workspace)
+            sibling = by_name.get(name) or _path_source(name, member) or _path_source(name, workspace.root)
             if sibling and sibling != folder and name not in siblings:
                 siblings[name] = sibling
                 waiting.append(sibling)
-    return Project(folder, workspace, siblings)
+    return Project(folder, workspace.root, siblings)
 
 
 def node_project(folder: Path) -> Project:
-    workspace, members = _node_workspace(folder)
+    workspace = node_workspace(folder)
     is_private = manifest_in(folder, PACKAGE_JSON).get("private") is True
     by_name = {}
-    for member in members:
+    for member in workspace.members:
         manifest = manifest_in(member, PACKAGE_JSON)
         # A private sibling never reaches the registry, so the users of a public package go without it.
         if member != folder and (is_private or manifest.get("private") is not True):
@@ -98,7 +93,7 @@ def node_project(folder: Path) -> Project:
             if name in by_name and name not in siblings:
                 siblings[name] = by_name[name]
                 waiting.append(by_name[name])
-    return Project(folder, workspace, siblings)
+    return Project(folder, workspace.root, siblings)
 
 
 def node_needs(manifest: Item) -> Item:
@@ -127,26 +122,26 @@ def _path_source(name: str, folder: Path) -> Path | None:
     return None
 
 
-def _python_workspace(folder: Path) -> tuple[Path, list[Path]]:
+def python_workspace(folder: Path) -> Workspace:
     for root in upwards(folder):
         settings = object_at(manifest_in(root, PYPROJECT), "tool", "uv", "workspace")
         patterns = strings(settings.get("members"))
         patterns += [f"!{pattern}" for pattern in strings(settings.get("exclude"))]
         members = [root, *_folders_matching(root, patterns, PYPROJECT)]
         if settings and folder in members:
-            return root, members
-    return folder, []
+            return Workspace(root, members)
+    return Workspace(folder, [])
 
 
-def _node_workspace(folder: Path) -> tuple[Path, list[Path]]:
+def node_workspace(folder: Path) -> Workspace:
     for root in upwards(folder):
         listed = manifest_in(root, PACKAGE_JSON).get("workspaces")
         patterns = strings(listed) + strings(object_at(listed).get("packages"))
         patterns += strings(manifest_in(root, PNPM_WORKSPACE).get("packages"))
         members = [root, *_folders_matching(root, patterns, PACKAGE_JSON)]
         if patterns and folder in members:
-            return root, members
-    return folder, []
+            return Workspace(root, members)
+    return Workspace(folder, [])
 
 
 def _folders_matching(root: Path, patterns: list[str], manifest: str) -> list[Path]:

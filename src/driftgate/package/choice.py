@@ -6,10 +6,10 @@ from driftgate.capture.run import Run
 from driftgate.capture.spec import ServerSpec
 from driftgate.contract.items import object_at
 from driftgate.package.bench import Bench
-from driftgate.package.checkout import manifest_in, node_project, python_project
+from driftgate.package.checkout import node_project, python_project
 from driftgate.package.command import read_command
 from driftgate.package.ecosystem import Ecosystem
-from driftgate.package.manifests import PACKAGE_JSON, PYPROJECT
+from driftgate.package.manifests import PACKAGE_JSON, PYPROJECT, manifest_in
 from driftgate.package.node import Node
 from driftgate.package.python import Python
 from driftgate.package.record import Blocked

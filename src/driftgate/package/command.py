@@ -51,7 +51,7 @@ def read_command(spec: ServerSpec) -> Command:
             return _fetched(words[len(fetcher) :], spec)
 
     program, *arguments = words
-    if _PYTHON.fullmatch(program):
+    if is_interpreter(program):
         program = "python"
     if not _comes_from_the_install(program, shlex.join(arguments)):
         raise _unfit(spec)
@@ -66,7 +66,7 @@ def command_fault(spec: ServerSpec) -> EvolutionError | None:
     return None
 
 
-def is_python(program: str) -> bool:
+def is_interpreter(program: str) -> bool:
     return _PYTHON.fullmatch(program) is not None
 
 

@@ -19,6 +19,7 @@ from driftgate.package.manifests import (
     PACKAGE_JSON,
     PNPM_WORKSPACE,
     PYPROJECT,
+    decoded,
     parse_manifest,
     requirements,
     strings,
@@ -65,7 +66,7 @@ class _Folder:
         return parse_manifest(name, self.read(name))
 
     def lines(self, name: str) -> list[str]:
-        text = (self.read(name) or b"").decode("utf-8-sig", errors="replace")
+        text = decoded(self.read(name) or b"")
         return [line.partition(" #")[0].strip() for line in text.splitlines()]
 
 

@@ -13,7 +13,6 @@ from driftgate.contract.model import Contract, Item
 from driftgate.contract.observation import Observation
 from driftgate.limits.comparer import Comparer
 from driftgate.package.record import MAX_ENTRIES, Fault
-from driftgate.text import literal
 
 InScope = Callable[[Contract], Contract]
 
@@ -39,7 +38,8 @@ class Expectation:
             return None
         keys = sorted({_key(found) for found in breaks})
         first = next((found for found in breaks if found.call), breaks[0])
-        return Fault("behaviour", _in_words(first), tuple(keys[:MAX_ENTRIES]))
+        detail = f"{first.tool_name or first.path}: {first.description}"
+        return Fault("behaviour", detail, tuple(keys[:MAX_ENTRIES]), first.call)
 
     def _breaks(self, observed: Contract) -> list[SchemaChange]:
         old = _comparable(self.in_scope(self.contract))
@@ -74,12 +74,6 @@ def of_the_base(source: Observation, plan: Plan) -> Expectation:
 
 def _key(found: SchemaChange) -> str:
     return f"{found.rule} {found.path}"
-
-
-def _in_words(found: SchemaChange) -> str:
-    if found.call:
-        return f"{found.call.tool} {literal(found.call.arguments, 60)} gives {found.call.after}"
-    return f"{found.tool_name or found.path}: {found.description}"
 
 
 def _tool_names(contract: Contract) -> set[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from driftgate.capture.launch import command_words
 from driftgate.capture.spec import ServerSpec
-from driftgate.compare.changes import Migration, SchemaChange, change
+from driftgate.compare.changes import CallEvidence, Migration, SchemaChange, change
 from driftgate.compare.location import Location
 from driftgate.contract.observation import Observation
 from driftgate.errors import EvolutionError
@@ -27,7 +27,7 @@ _FAILURES: dict[Stage, str] = {
 }
 _ADVICE: dict[Stage, str] = {
     "pack": "Make the project build from a clean checkout, and for Python from its sdist too.",
-    "install": "Check that every declared dependency is published, in a version that the declaration allows.",
+    "install": "Check that each dependency is published, in a version that you allow. Name a private index in env.",
     "command": "Check the entry point, and that its file is built by the setup or while packing.",
 }
 
@@ -111,10 +111,18 @@ def _add_findings(verdict: PackageVerdict, trial: Trial, launches: Launches, ans
             if answers_for_dependencies:
                 verdict.changes.append(finding)
             else:
-                verdict.notes.append(say("Not this change's fault, but new installs fail. {}", finding.description))
+                verdict.notes.append(_as_warning(finding, trial.fault))
     if trial.launch_fault:
         earlier = launches.earlier or launches.current
         verdict.changes.append(_launch_changed(trial.launch_fault, earlier, launches.current))
+
+
+def _as_warning(finding: SchemaChange, fault: Fault) -> Sentence:
+    words = "New installs fail. This change leaves the dependencies alone, so that is only a warning. {}"
+    warning = say(words, finding.description)
+    if fault.call is None:
+        return warning
+    return say("{} It now gives {}", warning, shorten(fault.call.after, _DETAIL_CHARACTERS))
 
 
 def _warnings(trial: Trial) -> Iterator[Sentence]:
@@ -134,9 +142,14 @@ def _broken(fault: Fault) -> SchemaChange:
     migration = None
     if fault.stage in _ADVICE:
         migration = Migration(say(_ADVICE[fault.stage]))
+    if "Exec format error" in fault.detail:
+        migration = Migration(say("Begin the command's file with a line such as {}.", "#!/usr/bin/env node"))
     # The stage stays out of the id, since two installers can meet one fault at different stages.
     values = sorted(fault.breaks)
-    return change("package-broken", _PACKAGE, description, values=values, evidence="run", migration=migration)
+    call = _evidence(fault, say("the source server works"))
+    return change(
+        "package-broken", _PACKAGE, description, values=values, evidence="run", call=call, migration=migration
+    )
 
 
 def _broken_by(culprit: Culprit, fault: Fault) -> SchemaChange:
@@ -145,7 +158,8 @@ def _broken_by(culprit: Culprit, fault: Fault) -> SchemaChange:
     newest = shorten(f"{name} {culprit.newest}", 2 * _NAME_CHARACTERS)
     words = "The package works with {}. Users now get {}, and then it {}"
     description = say(words, working, newest, _failure(fault))
-    return change("dependency-broke-package", Location("package", name), description, evidence="run")
+    call = _evidence(fault, say("the package works with {}", working))
+    return change("dependency-broke-package", Location("package", name), description, evidence="run", call=call)
 
 
 def _launch_changed(fault: Fault, earlier: ServerSpec, current: ServerSpec) -> SchemaChange:
@@ -155,7 +169,15 @@ def _launch_changed(fault: Fault, earlier: ServerSpec, current: ServerSpec) -> S
         how = say("{}, without {}", how, listing(new_variables))
     description = say("Started as on the base ({}), the package {}", how, _failure(fault))
     values = [words, sorted(fault.breaks)]
-    return change("launch-changed", _PACKAGE.below("launch"), description, values=values, evidence="run")
+    call = _evidence(fault, say("the base's config starts the package in this way"))
+    return change("launch-changed", _PACKAGE.below("launch"), description, values=values, evidence="run", call=call)
+
+
+def _evidence(fault: Fault, before: Sentence) -> CallEvidence:
+    """The listed call that fails. A fault that shows without any call has no tool."""
+    if fault.call is None:
+        return CallEvidence(None, {}, before, say("the package {}", _failure(fault)))
+    return fault.call
 
 
 def _failure(fault: Fault) -> Sentence:
@@ -163,6 +185,8 @@ def _failure(fault: Fault) -> Sentence:
     failure = say(_FAILURES[fault.stage])
     if len(fault.breaks) > 1:
         failure = say(f"{{}}, in {len(fault.breaks)} places. The first", failure)
+    if fault.call:
+        return say("{}: a call to {}.", failure, shorten(fault.call.tool or "", _NAME_CHARACTERS))
     if not fault.detail:
         return say("{}.", failure)
     return say("{}: {}", failure, shorten(fault.detail, _DETAIL_CHARACTERS))

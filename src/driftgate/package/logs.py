@@ -10,10 +10,10 @@ _REGISTRY_TROUBLE = re.compile(
     r"|Error when performing the request|Network access disabled"
     # uv
     r"|Failed to fetch|error sending request|lack of valid authentication|40[13] (Unauthorized|Forbidden)"
-    r"|network was disabled|Network connectivity is disabled"
+    r"|network was disabled|Network connectivity is disabled|Failed to read `--find-links`"
     # pip, for which a 404 only means that one index lacks the name
     r"|Could not fetch URL \S+ (?!404)|after connection broken by|Max retries exceeded|ReadTimeoutError"
-    r"|HTTP error (401|403|429|5\d\d)|Could not resolve host"
+    r"|HTTP error (401|403|429|5\d\d)|Could not resolve host|is ignored: it is either a non-existing path"
 )
 # The first of these that any line matches decides. The later ones are vaguer.
 _SIGNS_OF_THE_CAUSE = (

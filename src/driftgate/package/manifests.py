@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from pathlib import Path
 from typing import Any
 
 from packaging.requirements import InvalidRequirement, Requirement
@@ -9,6 +10,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from driftgate.contract.items import object_at
 from driftgate.contract.model import Item
 from driftgate.errors import EvolutionError
+from driftgate.files.disk import read_file
 from driftgate.files.documents import parse_yaml
 
 PYPROJECT = "pyproject.toml"
@@ -18,13 +20,37 @@ PNPM_WORKSPACE = "pnpm-workspace.yaml"
 NODE_DEPENDENCIES = ("dependencies", "optionalDependencies", "peerDependencies")
 
 
+def manifest_in(folder: Path, name: str) -> Item:
+    return parse_manifest(name, _bytes_in(folder, name))
+
+
+def text_in(folder: Path, name: str) -> str:
+    """Empty if the file is missing or cannot be read."""
+    return decoded(_bytes_in(folder, name) or b"")
+
+
+def decoded(data: bytes) -> str:
+    return data.decode(json.detect_encoding(data), "replace")
+
+
+def _bytes_in(folder: Path, name: str) -> bytes | None:
+    path = folder / name
+    try:
+        # A link to some other file is not followed, as we may be able to read more than the server's user.
+        if path.resolve().name != name:
+            return None
+        return read_file(path)
+    except (EvolutionError, OSError, RuntimeError, ValueError):
+        return None
+
+
 def parse_manifest(name: str, data: bytes | None) -> Item:
     """Empty if it is missing or cannot be read. The packer then says what is wrong with it."""
     if data is None:
         return {}
     try:
         if name.endswith(".toml"):
-            return tomllib.loads(data.decode("utf-8-sig"))
+            return tomllib.loads(decoded(data))
         if name.endswith(".json"):
             return object_at(json.loads(data))
         return object_at(parse_yaml(data, name))

@@ -9,16 +9,19 @@ from pathlib import Path
 from driftgate.contract.items import object_at
 from driftgate.package import node_modules
 from driftgate.package.bench import Bench
-from driftgate.package.checkout import manifest_in
 from driftgate.package.command import Command
 from driftgate.package.ecosystem import Install, Versions
-from driftgate.package.manifests import PACKAGE_JSON
-from driftgate.package.node_packers import Packer, find_packer
+from driftgate.package.manifests import PACKAGE_JSON, manifest_in
+from driftgate.package.node_managers import manager_of
 from driftgate.package.record import Blocked, Failed, Fault
 
-_QUIET = {"NPM_CONFIG_UPDATE_NOTIFIER": "false", "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0"}
-# Left alone, npm waits for over a minute before it gives up on a registry.
-_INSTALL_OPTIONS = ("--no-audit", "--no-fund", "--fetch-retry-mintimeout=250", "--fetch-retry-maxtimeout=1000")
+_QUIET = {
+    "NPM_CONFIG_UPDATE_NOTIFIER": "false",
+    "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0",
+    # Left alone, npm waits for over a minute before it gives up on a registry.
+    "NPM_CONFIG_FETCH_RETRY_MINTIMEOUT": "250",
+    "NPM_CONFIG_FETCH_RETRY_MAXTIMEOUT": "1000",
+}
 # A package in a private registry has users who know that registry. No other setting of the project reaches them.
 _REGISTRY_SETTING = re.compile(r"^[ \t]*(?:(?:@[\w.-]+:)?registry[ \t]*=|//).*", re.MULTILINE)
 
@@ -28,6 +31,7 @@ class Node:
         self.bench = bench
         self._manifest = manifest_in(bench.project.folder, PACKAGE_JSON)
         self._name = str(self._manifest.get("name"))
+        self._manager = manager_of(bench.project.workspace)
         self._tarballs: list[Path] = []
 
     def folders_to_copy(self) -> list[Path]:
@@ -45,7 +49,7 @@ class Node:
         has_run = False
         for folder in reversed(self.bench.project.published):
             if "prepublishOnly" in object_at(manifest_in(folder, PACKAGE_JSON), "scripts"):
-                done = self.bench.run([*self._packer.command, "run", "prepublishOnly"], self.bench.copy_of(folder))
+                done = self.bench.run([*self._packer, "run", "prepublishOnly"], self.bench.copy_of(folder), _QUIET)
                 has_run = has_run or done.status == 0
         return has_run
 
@@ -90,15 +94,34 @@ class Node:
         return node_modules.undeclared_imports(install.folder / "node_modules" / self._name)
 
     @functools.cached_property
-    def _packer(self) -> Packer:
-        return find_packer(self.bench)
+    def _packer(self) -> list[str]:
+        """The machine's own manager, or else the one that the set-up from `driftgate init` fetches."""
+        name = self._manager.name
+        if name == "npm":
+            return [self._tool(name)]
+
+        log = ""
+        for program, *arguments in ([name], self._manager.program.split()):
+            tool = self.bench.find_tool(program)
+            if tool is None:
+                continue
+            # Yarn 1 refuses a project that asks for a later Yarn, and npx may be unable to fetch one.
+            done = self.bench.run(
+                [tool, *arguments, "--version"], self.bench.copy_of(self.bench.project.folder), _QUIET
+            )
+            is_too_old = self._manager.is_modern_yarn and done.output.startswith("1.")
+            if done.status == 0 and not is_too_old:
+                return [tool, *arguments]
+            log = self.bench.shown(done.log)
+        raise Blocked("tool", name, log)
 
     def _tarball_of(self, folder: Path) -> Path:
         output = self.bench.new_folder("packed")
-        self.bench.require("pack", self.bench.run(self._packer.pack(output), self.bench.copy_of(folder), _QUIET))
+        argv = [*self._packer, *self._manager.pack_arguments(output)]
+        self.bench.require("pack", self.bench.run(argv, self.bench.copy_of(folder), _QUIET))
         for tarball in output.glob("*.tgz"):
             return tarball
-        raise Failed(Fault("pack", f"{self._packer.name} wrote no tarball."))
+        raise Failed(Fault("pack", f"{self._manager.name} wrote no tarball."))
 
     def _new_project(self, pins: Versions) -> Path:
         """Without a `package.json` here, npm would install into the first folder above that has one."""
@@ -109,7 +132,7 @@ class Node:
         return self.bench.new_folder("install", {PACKAGE_JSON: json.dumps(manifest), ".npmrc": "\n".join(settings)})
 
     def _install(self, pins: Versions, *options: str) -> Install:
-        argv = [self._tool("npm"), "install", *_INSTALL_OPTIONS, *options]
+        argv = [self._tool("npm"), "install", "--no-audit", "--no-fund", *options]
         settings = {name.upper(): value for name, value in self.bench.source.env.items()}
         if settings.get("NPM_CONFIG_OFFLINE") != "true":
             # From the user's cache, npm would answer with yesterday's versions when the registry is down.

@@ -16,6 +16,7 @@ from driftgate.package.bench import Bench
 from driftgate.package.checkout import python_name
 from driftgate.package.command import Command
 from driftgate.package.ecosystem import Install, Versions
+from driftgate.package.python_index import Uv, choose_uv
 from driftgate.package.python_source import (
     COMMANDS_FOLDER,
     PRINT_INTERPRETER,
@@ -26,8 +27,7 @@ from driftgate.package.python_source import (
 )
 from driftgate.package.record import Blocked, Failed, Fault, Stage
 
-_PIP_INDEX_SETTINGS = ("PIP_INDEX_URL", "PIP_NO_INDEX")
-_UV_INDEX_SETTINGS = ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_INDEX", "UV_FIND_LINKS", "UV_CONFIG_FILE")
+_WITH_PINS = ("--constraint", "pins.txt")
 _FIRST_PIP_FOR_OTHER_ENVIRONMENTS = Version("22.3")
 # As uv and pip write it: `name==2.0`, or the file `name-2.0.tar.gz`.
 _RELEASE_IN_LOG = re.compile(r"(\w[\w.-]{0,99}?)(?:==(\d[\w.!+]*\w)|-(\d[\w.!+]*?)(?:\.tar\.gz|-[\w.-]+\.whl))")
@@ -36,7 +36,6 @@ _RELEASE_IN_LOG = re.compile(r"(\w[\w.-]{0,99}?)(?:==(\d[\w.!+]*\w)|-(\d[\w.!+]*
 class Python:
     def __init__(self, bench: Bench) -> None:
         self.bench = bench
-        self._uv = _usable_uv(bench)
         self._wheels: list[Path] = []
 
     def folders_to_copy(self) -> list[Path]:
@@ -52,21 +51,26 @@ class Python:
         return False
 
     def install(self, extras: tuple[str, ...], pins: Versions) -> Install:
-        arguments = [str(wheel) for wheel in self._wheels]
+        wheels = [str(wheel) for wheel in self._wheels]
         if extras:
-            arguments[0] += f"[{','.join(extras)}]"
+            wheels[0] += f"[{','.join(extras)}]"
         constraints = "".join(f"{name}=={max(versions)}\n" for name, versions in pins.items())
         # Away from the checkout, uv does not obey the project's own settings, as for users it does not.
         folder = self.bench.new_folder("install", {"pins.txt": constraints})
         environment = self._new_environment(folder)
-        if pins:
-            arguments += ["--constraint", "pins.txt"]
-        if self._uv is None:
-            self._pip("install", environment, ["install", "--no-compile", *arguments])
-        else:
-            argv = [self._uv, "pip", "install", "--python", str(environment), *self._fresh_index(), *arguments]
-            self.bench.require("install", self.bench.run(argv, folder))
-        return Install(folder, environment / COMMANDS_FOLDER)
+        install = Install(folder, environment / COMMANDS_FOLDER)
+        if not pins:
+            self._install_into(environment, wheels)
+            return install
+
+        try:
+            self._install_into(environment, [*wheels, *_WITH_PINS])
+        except Failed:
+            # The project may now ask for more than the source has. Installed afterwards, the pins overrule that.
+            self._install_into(environment, wheels)
+            pinned = sorted(self.installed_versions(install).keys() & pins.keys())
+            self._install_into(environment, [*pinned, *_WITH_PINS])
+        return install
 
     def install_without_scripts(self, pins: Versions) -> Install | None:
         return None
@@ -103,6 +107,10 @@ class Python:
         return []
 
     @functools.cached_property
+    def _uv(self) -> Uv | None:
+        return choose_uv(self.bench)
+
+    @functools.cached_property
     def _interpreter(self) -> str:
         """The source's own Python, without its packages, so that only the packaging and the versions differ."""
         python = source_python(self.bench)
@@ -117,8 +125,8 @@ class Python:
         if self._uv is None:
             self._build_with_pip(copy, output)
         else:
-            argv = [self._uv, "build", "--python", self._interpreter, "--out-dir", str(output)]
-            self.bench.require("pack", self.bench.run(argv, copy, self._version_without_git()))
+            argv = [self._uv.program, "build", "--python", self._interpreter, "--out-dir", str(output)]
+            self.bench.require("pack", self.bench.run(argv, copy, self._uv.variables | self._version_without_git()))
         return _only_file(output, "*.whl")
 
     def _build_with_pip(self, copy: Path, output: Path) -> None:
@@ -135,6 +143,13 @@ class Python:
         name = "SETUPTOOLS_SCM_PRETEND_VERSION"
         return {name: self.bench.source.env.get(name, "0.0.0")}
 
+    def _install_into(self, environment: Path, arguments: list[str]) -> None:
+        if self._uv is None:
+            self._pip("install", environment, ["install", "--no-compile", *arguments])
+            return
+        argv = [self._uv.program, "pip", "install", "--python", str(environment), *self._fresh_index(), *arguments]
+        self.bench.require("install", self.bench.run(argv, environment.parent, self._uv.variables))
+
     def _fresh_index(self) -> list[str]:
         """A cached page of the index would hide today's release, and a registry that is down."""
         if self.bench.source.env.get("UV_OFFLINE", "0").lower() in ("0", "false"):
@@ -144,7 +159,7 @@ class Python:
     def _new_environment(self, folder: Path) -> Path:
         environment = folder / "environment"
         if self._uv is not None:
-            argv = [self._uv, "venv", "--no-project", "--python", self._interpreter]
+            argv = [self._uv.program, "venv", "--no-project", "--python", self._interpreter]
         elif _can_lend_pip():
             argv = [self._interpreter, "-I", "-m", "venv", "--without-pip"]
         else:
@@ -174,14 +189,6 @@ class Python:
         done = self.bench.run(argv, folder, variables | self._version_without_git())
         if done.status != 0:
             self.bench.require(stage, done, self.bench.read(log))
-
-
-def _usable_uv(bench: Bench) -> str | None:
-    """uv ignores pip's settings, so where only pip was told of a mirror, pip is used."""
-    env = bench.source.env
-    if any(env.get(name) for name in _PIP_INDEX_SETTINGS) and not any(env.get(name) for name in _UV_INDEX_SETTINGS):
-        return None
-    return bench.find_tool("uv")
 
 
 @functools.cache

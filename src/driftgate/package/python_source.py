@@ -11,7 +11,7 @@ from packaging.utils import canonicalize_name
 from driftgate.capture.commands import Finished
 from driftgate.contract.items import object_at
 from driftgate.package.bench import Bench
-from driftgate.package.command import is_python
+from driftgate.package.command import is_interpreter
 from driftgate.package.ecosystem import Versions
 
 COMMANDS_FOLDER = "Scripts" if os.name == "nt" else "bin"
@@ -28,7 +28,9 @@ PRINT_VERSIONS = """
 import importlib.metadata, json
 versions = {}
 for found in importlib.metadata.distributions():
-    if not found.read_text("direct_url.json"):
+    # A release's file is that release, wherever it was taken from. A folder or a repository is not.
+    origin = json.loads(found.read_text("direct_url.json") or "{}")
+    if not origin or "archive_info" in origin:
         versions.setdefault(str(found.metadata["Name"]), found.version)
 print("driftgate:" + json.dumps(versions))
 """
@@ -41,11 +43,11 @@ def source_python(bench: Bench) -> list[str] | None:
     name = Path(program).name.removesuffix(".exe")
     if name in _MANAGERS and "run" in arguments:
         return [program, "run", "python"]
-    if is_python(name):
+    if is_interpreter(name):
         return [program]
 
     project_environment = bench.project.workspace / launch.env.get("UV_PROJECT_ENVIRONMENT", ".venv")
-    if name == "uv" and "--active" not in arguments:
+    if name == "uv" and "--active" not in arguments and "--no-project" not in arguments:
         return _python_in(project_environment)
     if found := _python_of_program(program, bench):
         return found
@@ -103,6 +105,6 @@ def _python_in(environment: Path) -> list[str] | None:
 def _python_of_script(script: Path, bench: Bench) -> list[str] | None:
     first_line = bench.read(script).partition("\n")[0]
     words = first_line.removeprefix("#!").split()
-    if first_line.startswith("#!") and words and is_python(Path(words[-1]).name):
+    if first_line.startswith("#!") and words and is_interpreter(Path(words[-1]).name):
         return words
     return None

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, get_args
 
+from driftgate.compare.changes import CallEvidence
 from driftgate.contract.model import Item
 from driftgate.text import shorten
 
@@ -20,6 +21,7 @@ class Fault:
     stage: Stage
     detail: str = ""  # the most telling line of the log, the missing command, or the first difference
     breaks: tuple[str, ...] = ()  # for "behaviour": the rule and path of each difference
+    call: CallEvidence | None = None  # the first listed call that fares worse
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,15 @@ def _fault(value: Any) -> Fault | None:
     if value is None:
         return None
     breaks = tuple(_text(entry) for entry in _list(value["breaks"]))
-    return Fault(_one_of(Stage, value["stage"]), _text(value["detail"]), breaks)
+    return Fault(_one_of(Stage, value["stage"]), _text(value["detail"]), breaks, _call(value["call"]))
+
+
+def _call(value: Any) -> CallEvidence | None:
+    if value is None:
+        return None
+    if not isinstance(value["arguments"], dict):
+        raise TypeError
+    return CallEvidence(_text(value["tool"]), value["arguments"], _text(value["before"]), _text(value["after"]))
 
 
 def _culprit(value: Any) -> Culprit:

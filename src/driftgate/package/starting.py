@@ -39,7 +39,7 @@ class Starter:
             calls = calls_of(expectation.contract.calls)
             fault = expectation.fault_in(self._observed(install, spec, calls))
             if fault and not self._works_with_whole_paths(install, spec, expectation):
-                raise Failed(replace(fault, detail=self.ecosystem.bench.shown(fault.detail)), log=fault.detail)
+                raise self._as_failure(fault)
 
     def starts_without_arguments(self, install: Install, spec: ServerSpec) -> bool:
         words = command_words(spec.package)
@@ -50,6 +50,14 @@ class Starter:
         except Failed:
             return False
         return True
+
+    def _as_failure(self, fault: Fault) -> Failed:
+        """Its words lose this machine's folders."""
+        shown = self.ecosystem.bench.shown
+        if fault.call is None:
+            return Failed(replace(fault, detail=shown(fault.detail)), log=fault.detail)
+        call = replace(fault.call, before=shown(fault.call.before), after=shown(fault.call.after))
+        return Failed(replace(fault, detail=shown(fault.detail), call=call), log=fault.call.after)
 
     def _works_with_whole_paths(self, install: Install, spec: ServerSpec, expectation: Expectation) -> bool:
         """An argument such as "." may mean the checkout, which the package does not start in. Or it may be no path."""
@@ -78,7 +86,8 @@ class Starter:
         # Without a command, somebody else runs the server at that address.
         if not spec.command or any("stdio" in word for word in command.arguments):
             url = None
-        return replace(spec, command=tuple(argv), url=url, protocol=self.revision)
+        # A new install has no bytecode yet, and starts more slowly than the source does.
+        return replace(spec, command=tuple(argv), url=url, protocol=self.revision, timeout=2 * spec.timeout)
 
     def _away_from_checkout(self, install: Install, option_count: int, launch: Launch) -> Launch:
         bench = self.ecosystem.bench

@@ -19,9 +19,22 @@ def tools_environment(env: Mapping[str, str], folder: Path) -> dict[str, str]:
     variables = _without_source_variables(env)
     for name, value in variables.items():
         names_a_place = name.upper().endswith(("_FIND_LINKS", "_CONFIG_FILE", "_USERCONFIG", "_INDEX", "_INDEX_URL"))
-        if names_a_place and value and os.path.exists(folder / value):
-            variables[name] = str(folder / value)
+        if names_a_place:
+            variables[name] = _with_whole_paths(value, folder)
     return variables
+
+
+def _with_whole_paths(places: str, folder: Path) -> str:
+    """pip puts spaces between several places, and uv commas."""
+
+    def whole(place: re.Match[str]) -> str:
+        if os.path.exists(folder / place[0]):
+            return str(folder / place[0])
+        return place[0]
+
+    if places and os.path.exists(folder / places):
+        return str(folder / places)
+    return re.sub(r"[^\s,]+", whole, places)
 
 
 def _without_source_variables(env: Mapping[str, str]) -> dict[str, str]:

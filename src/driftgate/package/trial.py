@@ -68,6 +68,11 @@ class Examination:
             return self._with_other_users(trial, attempt.install, attempt.pins)
         if self._has_lost_a_flag(attempt.install, attempt.failure):
             return replace(trial, fault=None, launch_fault=trial.fault)
+        if attempt.failure.fault.stage == "behaviour":
+            # Whoever accepts this fault has not thereby accepted another.
+            launch_fault = self._launch_fault(attempt.install, attempt.pins)
+            if launch_fault and not _is_part_of(launch_fault, attempt.failure.fault):
+                return replace(trial, launch_fault=launch_fault)
         return trial
 
     def _with_other_users(self, trial: Trial, install: Install, pins: Versions) -> Trial:
@@ -142,7 +147,7 @@ class Examination:
         return self._ecosystem.installed_versions(attempt.install)
 
     def _launch_fault(self, install: Install, pins: Versions) -> Fault | None:
-        """Starts an install that is known to work, in the way that the base's config does."""
+        """Starts an install that is known to start, in the way that the base's config does."""
         if self._launches.earlier is None:
             return None
         earlier = with_stand_ins(self._launches.earlier, self._run)
@@ -167,6 +172,10 @@ class Examination:
         root = self._run.host.root.resolve()
         siblings = list(self._ecosystem.bench.project.siblings.values())[:MAX_ENTRIES]
         return tuple(os.path.relpath(folder, root).replace(os.sep, "/") for folder in siblings)
+
+
+def _is_part_of(fault: Fault, other: Fault) -> bool:
+    return fault.stage == other.stage and set(fault.breaks) <= set(other.breaks)
 
 
 def _culprit(name: str, working: frozenset[str], newest: frozenset[str]) -> Culprit:

@@ -7,7 +7,8 @@ from typing import Any
 from driftgate.capture.redaction import names_a_secret
 from driftgate.capture.spec import ServerSpec
 from driftgate.contract.items import object_at
-from driftgate.scaffold.manifests import read_editor_json, server_name, strings_in
+from driftgate.package.manifests import strings
+from driftgate.scaffold.manifests import read_editor_json, server_name
 from driftgate.scaffold.recipe import as_command
 
 _CONFIGS = (".mcp.json", ".vscode/mcp.json", ".cursor/mcp.json")
@@ -36,7 +37,7 @@ def portable(text: str, root: Path) -> str:
 
 def _as_spec(name: str, entry: dict[str, Any], root: Path) -> ServerSpec:
     words = [portable(entry["command"], root)]
-    for argument in strings_in(entry.get("args")):
+    for argument in strings(entry.get("args")):
         words.append(portable(argument, root).removeprefix("./") or ".")
 
     env = {}

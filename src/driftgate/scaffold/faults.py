@@ -122,6 +122,9 @@ def _needs_untracked(checkout: Checkout, files: list[Path]) -> EvolutionError:
     message = say("The server needs {}, which this repository does not track, so CI will lack it.", listing(names))
     if all(file in checkout.new for file in files):
         advice = say("Run {}, and try again.", shlex.join(["git", "add", *names]))
+    elif (files[0] / ".git").is_file():
+        words = "It is a submodule. Run this with {}, and give the workflows' checkout step {}."
+        advice = say(words, "--no-setup", "submodules: true")
     else:
         advice = say("Commit it or a harmless stand-in, build it in a {}, or give values with {}.", "setup", "--env")
     return EvolutionError("UNTRACKED_FILE", message, path=names[0], suggestion=advice)

@@ -2,7 +2,6 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from typing import Any
 from driftgate.contract.items import object_at
 from driftgate.errors import EvolutionError
 from driftgate.files.disk import read_file
+from driftgate.package.manifests import PACKAGE_JSON, PYPROJECT, decoded, manifest_in
 
 PYTHON_MANIFESTS = ("pyproject.toml", "requirements.txt", "setup.py")
 MANIFESTS = (*PYTHON_MANIFESTS, "package.json")
@@ -20,21 +20,17 @@ _SIGN_OF_MCP = re.compile(r"mcp|modelcontextprotocol|jsonrpc", re.IGNORECASE)
 
 def read_text(path: Path) -> str:
     try:
-        data = read_file(path)
+        return decoded(read_file(path))
     except EvolutionError:
         return ""
-    return data.decode(json.detect_encoding(data), "replace")
 
 
 def read_pyproject(folder: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_text(folder / "pyproject.toml"))
-    except (ValueError, RecursionError):
-        return {}
+    return manifest_in(folder, PYPROJECT)
 
 
 def read_package_json(folder: Path) -> dict[str, Any]:
-    return read_editor_json(folder / "package.json")
+    return manifest_in(folder, PACKAGE_JSON)
 
 
 def read_editor_json(path: Path) -> dict[str, Any]:
@@ -46,13 +42,6 @@ def read_editor_json(path: Path) -> dict[str, Any]:
         return object_at(json.loads(text))
     except (ValueError, RecursionError):
         return {}
-
-
-def strings_in(value: Any) -> list[str]:
-    """The strings of what should be a list of them."""
-    if not isinstance(value, list):
-        return []
-    return [item for item in value if isinstance(item, str)]
 
 
 def project_name(folder: Path) -> str | None:

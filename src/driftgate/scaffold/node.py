@@ -7,9 +7,10 @@ from pathlib import Path
 from driftgate.capture.spec import ServerSpec
 from driftgate.config.published import command_words, published_copy
 from driftgate.contract.items import object_at
+from driftgate.package.node_managers import Manager
 from driftgate.scaffold.checkout import Checkout, joined, relative
 from driftgate.scaffold.manifests import likeliest_servers, read_package_json, read_text, speaks_of_mcp
-from driftgate.scaffold.node_workspace import Manager, build_order, dependency_names, manager_of, workspace_root
+from driftgate.scaffold.node_workspace import build_order, dependency_names, manager_of, workspace_root
 from driftgate.scaffold.recipe import Recipe, Step, program_of, script_lines, with_program
 
 _PROGRAMS = ("node", "npm", "npx", "pnpm", "yarn", "bun", "bunx", "tsx", "ts-node")
@@ -28,7 +29,7 @@ _GET_MANAGER = {
 def guess_commands(checkout: Checkout, folder: Path) -> list[str]:
     """The likeliest first."""
     package = read_package_json(folder)
-    manager = manager_of(checkout, workspace_root(checkout, folder))
+    manager = manager_of(checkout, folder)
     commands = likeliest_servers(bins(folder))
 
     if isinstance(package.get("main"), str):
@@ -60,7 +61,7 @@ def is_node(spec: ServerSpec, folder: Path) -> bool:
 def from_source(checkout: Checkout, spec: ServerSpec, folder: Path) -> ServerSpec:
     """The command as it must be spelled in a checkout, where nothing is installed globally."""
     program = program_of(spec)
-    manager = manager_of(checkout, workspace_root(checkout, folder))
+    manager = manager_of(checkout, folder)
     if program in bins(folder):
         start = joined(checkout.root, spec.cwd)
         file = relative(joined(folder, bins(folder)[program]), start)
@@ -122,7 +123,7 @@ def _start_script(manager: Manager) -> str:
     """Quietly, because stdout is the protocol's."""
     if manager.name == "npm":
         return "npm start --silent"
-    if "corepack" in manager.program:
+    if manager.is_modern_yarn:
         return f"{manager.program} start"
     return f"{manager.program} --silent start"
 

@@ -109,4 +109,17 @@ def _package_command(spec: ServerSpec, folder: Path) -> str | None:
         for name, file in bins.items():
             if joined(folder, file) == joined(folder, word):
                 return as_command([name, *arguments])
-    return next(iter(likeliest_servers([*scripts, *bins])), None)
+
+    for name in likeliest_servers([*scripts, *bins]):
+        return as_command([name, *_servers_arguments(words)])
+    return None
+
+
+def _servers_arguments(words: list[str]) -> list[str]:
+    """What follows the module or the file that a command runs."""
+    for index, word in enumerate(words):
+        if word == "-m":
+            return words[index + 2 :]
+        if word.endswith(SOURCE_SUFFIXES):
+            return words[index + 1 :]
+    return []

@@ -5,21 +5,22 @@ import shlex
 import shutil
 import sys
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from driftgate.capture.spec import ServerSpec
 from driftgate.config.published import command_words, program_name
 from driftgate.contract.items import object_at
+from driftgate.package.checkout import python_workspace
+from driftgate.package.command import is_interpreter
+from driftgate.package.manifests import strings
 from driftgate.scaffold.checkout import Checkout, joined, relative
-from driftgate.scaffold.manifests import likeliest_servers, read_pyproject, read_text, speaks_of_mcp, strings_in
+from driftgate.scaffold.manifests import likeliest_servers, read_pyproject, read_text, speaks_of_mcp
 from driftgate.scaffold.recipe import Recipe, Step, as_command, program_of, script_lines, with_program
 
 # Packers and linters skip any folder that is named .venv.
 OWN_ENVIRONMENT = ".driftgate/.venv"
 
 _SERVER_FILES = ("server.py", "mcp_server.py", "main.py", "src/server.py", "src/*/server.py", "*/server.py")
-_INTERPRETER = re.compile(r"python[\d.]*")
 _LAUNCHERS = ("fastmcp", "mcp", "uvicorn")
 _SDK_REQUIREMENT = re.compile(r"(fast)?mcp(?![\w.-])", re.IGNORECASE)
 _GET_POETRY = "command -v poetry || uv tool install poetry"
@@ -59,7 +60,7 @@ def is_python(spec: ServerSpec, folder: Path) -> bool:
 def needs_environment(spec: ServerSpec, folder: Path) -> bool:
     """Whether the command runs in whichever Python environment is active."""
     program = program_of(spec)
-    return bool(_INTERPRETER.fullmatch(program)) or program in _LAUNCHERS or program in scripts(folder)
+    return is_interpreter(program) or program in _LAUNCHERS or program in scripts(folder)
 
 
 def foreign_module(checkout: Checkout, spec: ServerSpec) -> str | None:
@@ -69,7 +70,7 @@ def foreign_module(checkout: Checkout, spec: ServerSpec) -> str | None:
         return None
     index = words.index("-m")
     module = words[index + 1].partition(".")[0]
-    if not any(_INTERPRETER.fullmatch(program_name(word)) for word in words[:index]) or module in _LAUNCHERS:
+    if not any(is_interpreter(program_name(word)) for word in words[:index]) or module in _LAUNCHERS:
         return None
     for file in checkout.files_in(checkout.top):
         if file.suffix == ".py" and module in file.relative_to(checkout.top).with_suffix("").parts:
@@ -138,7 +139,7 @@ def with_own_environment(recipe: Recipe, start: Path) -> Recipe:
     spec = recipe.spec
     if _is_poetry_run(spec):
         spec = replace(spec, command=as_command(command_words(spec.command)[2:]))
-    if _INTERPRETER.fullmatch(program_of(spec)):
+    if is_interpreter(program_of(spec)):
         spec = with_program(spec, f"{OWN_ENVIRONMENT}/bin/python")
     else:
         spec = with_program(spec, f"{OWN_ENVIRONMENT}/bin/{program_of(spec)}")
@@ -168,16 +169,7 @@ def _matching(checkout: Checkout, folder: Path, patterns: tuple[str, ...]) -> li
 
 def _uv_lock(checkout: Checkout, folder: Path) -> bool:
     """Whether a lock file covers the project: its own, or that of a workspace which lists it."""
-    if checkout.has(folder / "uv.lock"):
-        return True
-    for parent in checkout.upwards(folder)[1:]:
-        workspace = object_at(read_pyproject(parent), "tool", "uv", "workspace")
-        path = relative(folder, parent)
-        is_member = any(fnmatchcase(path, pattern) for pattern in strings_in(workspace.get("members")))
-        is_excluded = any(fnmatchcase(path, pattern) for pattern in strings_in(workspace.get("exclude")))
-        if is_member and not is_excluded:
-            return checkout.has(parent / "uv.lock")
-    return False
+    return checkout.has(folder / "uv.lock") or checkout.has(python_workspace(folder).root / "uv.lock")
 
 
 def _uv_install(checkout: Checkout, spec: ServerSpec, folder: Path) -> tuple[Step, ...]:
@@ -201,7 +193,7 @@ def _pip_install(checkout: Checkout, spec: ServerSpec, folder: Path) -> tuple[St
         itself = "-e " + shlex.quote(f".[{extra}]")
 
     if checkout.has(folder / "requirements.txt"):
-        runs_in_place = _INTERPRETER.fullmatch(program_of(spec)) and not (folder / "src").is_dir()
+        runs_in_place = is_interpreter(program_of(spec)) and not (folder / "src").is_dir()
         if is_package and not runs_in_place:
             return (Step(folder, f"pip install -r requirements.txt {itself}"),)
         return (Step(folder, "pip install -r requirements.txt"),)
@@ -228,4 +220,4 @@ def _server_extra(folder: Path) -> str | None:
 
 
 def _has_sdk(requirements: object) -> bool:
-    return any(_SDK_REQUIREMENT.match(requirement) for requirement in strings_in(requirements))
+    return any(_SDK_REQUIREMENT.match(requirement) for requirement in strings(requirements))
