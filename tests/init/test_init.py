@@ -8,7 +8,7 @@ from contextlib import nullcontext
 
 import pytest
 from init.projects import assert_green_then_red, node_workspace, python_server, read, tool
-from repos import COMMAND, PYTHON, project
+from repos import COMMAND, PYTHON, Repo, project
 
 from driftgate.capture.spec import ServerSpec
 from driftgate.contract.model import Contract
@@ -111,6 +111,15 @@ def test_untracked_file_that_the_server_needs_is_named(repo, cli, before, argume
     done = cli("init", "--command", f"python3 server.py {arguments}")
     assert done.code == 2 and said in done.err and "unrelated" not in done.err
     assert not list(repo.path.glob(".driftgate*")) and not (repo.path / ".github").exists()
+
+
+def test_submodule_that_the_server_needs_is_named_as_one(repo, cli, tmp_path):
+    library = Repo(tmp_path / "library")
+    library.commit({"__init__.py": "LIMIT = 1"})
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", str(library.path), "limits")
+    repo.commit({"server.py": python_server(before="from limits import LIMIT")})
+    done = cli("init")
+    assert done.code == 2 and "needs limits" in done.err and "submodules: true" in done.err
 
 
 def test_untracked_file_that_only_changes_the_listing_is_named(repo, cli):

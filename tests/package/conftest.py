@@ -7,6 +7,10 @@ import pytest
 from package import projects
 from package.registry import Registry, settings
 
+BASELINE = ".driftgate/notes.json"
+# Most tests start from one of two projects, and each of those is recorded once.
+BASELINES = {}
+
 
 @pytest.fixture
 def registry(monkeypatch, tmp_path):
@@ -40,10 +44,15 @@ def tools(monkeypatch, tmp_path):
 def on_main(repo, cli, registry, tools):
     """Commits files with their baseline, and opens a branch."""
 
-    def commit(files):
+    def commit(files, remember_as=None):
         repo.switch("main")
         repo.write(files)
-        assert cli("snapshot").code == 0
+        if remember_as in BASELINES:
+            repo.write({BASELINE: BASELINES[remember_as]})
+        else:
+            assert cli("snapshot").code == 0
+        if remember_as:
+            BASELINES[remember_as] = (repo.path / BASELINE).read_text()
         repo.commit()
         repo.git("switch", "-qC", "change")
 
@@ -53,13 +62,13 @@ def on_main(repo, cli, registry, tools):
 @pytest.fixture
 def python_project(repo, on_main):
     projects.install_in_source(repo, "shapes", "1.0", projects.PYTHON_SHAPES)
-    on_main(projects.python_files())
+    on_main(projects.python_files(), "python")
     return repo
 
 
 @pytest.fixture
 def node_project(repo, on_main):
-    on_main(projects.node_files())
+    on_main(projects.node_files(), "node")
     return repo
 
 

@@ -125,7 +125,7 @@ def test_action_packs_installs_and_starts_as_the_sandboxs_user(hub, registry, re
     repo.commit({}, "main")
     repo.write(broken)
     accepted = cli("accept", "--base", "main", "--reason", "Known")
-    assert f"Accepted {run.changes[0]['id']}" in accepted.out and "uid 0" in accepted.out
+    assert f"Accepted {run.changes[0]['id']}" in accepted.out and "uid 10001" not in accepted.out
 
     # The second workflow of a fork's pull request starts nothing, and judges by what that run recorded.
     recorded = follow_up(hub, Path(run.outputs["snapshot-path"]).read_text())

@@ -20,10 +20,11 @@ TOOL_SECONDS = 15 * 60
 
 _OUR_PYTHON = (sys.executable, "-I", "-S", "-X", "utf8")
 _MAKE_FOLDER = """
-import os, pathlib, sys
+import os, sys
 os.mkdir(sys.argv[1])
 for index, name in enumerate(sys.argv[2:]):
-    pathlib.Path(sys.argv[1], name).write_text(os.environ[f"DRIFTGATE_FILE_{index}"])
+    with open(os.path.join(sys.argv[1], name), "w") as file:
+        file.write(os.environ[f"DRIFTGATE_FILE_{index}"])
 """
 _MAKE_LINKS = """
 import os, sys
