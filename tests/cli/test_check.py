@@ -212,3 +212,11 @@ def test_require_baseline_holds_with_no_base_too(repo, cli):
     assert cli("diff", ".driftgate/tracker.json", "listing.json").code == 0
     cli("snapshot")
     assert cli("check").code == 0
+
+
+def test_check_of_a_stdio_server_does_not_import_the_sdk(repo):
+    repo.write(project())
+    command = [sys.executable, "-X", "importtime", "-m", "driftgate", "check"]
+    done = subprocess.run(command, cwd=repo.path, capture_output=True, text=True)
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert (done.returncode, "driftgate.capture.stdio" in imported, "mcp" in imported) == (0, True, False)

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import anyio
-from mcp.shared.inbound import encode_header_value, find_invalid_x_mcp_header, mcp_param_headers, x_mcp_header_map
 
 from driftgate import sizes
 from driftgate.capture import faults
@@ -98,8 +97,10 @@ async def read_views(session: Session, tools: Sequence[Tool], seconds: float) ->
 
 def _stateless_headers(session: Session, name: str, input_schema: object, arguments: Item) -> dict[str, str]:
     """A stateless request repeats its name in a header, and so each argument that is marked with `x-mcp-header`."""
-    if not session.is_stateless:
+    if not session.is_stateless or not session.connection.has_headers:
         return {}
+    from mcp.shared.inbound import encode_header_value, find_invalid_x_mcp_header, mcp_param_headers, x_mcp_header_map
+
     try:
         headers = {"mcp-name": encode_header_value(name)}
         if find_invalid_x_mcp_header(input_schema) is None:

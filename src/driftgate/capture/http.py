@@ -1,19 +1,24 @@
 """Streamable HTTP and the older SSE, on the SDK's transports."""
 
 import json
+import logging
 import re
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from abc import abstractmethod
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from typing import Any
 
+import anyio
 import httpx2
 from mcp.client.sse import sse_client
 from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.dispatcher import CallOptions
 from mcp.shared.exceptions import ConnectionClosedError, MCPError
+from mcp.shared.jsonrpc_dispatcher import JSONRPCDispatcher
 from mcp.types import JSONRPCError
 
 from driftgate.capture import faults
-from driftgate.capture.connection import Transport
+from driftgate.capture.connection import OUR_ANSWERS, Connection
 from driftgate.capture.framing import parse_message
 from driftgate.capture.http_client import WatchfulClient
 from driftgate.capture.launch import shown_url
@@ -24,7 +29,14 @@ from driftgate.text import say
 _SDK_PARSE_FAILURE = re.compile(r"validation errors? for union\[JSONRPCRequest")
 
 
-class _HttpTransport(Transport):
+# Without a handler, the SDK's tracebacks would go to our stderr.
+logging.getLogger("mcp").addHandler(logging.NullHandler())
+
+
+class HttpConnection(Connection):
+    has_headers = True
+    _dispatcher: JSONRPCDispatcher[Any]  # once it is open
+
     def __init__(self, url: str, headers: dict[str, str]) -> None:
         super().__init__()
         self._url = url
@@ -33,11 +45,34 @@ class _HttpTransport(Transport):
         # Whether anything has answered as an MCP server would.
         self.is_established = False
 
-    def checked(self, result: Item) -> Item:
-        """The SDK's parser lets through numbers and depths that a baseline cannot hold."""
+    @abstractmethod
+    def _streams(self) -> AbstractAsyncContextManager[tuple[Any, Any]]: ...
+
+    @asynccontextmanager
+    async def opened(self) -> AsyncIterator[None]:
+        async with self._streams() as (incoming, outgoing), anyio.create_task_group() as tasks:
+            self._dispatcher = JSONRPCDispatcher(incoming, outgoing, on_stream_exception=self._on_unreadable)
+            await tasks.start(self._dispatcher.run, _answer, _ignore)
+            yield
+            tasks.cancel_scope.cancel()
+
+    async def request(self, method: str, params: Item, headers: dict[str, str]) -> Item:
+        self.awaiting = method
+        options: CallOptions = {"headers": headers, "cancel_on_abandon": False}
+        try:
+            result = await self._dispatcher.send_raw_request(method, params, options)
+        except MCPError as error:
+            raise self.explain(error) from None
         self.is_established = True
+        # The SDK's parser lets through numbers and depths that a baseline cannot hold.
         parse_message(json.dumps({"result": result}))
         return result
+
+    async def notify(self, method: str, headers: dict[str, str]) -> None:
+        await self._dispatcher.notify(method, None, {"headers": headers})
+
+    async def _on_unreadable(self, error: Exception) -> None:
+        self.fail(self.explain(error))
 
     def explain(self, error: Exception) -> EvolutionError:
         if _SDK_PARSE_FAILURE.search(str(error)):
@@ -52,10 +87,12 @@ class _HttpTransport(Transport):
             message = say("The connection to {} failed: {}.", shown_url(self._url), str(error) or type(error).__name__)
             suggestion = say("Check the URL, and that the server is running.")
             return EvolutionError("CONNECTION_FAILED", message, suggestion=suggestion)
-        if not isinstance(error, MCPError) or self._last_answer is None:
+        if not isinstance(error, MCPError):
             return super().explain(error)
+        if self._last_answer is None:
+            return self.refusal(error.code, error.message, error.data)
         if _is_from_mcp(self._last_answer):
-            return self.refusal(error, self._last_answer.status_code)
+            return self.refusal(error.code, error.message, error.data, self._last_answer.status_code)
         return self._http_refusal(self._last_answer)
 
     def _unreadable(self, error: Exception) -> EvolutionError:
@@ -94,9 +131,9 @@ class _HttpTransport(Transport):
         return faults.RefusalError(say("{}.", message), suggestion, None, status)
 
 
-class StreamableTransport(_HttpTransport):
+class StreamableConnection(HttpConnection):
     @asynccontextmanager
-    async def open(self) -> AsyncIterator[tuple[Any, Any]]:
+    async def _streams(self) -> AsyncIterator[tuple[Any, Any]]:
         async with (
             self._client() as client,
             streamable_http_client(self._url, http_client=client, max_sse_event_size=None) as streams,
@@ -104,9 +141,9 @@ class StreamableTransport(_HttpTransport):
             yield streams
 
 
-class SseTransport(_HttpTransport):
+class SseConnection(HttpConnection):
     @asynccontextmanager
-    async def open(self) -> AsyncIterator[tuple[Any, Any]]:
+    async def _streams(self) -> AsyncIterator[tuple[Any, Any]]:
         factory: Any = self._client
         async with sse_client(self._url, httpx_client_factory=factory, max_sse_event_size=None) as streams:
             self.is_established = True
@@ -116,6 +153,16 @@ class SseTransport(_HttpTransport):
         """The SDK only logs a refused POST, and would wait for its answer for ever."""
         if response.request.method == "POST" and response.is_error:
             self.fail(self._http_refusal(response))
+
+
+async def _answer(_context: object, method: str, _params: Mapping[str, Any] | None) -> Item:
+    if method not in OUR_ANSWERS:
+        raise MCPError(faults.METHOD_NOT_FOUND, "Method not found")
+    return OUR_ANSWERS[method]
+
+
+async def _ignore(_context: object, _method: str, _params: Mapping[str, Any] | None) -> None:
+    return None
 
 
 def _is_from_mcp(response: httpx2.Response) -> bool:

@@ -1,9 +1,7 @@
 """One server of a run, which can be started again and again."""
 
 import contextlib
-import gc
 import socket
-import sys
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -29,14 +27,14 @@ class Started:
     child: Child | None  # `None` for a server that somebody else runs
 
     def visit(self, questions: Questions) -> Visit:
-        _import_probes()
+        _import_while_starting(self.launch)
         from driftgate.capture import probes
 
         return probes.visit(self.launch, self.child, questions)
 
     def ask(self, revision: str, *, is_expected: bool) -> Answers:
         """The process stops as soon as it has answered, since another start may be waiting for its lock."""
-        _import_probes()
+        _import_while_starting(self.launch)
         from driftgate.capture import probes
 
         answers = probes.ask(self.launch, self.child, revision, is_expected=is_expected)
@@ -84,21 +82,15 @@ class Server:
         return self.children.start(launch.argv, launch, speaks_stdio=launch.url is None)
 
 
-def _import_probes() -> None:
-    """The MCP SDK takes a second to import, which the server spends starting. Collecting garbage adds to it."""
+def _import_while_starting(launch: Launch) -> None:
+    """The server boots meanwhile, and its time-out has not begun. Threads take turns, since imports share state."""
     with _IMPORT_LOCK:
-        if "driftgate.capture.probes" in sys.modules:
-            return
-        was_enabled = gc.isenabled()
-        gc.disable()
-        try:
-            import psutil  # noqa: F401  (needed to stop the server)
+        import psutil  # noqa: F401  (needed to stop the server)
 
-            import driftgate.capture.probes  # noqa: F401
-        finally:
-            gc.freeze()
-            if was_enabled:
-                gc.enable()
+        import driftgate.capture.probes
+
+        if launch.url is not None:
+            import driftgate.capture.http_dialogue  # noqa: F401
 
 
 def _refuse_if_taken(url: str) -> None:

@@ -1,59 +1,69 @@
-"""The stdio transport, on pipes of our own: the SDK's sets no limits and does not notice an exit."""
+"""A conversation on a child's own pipes.
+
+The SDK's transport sets no limits and does not notice an exit. Importing it also takes longer than most servers' start.
+"""
 
 import asyncio
 import json
+import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any
+from itertools import count
 
 import anyio
-from anyio.abc import ObjectReceiveStream, ObjectSendStream
-from mcp.shared.message import SessionMessage
-from mcp.types import jsonrpc_message_adapter
 
 from driftgate import sizes
 from driftgate.capture import faults
-from driftgate.capture.connection import Transport
+from driftgate.capture.connection import OUR_ANSWERS, Connection
 from driftgate.capture.framing import Framer
 from driftgate.capture.process import Child
+from driftgate.contract.items import object_at
 from driftgate.contract.model import Item
 from driftgate.errors import EvolutionError
 from driftgate.text import say
 
+_ERROR_CODE = re.compile(r"-?[0-9]+")
 _GREETINGS = ("initialize", "server/discover")
-# An id that no request has, so that the response is dropped.
-_UNREQUESTED = "unrequested"
 # An exit and the end of stdout come in either order, and a grandchild can keep stdout open for ever.
 _SETTLE_SECONDS = 0.5
 
 
-class StdioTransport(Transport):
+class StdioConnection(Connection):
     def __init__(self, child: Child) -> None:
         super().__init__()
         self._child = child
         self._chunks: asyncio.Queue[bytes] = asyncio.Queue()
         self._received = 0
-        self._unanswered: list[Any] = []  # the ids of our requests, oldest first
+        self._ids = count(1)
+        # Our requests by their ids, oldest first. The ids are text, since some servers send a number back as that.
+        self._unanswered: dict[str, asyncio.Future[Item]] = {}
 
     @asynccontextmanager
-    async def open(self) -> AsyncIterator[tuple[Any, Any]]:
-        deliver, incoming = anyio.create_memory_object_stream[SessionMessage]()
-        outgoing, to_send = anyio.create_memory_object_stream[SessionMessage]()
-        with deliver, incoming, outgoing, to_send:
-            async with anyio.create_task_group() as tasks:
-                tasks.start_soon(self._write, to_send)
-                tasks.start_soon(self._read, deliver)
-                yield incoming, outgoing
-                tasks.cancel_scope.cancel()
+    async def opened(self) -> AsyncIterator[None]:
+        async with anyio.create_task_group() as tasks:
+            tasks.start_soon(self._read)
+            yield
+            tasks.cancel_scope.cancel()
 
-    async def _write(self, messages: ObjectReceiveStream[SessionMessage]) -> None:
-        async for envelope in messages:
-            message = envelope.message.model_dump(by_alias=True, exclude_unset=True)
-            if "method" in message and "id" in message:
-                self._unanswered.append(message["id"])
-            self._child.send(json.dumps(message).encode() + b"\n")
+    async def request(self, method: str, params: Item, headers: dict[str, str]) -> Item:
+        self.awaiting = method
+        number = next(self._ids)
+        answered = self._unanswered[str(number)] = asyncio.get_running_loop().create_future()
+        self._send({"id": number, "method": method, "params": params})
 
-    async def _read(self, deliver: ObjectSendStream[SessionMessage]) -> None:
+        response = await answered
+        if "error" in response:
+            error = response["error"]
+            raise self.refusal(int(error["code"]), error["message"], error.get("data"))
+        return object_at(response, "result")
+
+    async def notify(self, method: str, headers: dict[str, str]) -> None:
+        self._send({"method": method})
+
+    def _send(self, message: Item) -> None:
+        self._child.send(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+
+    async def _read(self) -> None:
         loop = asyncio.get_running_loop()
         self._child.read_output(lambda chunk: self._enqueue(loop, chunk))
         framer = Framer(self._on_stray)
@@ -67,10 +77,9 @@ class StdioTransport(Transport):
                 raise faults.too_many_bytes()
             for message in framer.feed(chunk):
                 self.stray.hides_a_response = framer.has_mended_a_response
-                try:
-                    await deliver.send(self._envelope(message))
-                except anyio.BrokenResourceError:
-                    return
+                self._receive(message)
+                # Whoever waited for it goes on before more is read, so a later line counts for a later request.
+                await anyio.sleep(0)
         with anyio.move_on_after(_SETTLE_SECONDS):
             while not self._child.exited.is_set():
                 await anyio.sleep(0.005)
@@ -98,29 +107,33 @@ class StdioTransport(Transport):
             if had_exited and self._chunks.empty():
                 return b""
 
-    def _envelope(self, message: Item) -> SessionMessage:
-        if "method" not in message:
-            message = self._mended_response(message)
-            self._unanswered = [number for number in self._unanswered if str(number) != str(message["id"])]
-        try:
-            return SessionMessage(jsonrpc_message_adapter.validate_python(message))
-        except ValueError:
-            problem = say("The server's answer to {} is not valid JSON-RPC: {}.", self.awaiting, json.dumps(message))
-            raise faults.protocol_error(problem) from None
-
-    def _mended_response(self, response: Item) -> Item:
+    def _receive(self, message: Item) -> None:
+        if "method" in message:
+            self._answer(message)
+            return
         # Some servers send both a result and an error, one of them null.
-        response = {key: value for key, value in response.items() if value is not None}
-        if "error" in response:
-            response.pop("result", None)
+        response = {key: value for key, value in message.items() if value is not None}
+        if not _is_valid(response):
+            problem = say("The server's answer to {} is not valid JSON-RPC: {}.", self.awaiting, json.dumps(response))
+            raise faults.protocol_error(problem)
+        answered = self._unanswered.pop(self._id_answered_by(response), None)
+        if answered is not None and not answered.cancelled():
+            answered.set_result(response)
+
+    def _answer(self, request: Item) -> None:
+        method = str(request["method"])
+        if method in OUR_ANSWERS:
+            self._send({"id": request["id"], "result": OUR_ANSWERS[method]})
+        else:
+            self._send({"id": request["id"], "error": {"code": faults.METHOD_NOT_FOUND, "message": "Method not found"}})
+
+    def _id_answered_by(self, response: Item) -> str:
         if "id" in response:
-            return response
-        if "error" not in response:
-            return response | {"id": _UNREQUESTED, "result": {}}
+            return str(response["id"])
         # After the greeting, an error with no id may be about our notification instead.
-        if self.awaiting in _GREETINGS and self._unanswered:
-            return response | {"id": self._unanswered[0]}
-        return response | {"id": _UNREQUESTED}
+        if "error" in response and self.awaiting in _GREETINGS:
+            return next(iter(self._unanswered), "")
+        return ""
 
     def _gone(self) -> EvolutionError:
         ending = say("closed its stdout")
@@ -131,3 +144,13 @@ class StdioTransport(Transport):
             say("The server {} before it answered {}.", ending, self.awaiting),
             suggestion=say("Check that the command serves MCP on stdio, and that it has what it needs to start."),
         )
+
+
+def _is_valid(response: Item) -> bool:
+    if response.get("jsonrpc") != "2.0":
+        return False
+    if "error" in response:
+        error = object_at(response, "error")
+        return isinstance(error.get("message"), str) and _ERROR_CODE.fullmatch(str(error.get("code"))) is not None
+    # With no id it answers nothing, and is only dropped.
+    return "id" not in response or isinstance(response.get("result"), dict)
