@@ -220,3 +220,9 @@ def test_tuple_length_that_zod_enforced_all_along_is_no_break():
     assert not is_broken(x(pair) | ZOD_4, x(pair | fixed) | ZOD_4)
     assert is_broken(x(pair) | ZOD_4, x(array([NUMBER, INTEGER]) | fixed) | ZOD_4)
     assert is_broken(x(pair) | ZOD_4, x(pair | {"maxItems": 2}) | ZOD_4)
+
+
+def test_empty_zod_object_drops_what_an_open_one_kept():
+    assert is_broken(x(obj() | OPEN) | ZOD_4, x(obj()) | ZOD_4)
+    assert not is_broken(x(obj() | OPEN), x(obj()))
+    assert not is_broken(x(obj()) | ZOD_4, x(obj(a={}) | OPEN) | ZOD_4)

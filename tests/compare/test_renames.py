@@ -116,3 +116,10 @@ def test_only_the_old_schema_can_announce_a_rename():
     plain, deprecated = STRING, STRING | {"deprecated": True}
     assert changes(obj(a=deprecated), obj(b=plain))[0].was_deprecated
     assert not changes(obj(a=plain), obj(b=deprecated))[0].was_deprecated
+
+
+def test_guessing_among_very_many_fields_ends_at_the_budget_of_steps():
+    old, new = (obj(**{f"{letter}{index}": STRING for index in range(800)}) for letter in "ab")
+    (change,) = changes(old, new)
+    assert change.evidence == "undecided"
+    assert "budget of steps" in change.description

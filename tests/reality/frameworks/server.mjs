@@ -107,6 +107,11 @@ retype("intersection_merged", z.object({ a: int() }).and(z.object({ b: int() }))
 retype("object_split", z.object({ a: int(), b: int() }), z.object({ a: int() }).and(z.object({ b: int() })), { a: 1, b: 2 });
 retype("object_joins_a_union", cat(), z.union([cat(), dog()]), CAT);
 retype("lax_variant_put_first", z.union([cat(), dog()]), z.union([note(), cat(), dog()]), CAT, DOG);
+retype("lax_variant_moved_first", z.union([cat(), note()]), z.union([note(), cat()]), CAT);
+retype("lax_variant_was_first", z.union([note(), cat()]), z.union([note(), cat(), dog()]), { note: "a" });
+retype("model_put_before_a_record", z.record(text(), z.any()), z.union([cat(), z.record(text(), z.any())]), { ...CAT, age: 3 });
+retype("tightened_beside_an_empty_object", z.union([cat(), z.object({})]), z.union([pet("cat", { lives: int().max(7) }), z.object({})]), CAT);
+retype("empty_object_strips", z.object({}).passthrough(), z.object({}), { a: 1 });
 retype("lax_variant_put_last", z.union([cat(), dog()]), z.union([cat(), dog(), note()]), CAT, DOG);
 retype("nested_field_removed", z.object({ a: int(), b: int().optional() }), z.object({ a: int() }), { a: 1, b: 2 });
 retype("nested_field_added", z.object({ a: int() }), z.object({ a: int(), b: int().optional() }), { a: 1 });

@@ -179,6 +179,13 @@ retype("alias_given", model(a_b=(int, 0)), model(a_b=(int, Field(0, alias="aB"))
 retype("model_made_nullable", Cat, Cat | None, CAT)
 retype("model_joins_a_union", Cat, Cat | Dog, CAT)
 retype("lax_variant_put_first", Cat | Dog, Note | Cat | Dog, CAT, DOG)
+retype(
+    "tightened_beside_an_empty_model",
+    model(a=int) | model("Empty"),
+    model(a=bounded(int, le=7)) | model("Empty"),
+    {"a": 9},
+)
+retype("keys_get_a_pattern", dict[str, int], dict[bounded(str, pattern="^a"), int], {"a": 1}, {"b": 1})
 retype("model_or_list", Cat, Cat | list[Cat], CAT)
 retype(
     "listed_model_loses_a_field", list[model(a=int, b=(int, 0))] | None, list[model(a=int)] | None, [{"a": 1, "b": 2}]

@@ -33,7 +33,7 @@ def invites_other_names(variant: Variant, *, is_root: bool) -> bool:
 
 
 def keeps_other_names(variant: Variant) -> bool:
-    """For a variant of a union. A model with no fields looks free-form, and yet drops all that it is sent."""
+    """A model with no fields looks free-form, and yet drops all that it is sent."""
     says_so = variant.values("additionalProperties") or variant.values("patternProperties")
     if not says_so and any(EMPTY_MODEL in part.notes for part in variant.parts):
         return False
@@ -52,10 +52,11 @@ def only_names(names: Iterable[str], patterns: Iterable[str] = ()) -> Node:
 
 
 class OpennessComparison:
-    def __init__(self, pair: Pair, solver: Solver) -> None:
+    def __init__(self, pair: Pair, solver: Solver, *, is_zod: bool) -> None:
         self._pair = pair
         self._old, self._new = pair.variants
         self._solver = solver
+        self._is_zod = is_zod
         self._is_root = pair.place.parent is None
         self._was_inviting = invites_other_names(self._old, is_root=self._is_root)
         self._is_harmless_closing = self._closes_to_uninvited_names()
@@ -114,8 +115,7 @@ class OpennessComparison:
             return False
         if self._new.inherited:
             return False  # the object as it is under a condition; the object itself has been compared
-        still_invites = not self._new.fields or invites_other_names(self._new, is_root=self._is_root)
-        if still_invites and not _is_keyed_map(self._new):
+        if not self._stops_inviting():
             return False
         # There may be no such value: a map whose keys are listed may have had a field declared for each of them.
         lost = [*self._old.roots, of_kinds(["object"]), self._only_known_names().negated()]
@@ -123,6 +123,14 @@ class OpennessComparison:
             lost.append(only_names((), name_patterns(self._old)))
         lost += [heir.node.negated() for heir in self._open_heirs()]
         return self._solver.find(lost) is not NO_VALUE
+
+    def _stops_inviting(self) -> bool:
+        if _is_keyed_map(self._new):
+            return True
+        if self._new.fields:
+            return not invites_other_names(self._new, is_root=self._is_root)
+        # Other generators list a free-form object just as zod lists an empty one.
+        return self._is_zod and keeps_other_names(self._old) and not keeps_other_names(self._new)
 
     def _open_heirs(self) -> list[Variant]:
         """The siblings that keep other names. They count only where the new variant is not the old model itself."""

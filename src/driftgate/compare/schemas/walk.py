@@ -172,7 +172,7 @@ class Walk:
         if "array" in pair.kinds:
             self._pending += item_places(pair)
         if "object" in pair.kinds:
-            openness = OpennessComparison(pair, self._solver)
+            openness = OpennessComparison(pair, self._solver, is_zod=self._zod is not None)
             differences = [openness.excused_if_harmless(difference) for difference in differences]
             differences += openness.differences()
             self._compare_fields(pair)
