@@ -55,7 +55,8 @@ class Job(NamedTuple):
         return self.result(process.returncode, log)
 
     def result(self, code, log):
-        assert "Traceback" not in log and "unexpectedly" not in log and TOKEN not in log, log
+        # A server's own traceback is quoted behind a bar.
+        assert "\nTraceback" not in f"\n{log}" and "unexpectedly" not in log and TOKEN not in log, log
         outputs, summary = ((self.temporary / "commands" / name).read_text() for name in ("output", "summary"))
         return Run(code, log, dict(line.split("=", 1) for line in outputs.splitlines()), summary, self.workspace)
 
