@@ -10,7 +10,7 @@ from benchmarks.processes import Run, race, write_json
 from benchmarks.releases import DRIFTGATE, EVERYTHING, MCPDRIFT, PYTHON, TRACKER, TRACKER_COMMAND, UV_HOME, WHEELS
 from benchmarks.rows import Row, added, announced_folder, ratio
 
-_ROUNDS = 7
+_ROUNDS = 11
 _SLOW_ROUNDS = 3
 _CALLS = 100
 _SERVERS = 8
@@ -45,15 +45,10 @@ def _python_server() -> list[Row]:
 
 
 def _node_server() -> list[Row]:
-    """This server starts sooner than Python can import the MCP SDK, so the goals are set on the slower of the two."""
-    folder = announced_folder("everything")
-    sdk = Run([PYTHON, "-c", "import mcp"], folder)
-    times = race(_unchanged_runs(EVERYTHING.command, folder) | {"sdk": sdk}, _ROUNDS)
-    slower = max(times["start"], times["sdk"])
+    times = race(_unchanged_runs(EVERYTHING.command, announced_folder("everything")), _ROUNDS)
     return [
-        ratio("`check` of a Node server, against its own start", times["check"], times["start"]),
-        ratio("Against that or `import mcp`, whichever is slower", times["check"], slower, 1.3),
-        ratio("The same with `--no-revisions`", times["no revisions"], slower, 1.2),
+        ratio("`check` of a Node server, against its own start", times["check"], times["start"], 1.3),
+        ratio("The same with `--no-revisions`", times["no revisions"], times["start"], 1.2),
     ]
 
 

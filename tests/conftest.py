@@ -1,28 +1,7 @@
-import json
-from typing import NamedTuple
-
 import pytest
-from repos import Repo
+from repos import Done, Repo
 
 from driftgate.cli import main
-
-
-class Done(NamedTuple):
-    code: int
-    out: str
-    err: str
-
-    @property
-    def json(self):
-        return json.loads(self.out)
-
-    @property
-    def changes(self):
-        return [change for result in self.json["results"] for change in result["changes"]]
-
-    @property
-    def rules(self):
-        return [change["rule"] for change in self.changes]
 
 
 @pytest.fixture

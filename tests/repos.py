@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 from driftgate.contract.baseline import serialise
 from driftgate.contract.model import REVISIONS, Contract
@@ -67,6 +68,24 @@ def project(*tools, extra=""):
         ".driftgate.yml": config(extra),
         ".driftgate/tracker.json": baseline(*tools),
     }
+
+
+class Done(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def changes(self):
+        return [change for result in self.json["results"] for change in result["changes"]]
+
+    @property
+    def rules(self):
+        return [change["rule"] for change in self.changes]
 
 
 class Repo:

@@ -10,7 +10,8 @@ from pathlib import Path
 import pytest
 from package import projects
 from package.projects import config, contents, under
-from reality.installs import UV, node_home, python_home
+from reality.installs import HOMES, UV, node_home, offline, python_home
+from repos import Done
 
 TIME_SERVER = "mcp-server-time==2026.7.10"
 SCHEMA_INLINE = "SCHEMA = {'type': 'object'}"
@@ -43,39 +44,60 @@ def drift(cli):
     return done
 
 
+def drift_offline(repo):
+    """For a published server, which gets no network. All that it installs must be on disk already."""
+
+    def run(*arguments):
+        command = offline(sys.executable, "-m", "driftgate", *arguments)
+        done = subprocess.run(command, cwd=repo.path, capture_output=True, text=True)
+        return Done(done.returncode, done.stdout, done.stderr)
+
+    return drift(run)
+
+
+def download_wheels(folder, *requirement_sets):
+    for requirements in requirement_sets:
+        subprocess.run([sys.executable, "-m", "pip", "download", "-q", "--dest", folder, *requirements], check=True)
+
+
 @pytest.mark.parametrize("installer", ["uv", "pip"])
-def test_time_server_on_mcp_2_is_put_down_to_that_dependency(repo, cli, tmp_path, monkeypatch, installer):
+def test_time_server_on_mcp_2_is_put_down_to_that_dependency(repo, tmp_path, monkeypatch, installer):
     download = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "--no-build-isolation"]
     subprocess.run([*download, "--no-binary", ":all:", "--dest", tmp_path, TIME_SERVER], check=True)
     unpack(next(tmp_path.glob("*.tar.gz")), repo)
     home = python_home("time-dependencies", "mcp==1.29.0", "tzdata", "tzlocal")
+    wheels = HOMES / "time-wheels"
+    download_wheels(wheels, ["mcp==1.29.0", "tzdata", "tzlocal", "hatchling"], ["mcp==2.4.1"])
+    index = {"UV_NO_INDEX": "1", "UV_OFFLINE": "1", "UV_FIND_LINKS": str(wheels)}
     if installer == "pip":
+        index = {"PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(wheels)}
         folders = os.environ["PATH"].split(os.pathsep)
         monkeypatch.setenv("PATH", os.pathsep.join(folder for folder in folders if not Path(folder, "uv").exists()))
     calls = [{"tool": "get_current_time", "arguments": {"timezone": "UTC"}}]
     command = f"{home}/bin/python -m mcp_server_time"
-    repo.write(config(command, package="mcp-server-time", env={"PYTHONPATH": "src"}, calls=calls))
+    repo.write(config(command, package="mcp-server-time", env={"PYTHONPATH": "src", **index}, calls=calls))
 
-    done = drift(cli)
+    done = drift_offline(repo)
     (change,) = done.changes
     assert (done.code, change["rule"], change["path"]) == (1, "dependency-broke-package", "package.mcp")
     assert "works with mcp 1.29.0. Users now get mcp 2." in change["description"]
     assert "McpError" in change["description"]
 
 
-def test_memory_server_works_under_npm_with_an_import_that_it_does_not_declare(repo, cli, tmp_path):
+def test_memory_server_works_under_npm_with_an_import_that_it_does_not_declare(repo, tmp_path):
     subprocess.run(["npm", "pack", "-s", "@modelcontextprotocol/server-memory@2026.1.26"], cwd=tmp_path, check=True)
     unpack(next(tmp_path.glob("*.tgz")), repo)
     # The tarball is already built, and lacks the sources that its scripts would build from.
     manifest = json.loads((repo.path / "package.json").read_text()) | {"scripts": {}, "devDependencies": {}}
     settings = {
-        "setup": "npm install --no-audit --no-fund",
         "package": "npx -y @modelcontextprotocol/server-memory",
-        "env": {"MEMORY_FILE_PATH": "${DRIFTGATE_SCRATCH}/memory.jsonl"},
+        "env": {"MEMORY_FILE_PATH": "${DRIFTGATE_SCRATCH}/memory.jsonl", "NPM_CONFIG_OFFLINE": "true"},
         "calls": [{"tool": "read_graph"}],
     }
     repo.write({"package.json": json.dumps(manifest)} | config("node dist/index.js", **settings))
-    done = drift(cli)
+    # This also fills npm's cache, from which the package is installed.
+    subprocess.run(["npm", "install", "--no-audit", "--no-fund", "--ignore-scripts"], cwd=repo.path, check=True)
+    done = drift_offline(repo)
     assert (done.code, done.rules) == (0, [])
     assert "imports zod, which it does not declare" in done.out
 
