@@ -11,7 +11,7 @@ import time
 import pytest
 
 from driftgate.limits import worker
-from driftgate.limits.worker import NOT_TRIED, OUT_OF_MEMORY, OUT_OF_TIME, STUCK, Stopped, run_each
+from driftgate.limits.worker import NOT_TRIED, OUT_OF_MEMORY, OUT_OF_TIME
 
 # A test sets this. A forked child inherits the value, and a new interpreter does not.
 inherited = False
@@ -57,11 +57,15 @@ def in_fresh_process(code):
     return json.loads(subprocess.check_output([sys.executable, "-c", script, os.path.dirname(__file__)]))
 
 
+def outcomes_of(call, preparation=""):
+    """The results, with its cause in place of each job that was stopped."""
+    return in_fresh_process(f"{preparation}\nprint(json.dumps([getattr(x, 'cause', x) for x in {call}]))")
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="forks only on Linux")
 def test_each_way_to_fail_is_named_and_costs_one_answer():
     jobs = ["a", "spin", "abort", "b", "exit", "raise", "ask for too much", "c"]
-    code = f"print(json.dumps([getattr(x, 'cause', x) for x in t.run_each(t.perform, {jobs}, 0.2)]))"
-    assert in_fresh_process(code) == [
+    assert outcomes_of(f"t.worker.run_each(t.perform, {jobs}, 0.2)") == [
         "a",
         OUT_OF_TIME.cause,
         f"its process crashed ({signal.SIGABRT.name})",
@@ -75,22 +79,24 @@ def test_each_way_to_fail_is_named_and_costs_one_answer():
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks only on Linux")
 def test_a_child_that_fills_memory_is_stopped():
-    code = "t.worker._MOST_MEMORY = 50_000_000; print(json.dumps(t.run_each(t.perform, ['fill memory'], 60)[0].cause))"
-    assert in_fresh_process(code) == OUT_OF_MEMORY.cause
+    outcomes = outcomes_of("t.worker.run_each(t.perform, ['fill memory'], 60)", "t.worker._MOST_MEMORY = 50_000_000")
+    assert outcomes == [OUT_OF_MEMORY.cause]
 
 
 def test_time_without_the_processor_does_not_count():
-    assert run_each(perform, ["nap"], 0.1) == ["nap"]
+    assert outcomes_of("t.worker.run_each(t.perform, ['nap'], 0.1)") == ["nap"]
 
 
-def test_a_child_that_never_runs_again_is_given_up(monkeypatch):
-    monkeypatch.setattr(worker, "_MOST_IDLE_LOOKS", 5)
-    assert run_each(perform, ["block"], 60) == [STUCK]
+def test_a_child_that_never_runs_again_is_given_up():
+    assert outcomes_of("t.worker.run_each(t.perform, ['block'], 60)", "t.worker._MOST_IDLE_LOOKS = 5") == [
+        worker.STUCK.cause
+    ]
 
 
 def test_jobs_are_not_tried_once_too_many_have_failed():
-    crashed = Stopped("its process crashed (KeyError)")
-    assert run_each(perform, ["raise", "raise", "a"], 60, most_failures=2) == [crashed, crashed, NOT_TRIED]
+    crashed = "its process crashed (KeyError)"
+    outcomes = outcomes_of("t.worker.run_each(t.perform, ['raise', 'raise', 'a'], 60, most_failures=2)")
+    assert outcomes == [crashed, crashed, NOT_TRIED.cause]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="forks only on Linux")
@@ -99,7 +105,7 @@ def test_a_child_is_forked_only_while_there_is_one_thread_and_recurses_as_deep_e
 from concurrent.futures import ThreadPoolExecutor
 t.inherited = True
 def ask(depth=0):
-    return ask(depth - 1) if depth else t.run_each(t.perform, ["inherited", "depth"], 60)
+    return ask(depth - 1) if depth else t.worker.run_each(t.perform, ["inherited", "depth"], 60)
 print(json.dumps([ask(200), ThreadPoolExecutor().submit(ask).result()]))
 """
     (forked, forked_depth), (spawned, spawned_depth) = in_fresh_process(code)
