@@ -41,6 +41,10 @@ class Node:
         return True
 
     def pack(self) -> None:
+        if self._manager.has_plug_and_play:
+            # Yarn's map reaches its cache by relative paths, which lead elsewhere from the copy.
+            workspace = self.bench.copy_of(self.bench.project.workspace)
+            self.bench.require("pack", self.bench.run([*self._packer, "install"], workspace, _QUIET))
         # A package's build may need the built files of its siblings.
         self._tarballs = [self._tarball_of(folder) for folder in reversed(self.bench.project.published)]
 
