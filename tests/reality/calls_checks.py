@@ -51,8 +51,8 @@ server.run()
 
 
 def driftgate(root, *arguments, has_loopback=False):
-    command = [sys.executable, "-m", "driftgate", *arguments]
-    return subprocess.run(command if has_loopback else offline(*command), cwd=root, capture_output=True, text=True)
+    command = offline(sys.executable, "-m", "driftgate", *arguments, has_loopback=has_loopback)
+    return subprocess.run(command, cwd=root, capture_output=True, text=True)
 
 
 def changes(done):

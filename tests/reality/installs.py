@@ -8,6 +8,7 @@ from pathlib import Path
 
 HOMES = Path(__file__).parents[2] / ".build" / "reality"
 UV = Path(sys.executable).with_name("uv")
+RAISE_LOOPBACK = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 
 
 def python_home(name, *requirements):
@@ -25,9 +26,11 @@ def node_home(name, *arguments):
     return _built(home, arguments, [["npm", "install", "--prefix", home, *quietly, *arguments]])
 
 
-def offline(*command):
+def offline(*command, has_loopback=False):
     """The command with no network, where the system allows that."""
-    prefix = ["unshare", "-rn"] if _can_cut_network() else []
+    prefix = []
+    if _can_cut_network():
+        prefix = ["unshare", "-rn", *(RAISE_LOOPBACK if has_loopback else [])]
     return [*prefix, *map(str, command)]
 
 
