@@ -40,6 +40,11 @@ def say(template: str, *values: object) -> Sentence:
     return Sentence(tuple(part for part in parts if part[0] or part[1]))
 
 
+# Text that is pasted from a web page often holds these, and they look like any other space.
+NO_BREAK_SPACE = "\u00a0"
+RETYPE_THE_SPACE = say("Replace each no-break space (U+00A0) with a plain space.")
+
+
 def listing(values: list[Any], limit: int = 6) -> Sentence:
     """The values as "a, b and c", with a count in place of those past the limit."""
     shown = values[:limit]

@@ -100,6 +100,7 @@ def test_eight_servers_run_at_once_and_fail_alone(tmp_path):
         ({"command": "no-such-program --flag"}, "COMMAND_NOT_FOUND", "no-such-program"),
         ({"command": "./absent"}, "COMMAND_NOT_FOUND", "./absent"),
         ({"command": "A=1 sh"}, "COMMAND_NOT_FOUND", "set variables under env"),
+        ({"command": "sh\u00a0server.sh"}, "COMMAND_NOT_FOUND", "no-break space"),
         ({"command": "cargo-x", "host": {"missing_command_hint": "Use the host."}}, "COMMAND_NOT_FOUND", "the host."),
         ({"command": "./data.txt"}, "LAUNCH_FAILED", "Permission denied"),
         ({"command": "sh", "env": {"A": "\0"}}, "LAUNCH_FAILED", "null"),

@@ -66,6 +66,8 @@ def test_yaml_extension(repo, cli):
     ("text", "words"),
     [
         (config("fail_on: never"), ["fail_on", "Did you mean fail-on?"]),
+        (config("\u00a0\u00a0other: {command: x}"), ["other", "no-break space"]),
+        (config("fail-on:\u00a0never"), ["not valid YAML", "See line 4.", "no-break space"]),
         (config("    comand: x"), ["servers.tracker", "comand", "Did you mean command?"]),
         (config("fail-on: major"), ["fail-on", "major", "breaking"]),
         (config("rules: {objekt-closed: patch}"), ["rules", "Did you mean object-closed?"]),

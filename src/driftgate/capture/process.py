@@ -15,7 +15,7 @@ from driftgate.capture.descendants import kill_marked
 from driftgate.capture.launch import Launch
 from driftgate.capture.spec import Host
 from driftgate.errors import EvolutionError
-from driftgate.text import Sentence, say
+from driftgate.text import NO_BREAK_SPACE, RETYPE_THE_SPACE, Sentence, say
 
 _CHUNK_BYTES = 64 * 1024
 _LOG_BYTES = 64 * 1024
@@ -168,6 +168,8 @@ class Children:
         suggestion = self._host.missing_command_hint or say("Install it, or correct {}.", "command")
         if "=" in name:
             suggestion = say("No shell runs the command, so set variables under {}.", "env")
+        elif NO_BREAK_SPACE in name:
+            suggestion = RETYPE_THE_SPACE
         return EvolutionError("COMMAND_NOT_FOUND", say("The command {} was not found.", name), suggestion=suggestion)
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from driftgate.errors import EvolutionError
 from driftgate.files.documents import Unquoted
-from driftgate.text import Sentence, listing, literal, say
+from driftgate.text import NO_BREAK_SPACE, RETYPE_THE_SPACE, Sentence, listing, literal, say
 
 MAX_SECONDS = 24 * 60 * 60
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -75,6 +75,8 @@ class Value(NamedTuple):
 def nearest(name: str, known: Collection[str]) -> Sentence:
     from difflib import get_close_matches
 
+    if NO_BREAK_SPACE in name:
+        return RETYPE_THE_SPACE
     if close := get_close_matches(name.lower().replace("_", "-"), known, n=1, cutoff=0.6):
         return say("Did you mean {}?", close[0])
     closest = get_close_matches(name, known, n=len(known) or 1, cutoff=0)

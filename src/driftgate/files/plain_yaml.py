@@ -1,5 +1,6 @@
 """YAML without type guessing, built from the parser's events so that limits apply as it is read."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -9,13 +10,15 @@ from driftgate import sizes
 from driftgate.errors import EvolutionError
 from driftgate.files.decoding import empty, line_at
 from driftgate.files.documents import Unquoted
-from driftgate.text import Sentence, say, shorten
+from driftgate.text import NO_BREAK_SPACE, RETYPE_THE_SPACE, Sentence, say, shorten
 
 ERROR_CODE = "YAML_PARSE_ERROR"
 
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _CORE_TAGS = frozenset(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "map", "seq"))
 _QUOTE_IT = say("If this is meant as text, put it in quotes.")
+# In an indent, or after a key's colon, YAML takes only a plain space.
+_MISPLACED_NO_BREAK_SPACE = re.compile(f"(^[ -]*|:){NO_BREAK_SPACE}", re.MULTILINE)
 
 
 class _Anchored(NamedTuple):
@@ -41,8 +44,14 @@ def load(text: str, source: str) -> Any:
         ERROR_CODE,
         say(f"{{}} is not valid YAML at line {line}: {{}}.", source, shorten(cause, 200)),
         path=source,
-        suggestion=say("Indent with spaces, and quote values that hold characters such as {}.", ": # * { ["),
+        suggestion=_syntax_advice(text),
     )
+
+
+def _syntax_advice(text: str) -> Sentence:
+    if found := _MISPLACED_NO_BREAK_SPACE.search(text):
+        return say(f"See line {line_at(text, found.start())}. {{}}", RETYPE_THE_SPACE)
+    return say("Indent with spaces, and quote values that hold characters such as {}.", ": # * { [")
 
 
 class _Builder:
