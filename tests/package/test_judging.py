@@ -24,7 +24,7 @@ KEY = launches_to_try(SPEC, SPEC).key
 
 def judge(record, spec=SPEC):
     observation = Observation(Contract(), package=json.loads(json.dumps(record)))
-    return judge_package(observation, spec, SPEC, is_drift=False, edits_dependencies=True)
+    return judge_package(observation, spec, SPEC, answers_for_dependencies=True)
 
 
 @pytest.mark.parametrize(

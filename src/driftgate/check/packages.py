@@ -34,8 +34,7 @@ def with_package_findings(
         result.live,
         spec,
         base_spec,
-        is_drift=False,
-        edits_dependencies=answers_for_dependencies,
+        answers_for_dependencies=answers_for_dependencies,
         is_skipped=request.skipped.package,
     )
     changes = [change.on_server(result.server) for change in trial.changes]

@@ -73,8 +73,7 @@ def judge_package(
     spec: ServerSpec,
     base_spec: ServerSpec | None,
     *,
-    is_drift: bool,
-    edits_dependencies: bool,
+    answers_for_dependencies: bool,
     is_skipped: bool = False,
 ) -> PackageVerdict:
     """`is_skipped` says that the user asked for no trial, so only the config is judged."""
@@ -94,7 +93,7 @@ def judge_package(
         verdict.error = verdict.error or _not_tried()
         return verdict
 
-    _add_findings(verdict, trial, launches, answers_for_dependencies=is_drift or edits_dependencies)
+    _add_findings(verdict, trial, launches, answers_for_dependencies)
     verdict.notes.extend(_warnings(trial))
     # A project that stops publishing may have nothing left to pack. The removal is a finding already.
     if trial.obstacle and not (is_dropped and trial.obstacle.cause == "manifest"):

@@ -1,6 +1,5 @@
 """Finding what a reference points at, inside one document. Nothing is ever fetched."""
 
-from contextlib import suppress
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urljoin
 
@@ -67,14 +66,6 @@ class References:
                 raise Dangling
             return self._by_identity.get(id(target)) or self.enter(resource, target)
         return self.anchor(resource.base, fragment)
-
-    def resolves(self, reference: str) -> bool:
-        """Whether the reference leads somewhere from any resource of the document."""
-        for base in self._resources:
-            with suppress(Dangling, Remote):
-                self.resolve(base, reference)
-                return True
-        return False
 
     def anchor(self, base: str, name: str) -> Located:
         if (base, name) not in self._anchors:
