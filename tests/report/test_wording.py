@@ -8,13 +8,14 @@ from compare.inline import compare
 from report.pages import MAIN, Page, failed_call, removed, result, verdict, verdict_of
 from repos import search
 
+from driftgate.compare.calls import CallCoverage
 from driftgate.compare.changes import SourceLine, change
 from driftgate.compare.location import Location
 from driftgate.contract.model import Contract
 from driftgate.errors import EvolutionError
 from driftgate.policy.apply import DEPRECATED_REASON
 from driftgate.policy.model import Policy
-from driftgate.policy.verdict import CallCoverage, ServerResult, Verdict
+from driftgate.policy.verdict import ServerResult, Verdict
 from driftgate.report.formats import render
 from driftgate.text import say
 

@@ -1,12 +1,10 @@
 """Pull requests as GitHub describes them, in an event or in an answer."""
 
-import re
 from dataclasses import dataclass
 from typing import Any
 
 from driftgate.action.github import GitHubApi
-
-_COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+from driftgate.repository.git import COMMIT_ID
 
 
 @dataclass(frozen=True)
@@ -54,6 +52,6 @@ def fetch_pull(api: GitHubApi, number: int) -> PullRequest:
 
 def commit_id(value: Any) -> str:
     """An id goes into addresses and git's arguments, so nothing else may pass for one."""
-    if not isinstance(value, str) or not _COMMIT_ID.fullmatch(value):
+    if not isinstance(value, str) or not COMMIT_ID.fullmatch(value):
         raise TypeError(f"{value!r} is not a commit id")
     return value

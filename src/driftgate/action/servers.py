@@ -12,7 +12,8 @@ from driftgate.action.settings import Settings
 from driftgate.action.snapshots import SnapshotsOnDisk, supplied
 from driftgate.action.step import Step
 from driftgate.capture.spec import Host, Plan, ServerSpec
-from driftgate.check.request import Obtain, Outcome
+from driftgate.check.request import Obtain
+from driftgate.contract.observation import Outcome
 from driftgate.errors import EvolutionError
 from driftgate.package.observe import observe_all
 from driftgate.text import say

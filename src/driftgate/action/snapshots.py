@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Protocol
 
 from driftgate.capture.spec import Plan, ServerSpec
-from driftgate.check.request import Obtain, Outcome
+from driftgate.check.request import Obtain
 from driftgate.contract.model import Contract
-from driftgate.contract.observation import Observation
+from driftgate.contract.observation import Observation, Outcome
 from driftgate.contract.surfaces import SURFACES
 from driftgate.errors import EvolutionError
 from driftgate.repository.readers import is_own_format, read_snapshot

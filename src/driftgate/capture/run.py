@@ -19,11 +19,9 @@ from driftgate.capture.setup_script import run_setups
 from driftgate.capture.spec import Host, Plan, ServerSpec
 from driftgate.capture.threads import side_by_side
 from driftgate.contract.calls import ListedCall
-from driftgate.contract.observation import Observation
+from driftgate.contract.observation import Outcome
 from driftgate.errors import EvolutionError
 from driftgate.text import say
-
-Outcome = Observation | EvolutionError
 
 # More servers than this at once would spend each other's timeouts.
 _AT_ONCE = max(8, os.cpu_count() or 1)

@@ -41,8 +41,8 @@ class _Suspect(NamedTuple):
 def line_at_fault(change: SchemaChange, edits: list[Edit], tools: list[str]) -> SourceLine | None:
     """`tools` are the names of all the server's tools."""
     tool = change.tool_name or ""
-    field = _field_name(change)
-    if field is None and change.rule not in ("tool-removed", "tool-renamed"):
+    field = change.location.innermost_field
+    if field is None and not change.loses_a_tool:
         return None
 
     suspects = list(_lines_naming(field or tool, change.renamed_to, edits))
@@ -51,16 +51,6 @@ def line_at_fault(change: SchemaChange, edits: list[Edit], tools: list[str]) -> 
     if len(suspects) != 1:
         return None
     return SourceLine(suspects[0].edit.path, suspects[0].row + 1)
-
-
-def _field_name(change: SchemaChange) -> str | None:
-    """The innermost field on the finding's path."""
-    name = None
-    steps = iter(change.location.steps)
-    for step in steps:
-        if step == "properties":
-            name = next(steps, name)
-    return name
 
 
 def _lines_naming(name: str, new_name: str | None, edits: list[Edit]) -> Iterator[_Suspect]:

@@ -4,7 +4,6 @@ A limit that fell from 100 to 50 on `develop`, and then to 20, falls from 100 to
 Nobody accepted that. But each acceptance names the commit that it was made against, so the steps can be found again.
 """
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
@@ -19,9 +18,9 @@ from driftgate.policy.acceptances import Acceptance, reasons_by_id
 from driftgate.policy.apply import judged
 from driftgate.policy.verdict import ServerResult
 from driftgate.repository.commit_tree import CommitTree
+from driftgate.repository.git import COMMIT_ID
 from driftgate.repository.project import find_baseline
 
-_COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _MAX_WAYPOINTS = 30
 
 # The changes from one contract to another that fail the policy or were accepted.
@@ -68,7 +67,7 @@ def _waypoints(tree: CommitTree, acceptances: list[Acceptance], server: str) -> 
     """The server's baseline at each commit that an acceptance was made against."""
     commits = sorted({acceptance.base or "" for acceptance in acceptances} - {tree.commit})
     contracts = []
-    for commit in list(filter(_COMMIT_ID.fullmatch, commits))[:_MAX_WAYPOINTS]:
+    for commit in list(filter(COMMIT_ID.fullmatch, commits))[:_MAX_WAYPOINTS]:
         try:
             baseline = read_baseline(find_baseline(tree.at_commit(commit), server))
         except EvolutionError:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from driftgate.compare.calls import coverage, with_call_changes, without_knock_ons
+from driftgate.compare.calls import CallCoverage, coverage, with_call_changes, without_knock_ons
 from driftgate.compare.changes import SchemaChange
 from driftgate.compare.hazards import find_hazards
 from driftgate.compare.observations import estimate_tokens, stripped_keyword_notes
@@ -14,7 +14,7 @@ from driftgate.limits.comparer import Comparer
 from driftgate.mcpdrift.comparison import LOSSY_NOTE, compare_lossy
 from driftgate.policy.apply import judged
 from driftgate.policy.model import Policy
-from driftgate.policy.verdict import CallCoverage, ServerResult
+from driftgate.policy.verdict import ServerResult
 
 
 class ServerComparison:
@@ -65,4 +65,4 @@ class ServerComparison:
 def _coverage(live: Observation) -> CallCoverage | None:
     if not live.contract.calls and not live.replayed:
         return None
-    return CallCoverage(*coverage(live))
+    return coverage(live)

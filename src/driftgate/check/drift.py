@@ -8,8 +8,9 @@ from driftgate.check.comparison import ServerComparison
 from driftgate.check.packages import with_package_findings
 from driftgate.check.pointers import with_pointers
 from driftgate.check.remarks import read_template, run_warnings
-from driftgate.check.request import Outcome, Request
+from driftgate.check.request import Request
 from driftgate.compare.calls import are_calls_stale
+from driftgate.contract.observation import Outcome
 from driftgate.errors import EvolutionError
 from driftgate.policy.apply import apply_policy
 from driftgate.policy.verdict import ServerResult, Verdict

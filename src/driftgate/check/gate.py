@@ -10,10 +10,10 @@ from driftgate.check.moves import former_folder, top_of
 from driftgate.check.pointers import with_pointers
 from driftgate.check.remarks import policy_edits, read_template, run_warnings
 from driftgate.check.renames import removal_of
-from driftgate.check.request import Outcome, Request
+from driftgate.check.request import Request
 from driftgate.check.results import ServerJudge
 from driftgate.check.servers import Roster, Server
-from driftgate.contract.observation import Observation
+from driftgate.contract.observation import Observation, Outcome
 from driftgate.policy.acceptances import reasons_by_id
 from driftgate.policy.apply import apply_policy
 from driftgate.policy.model import Policy

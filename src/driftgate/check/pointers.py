@@ -62,8 +62,8 @@ class _Sources:
 
     def _with_mentions(self, changes: list[SchemaChange]) -> list[SchemaChange]:
         patterns = {}
-        for change in filter(_loses_a_tool, changes):
-            if change.tool_name and (pattern := name_pattern(change.tool_name)):
+        for change in changes:
+            if change.loses_a_tool and change.tool_name and (pattern := name_pattern(change.tool_name)):
                 patterns[change.tool_name] = pattern
         if not patterns:
             return changes
@@ -78,7 +78,7 @@ class _Sources:
 
         mentioned = []
         for change in changes:
-            if _loses_a_tool(change):
+            if change.loses_a_tool:
                 in_files = lines.get(change.tool_name, [])[:_MAX_MENTIONS]
                 change = replace(change, mentions=(*in_files, *change.mentions))
             mentioned.append(change)
@@ -148,10 +148,6 @@ class _Sources:
 
     def _line(self, path: str, line: int) -> SourceLine:
         return SourceLine(posixpath.join(self._checkout.prefix, path), line)
-
-
-def _loses_a_tool(change: SchemaChange) -> bool:
-    return change.rule in ("tool-removed", "tool-renamed")
 
 
 def _new_words(change: SchemaChange) -> str:

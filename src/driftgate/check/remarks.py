@@ -11,7 +11,7 @@ from driftgate.config.published import published_warning
 from driftgate.errors import EvolutionError
 from driftgate.files.decoding import decode
 from driftgate.policy.model import Policy
-from driftgate.repository.project import find_config
+from driftgate.repository.project import config_in
 from driftgate.repository.trees import Tree
 from driftgate.sizes import MAX_YAML_BYTES
 from driftgate.text import Sentence, listing, say
@@ -38,8 +38,7 @@ def policy_edits(request: Request, proposed: Policy, on_base: Policy, origin: Tr
     # What the base changed since the branch left it is not this change's doing.
     earlier = [on_base]
     with suppress(EvolutionError):
-        file = find_config(origin)
-        earlier.append(file.config().policy if file else Policy())
+        earlier.append(config_in(origin).policy)
 
     edited = []
     for field in fields(Policy):

@@ -6,13 +6,11 @@ from dataclasses import dataclass
 from driftgate.capture.spec import Plan, ServerSpec
 from driftgate.config.selection import Selection
 from driftgate.contract.model import Contract
-from driftgate.contract.observation import Observation
-from driftgate.errors import EvolutionError
+from driftgate.contract.observation import Outcome
 from driftgate.policy.model import Policy
 from driftgate.repository.checkout import Checkout
 from driftgate.repository.trees import Tree
 
-Outcome = Observation | EvolutionError
 # Observes each server by its plan, or reads what another run observed.
 Obtain = Callable[[Sequence[ServerSpec], Mapping[str, Plan]], Mapping[str, Outcome]]
 

@@ -8,9 +8,9 @@ from driftgate.check.configs import Configs, replacement_of
 from driftgate.check.packages import edits_dependencies, with_package_findings
 from driftgate.check.releases import NotJudged, VersionBump, find_bump, with_version_finding
 from driftgate.check.renames import addition_of
-from driftgate.check.request import Outcome, Request
+from driftgate.check.request import Request
 from driftgate.check.servers import Server
-from driftgate.contract.observation import Observation
+from driftgate.contract.observation import Observation, Outcome
 from driftgate.errors import EvolutionError
 from driftgate.policy.verdict import ServerResult
 from driftgate.repository.project import servers_with_baselines

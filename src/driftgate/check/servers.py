@@ -9,12 +9,12 @@ from driftgate.check.baselines import Baseline, BaselineFiles, baseline_on_base,
 from driftgate.check.configs import Configs
 from driftgate.check.moves import departures
 from driftgate.check.renames import KnownServer, pair_servers
-from driftgate.check.request import Outcome, Request
+from driftgate.check.request import Request
 from driftgate.config.parse import Config
 from driftgate.contract.model import Contract
-from driftgate.contract.observation import Observation
+from driftgate.contract.observation import Observation, Outcome
 from driftgate.repository.base import Base
-from driftgate.repository.project import baseline_path, find_baseline, find_config, servers_with_baselines
+from driftgate.repository.project import baseline_path, config_in, find_baseline, servers_with_baselines
 from driftgate.repository.trees import Tree
 
 
@@ -113,8 +113,7 @@ class Roster:
         server = replace(server, base=former.base, baselines=replace(server.baselines, on_base=former.baseline))
         if former.base is self._base:
             return replace(server, base_spec=self._spec_in(self._configs.on_base, former.name), former_name=former.name)
-        file = find_config(former.base.newest)
-        config = file.config() if file else Config()
+        config = config_in(former.base.newest)
         return replace(server, base_spec=self._spec_in(config, former.name), moved_from=former.path)
 
     def _spec_in(self, config: Config, name: str) -> ServerSpec | None:

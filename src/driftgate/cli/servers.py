@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from driftgate.capture.spec import Host, Plan, ServerSpec
-from driftgate.check.request import Obtain, Outcome, Request
+from driftgate.check.request import Obtain, Request
 from driftgate.cli.console import progress
 from driftgate.config.selection import Selection, parse_pairs
 from driftgate.config.values import Value
+from driftgate.contract.observation import Outcome
 from driftgate.errors import EvolutionError
 from driftgate.package.observe import observe_all
 from driftgate.repository.checkout import find_checkout

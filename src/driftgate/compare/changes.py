@@ -72,6 +72,11 @@ class SchemaChange:
     # Set if the base's server had this change already and its baseline lacked it: a sentence that says whose it is.
     inherited: str | None = None
 
+    @property
+    def loses_a_tool(self) -> bool:
+        """Whether a tool's name is gone, by a removal or by a rename."""
+        return self.rule in ("tool-removed", "tool-renamed")
+
     def on_server(self, server: str) -> "SchemaChange":
         """The same change with an id of its own, so that accepting it on one server accepts it on no other."""
         return replace(self, id=digest(server, self.id))

@@ -23,6 +23,15 @@ class Location:
     def tool(self) -> str | None:
         return self.item if self.surface == "tools" else None
 
+    @property
+    def innermost_field(self) -> str | None:
+        name = None
+        steps = iter(self.steps)
+        for step in steps:
+            if step == "properties":
+                name = next(steps, name)
+        return name
+
     def below(self, *steps: str) -> "Location":
         return replace(self, steps=(*self.steps, *steps))
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from driftgate.compare.location import Location
-from driftgate.compare.spelling import SCHEMA_SIDES, every_part
+from driftgate.compare.spelling import every_part
 from driftgate.contract.items import object_at
-from driftgate.contract.model import Contract, Item
+from driftgate.contract.model import SCHEMA_KEYS, Contract, Item
 
 _WORD = re.compile(r"[\w-]+")
 # What a sentence could hold by chance: "search", "Echo", "sign-in" or "list files". Few words are longer than this.
@@ -72,7 +72,7 @@ def _texts(contract: Contract) -> Iterator[_Text]:
 def _tool_texts(tool: Item) -> list[_Text]:
     texts = list(_text_at(tool, "description", Location("tools", tool["name"])))
     names: set[str] = set()
-    for side in SCHEMA_SIDES:
+    for side in SCHEMA_KEYS:
         for steps, schema in every_part(tool.get(side)):
             texts += _text_at(schema, "description", Location("tools", tool["name"], side, steps))
             names.update(_declared_names(schema))

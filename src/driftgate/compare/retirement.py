@@ -10,12 +10,10 @@ from driftgate.compare.mentions import find_mentions
 from driftgate.contract.model import Contract
 from driftgate.text import say
 
-_REMOVALS = ("tool-removed", "tool-renamed")
-
 
 def with_retirements(changes: list[SchemaChange], old: Contract, new: Contract) -> list[SchemaChange]:
     """The changes, with what both whole contracts say about each removal, and with the new announcements."""
-    gone = [str(found.tool_name) for found in changes if found.rule in _REMOVALS]
+    gone = [str(found.tool_name) for found in changes if found.loses_a_tool]
     mentions = find_mentions(gone, new)
     # Only the old contract counts, or one pull request could announce a tool and remove it.
     announced = deprecated_tools(old)
@@ -24,7 +22,7 @@ def with_retirements(changes: list[SchemaChange], old: Contract, new: Contract) 
 
     explained = []
     for found in changes:
-        if found.rule in _REMOVALS:
+        if found.loses_a_tool:
             name = str(found.tool_name)
             found = replace(found, was_deprecated=name in announced, mentions=mentions.get(name, ()))
         if found.rule == "tool-removed" and found.was_deprecated:

@@ -4,13 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from driftgate.compare.location import Side
 from driftgate.schema.dialects import SCHEMA_MAPS, SUBSCHEMAS
 from driftgate.schema.references import Dangling, Located, References, Remote
 
 Steps = tuple[str, ...]
 
-SCHEMA_SIDES: tuple[Side, ...] = ("inputSchema", "outputSchema")
 ABSENT: Any = object()  # not None, because null is a value that a key can have
 
 DEFINITIONS = ("$defs", "definitions")

@@ -11,7 +11,7 @@ Era = Literal["handshake", "stateless"]
 # How to ask a stdio server for the other era: before the listing on its connection, or on a start of its own.
 Route = Literal["first", "apart"]
 
-SCHEMA_KEYS = ("inputSchema", "outputSchema")
+SCHEMA_KEYS: tuple[Literal["inputSchema", "outputSchema"], ...] = ("inputSchema", "outputSchema")
 HANDSHAKE_REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 FIRST_STATELESS_REVISION = "2026-07-28"
 REVISIONS = (*HANDSHAKE_REVISIONS, FIRST_STATELESS_REVISION)

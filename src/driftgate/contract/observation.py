@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from driftgate.contract.calls import CallRecord
 from driftgate.contract.model import Contract, Item
+from driftgate.errors import EvolutionError
 
 
 @dataclass(frozen=True)
@@ -20,3 +21,7 @@ class Observation:
         if self.replayed is None:
             return self.contract
         return replace(self.contract, calls=self.replayed)
+
+
+# What a server showed, or why it could not be observed.
+Outcome = Observation | EvolutionError

@@ -3,9 +3,10 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from driftgate.capture.run import Outcome, capture_all, open_run
+from driftgate.capture.run import capture_all, open_run
 from driftgate.capture.spec import Host, Plan, ServerSpec
 from driftgate.capture.threads import side_by_side
+from driftgate.contract.observation import Outcome
 from driftgate.package.launches import Launches, launches_to_try
 
 

@@ -4,10 +4,10 @@ import threading
 from concurrent.futures import Future
 from dataclasses import replace
 
-from driftgate.capture.run import Outcome, Run
+from driftgate.capture.run import Run
 from driftgate.capture.spec import Plan
 from driftgate.capture.threads import in_background, result_of
-from driftgate.contract.observation import Observation
+from driftgate.contract.observation import Observation, Outcome
 from driftgate.errors import EvolutionError
 from driftgate.package.choice import ecosystem_of
 from driftgate.package.ecosystem import Ecosystem

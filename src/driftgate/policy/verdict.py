@@ -6,6 +6,7 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import Literal, NamedTuple
 
+from driftgate.compare.calls import CallCoverage
 from driftgate.compare.changes import Hazard, SchemaChange
 from driftgate.compare.rules import CHANGE_TYPES, ChangeType
 from driftgate.contract.model import Contract
@@ -17,12 +18,6 @@ _BUMPS = {"breaking": "major", "non-breaking": "minor", "patch": "patch"}
 
 # How the baseline that would be merged relates to the live server, where that needs saying.
 BaselineState = Literal["current", "absent", "outdated", "edited", "deleted"]
-
-
-class CallCoverage(NamedTuple):
-    made: int
-    tools: int  # how many tools those calls were to
-    of: int  # how many the server has
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ import re
 from collections.abc import Hashable
 
 from driftgate.compare.changes import SchemaChange
-from driftgate.compare.location import Location
 from driftgate.report.words import FEW, names
 from driftgate.text import Sentence, say
 
@@ -89,22 +88,13 @@ def _words_apart_from_the_field(change: SchemaChange) -> Hashable:
 
 
 def _split_at_the_field(change: SchemaChange) -> _AroundTheField | None:
-    name = _innermost_field(change.location)
+    name = change.location.innermost_field
     if name is None or change.location.side == "calls" or not isinstance(change.description, Sentence):
         return None
     for position, (text, is_untrusted) in enumerate(change.description.parts):
         if is_untrusted and _is_label_of(name, text):
             return _AroundTheField(change.description, position)
     return None
-
-
-def _innermost_field(location: Location) -> str | None:
-    name = None
-    steps = iter(location.steps)
-    for step in steps:
-        if step == "properties":
-            name = next(steps, name)
-    return name
 
 
 def _is_label_of(name: str, text: str) -> bool:

@@ -1,6 +1,7 @@
 """Reading a local git repository. No command that is used here runs the repository's hooks."""
 
 import os
+import re
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +9,8 @@ from pathlib import Path
 from driftgate.errors import EvolutionError
 from driftgate.repository.store import Entry, Store
 from driftgate.text import say
+
+COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 # With these set, git would take the folder that it is run in for the top of the repository.
 _SET_FOR_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")

@@ -43,13 +43,18 @@ def find_config(tree: Tree) -> File | None:
     return _first(tree, *CONFIGS, mcpdrift.CONFIG)
 
 
+def config_in(tree: Tree) -> Config:
+    """The default one where there is no file. Unknown keys are left to the caller."""
+    file = find_config(tree)
+    return file.config() if file else Config()
+
+
 def load_config(tree: Tree, tolerated: Config | None = None) -> Config:
     """A working copy's config. An unknown key is an error, unless the `tolerated` config has the same one."""
     if all(tree.read(path) is not None for path in CONFIGS):
         message = say("There is both a {} and a {}.", *CONFIGS)
         raise EvolutionError("INVALID_CONFIG", message, path=CONFIG, suggestion=say("Delete one of them."))
-    file = find_config(tree)
-    config = file.config() if file else Config()
+    config = config_in(tree)
     known = {error.message for error in tolerated.unknown} if tolerated else set()
     for error in config.unknown:
         if error.message not in known:

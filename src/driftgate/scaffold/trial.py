@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from driftgate.capture.spec import Host, Plan, ServerSpec
-from driftgate.contract.observation import Observation
+from driftgate.contract.observation import Outcome
 from driftgate.errors import EvolutionError
 from driftgate.package.observe import observe_all
 from driftgate.scaffold.checkout import Checkout
@@ -21,7 +21,6 @@ from driftgate.scaffold.python import OWN_ENVIRONMENT
 from driftgate.scaffold.recipe import Recipe, install_script
 from driftgate.text import say
 
-Outcome = Observation | EvolutionError
 # Shows the latest step while something runs.
 Progress = Callable[[], AbstractContextManager[Callable[[str], None] | None]]
 

@@ -10,7 +10,6 @@ from driftgate.contract.calls import CallRecord
 from driftgate.contract.shape_differences import CONTENT, Difference
 from driftgate.contract.shapes import ANY, STRUCTURED
 
-_TOOL_IS_GONE = ("tool-removed", "tool-renamed")
 # For each difference in a result, the changes of an output schema that announce it.
 _ANNOUNCED_BY = {
     "gone": ("output-field-removed", "output-field-renamed", "output-field-became-optional"),
@@ -23,7 +22,7 @@ def cause_of_failure(record: CallRecord, changes: Sequence[SchemaChange]) -> Sch
     if record.outcome not in ("tool-error", "protocol-error"):
         return None
     for change in _breaks_of(record.call.tool, changes):
-        if change.rule in _TOOL_IS_GONE:
+        if change.loses_a_tool:
             return change
         if change.location.side == "inputSchema" and not record.rejected.isdisjoint(_places(change)):
             return change

@@ -6,17 +6,17 @@ from driftgate.contract.calls import by_key
 from driftgate.contract.observation import Observation
 
 
-class Coverage(NamedTuple):
+class CallCoverage(NamedTuple):
     made: int
     tools: int  # how many of the server's tools those calls were to
     of: int  # how many it has
 
 
-def coverage(live: Observation) -> Coverage:
+def coverage(live: Observation) -> CallCoverage:
     """Counts the baseline's calls and those that the change adds, each once."""
     names = {tool["name"] for tool in live.contract.tools or ()}
     if live.skipped_calls:
-        return Coverage(0, 0, len(names))
+        return CallCoverage(0, 0, len(names))
     records = by_key(live.contract.calls) | by_key(live.replayed)
     called = [record.call.tool for record in records.values() if record.outcome != "unchecked"]
-    return Coverage(len(called), len(names.intersection(called)), len(names))
+    return CallCoverage(len(called), len(names.intersection(called)), len(names))

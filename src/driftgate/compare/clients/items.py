@@ -8,7 +8,7 @@ from driftgate.compare.clients import members
 from driftgate.compare.clients.compiling import Fault, compile_faults, is_plainly_sound
 from driftgate.compare.clients.model import NOBODY, Clients, Refusal, clients_of
 from driftgate.compare.location import Location, Surface
-from driftgate.compare.spelling import SCHEMA_SIDES, Steps
+from driftgate.compare.spelling import Steps
 from driftgate.contract.items import object_at
 from driftgate.contract.model import SCHEMA_KEYS, Contract, Item, Tool, era_of
 from driftgate.text import literal, say
@@ -38,7 +38,7 @@ def refusals_of(item: Item, surface: Surface, server: Contract) -> list[Refusal]
 
 
 def refusal_location(surface: Surface, name: str, refusal: Refusal) -> Location:
-    for side in SCHEMA_SIDES:
+    for side in SCHEMA_KEYS:
         if surface == "tools" and refusal.steps[0] == side:
             return Location(surface, name, side, refusal.steps[1:])
     return Location(surface, name, steps=refusal.steps)
