@@ -1,6 +1,7 @@
 """Writing baselines and acceptances into a working copy."""
 
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from driftgate.check.accepting import Files, needs_writing
@@ -12,6 +13,8 @@ from driftgate.files.disk import write_atomically
 from driftgate.repository.project import File, baseline_path
 from driftgate.repository.trees import DiskTree
 from driftgate.text import Sentence, listing, say
+
+_MAX_WARNINGS = 20
 
 
 def write_files(root: Path, files: Files) -> None:
@@ -35,6 +38,10 @@ def write_baseline(root: Path, server: str, live: Contract, ignore_paths: tuple[
 
 def contract_warnings(contract: Contract) -> Iterator[Sentence]:
     """What is probably wrong with a contract that is about to become the baseline."""
+    return islice(_every_warning(contract), _MAX_WARNINGS)
+
+
+def _every_warning(contract: Contract) -> Iterator[Sentence]:
     from driftgate.compare.schemas.defects import schema_defects
 
     if not contract.tools:

@@ -2,7 +2,6 @@
 
 import argparse
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 from driftgate.check.record import contract_warnings
@@ -15,6 +14,7 @@ from driftgate.contract.baseline import serialise
 from driftgate.contract.masking import mask
 from driftgate.errors import EvolutionError
 from driftgate.files.disk import write_atomically
+from driftgate.report.words import counted
 from driftgate.repository.git import Git
 from driftgate.repository.project import CONFIG, baseline_path, load_config, servers_with_baselines
 from driftgate.repository.trees import DiskTree
@@ -31,8 +31,6 @@ from driftgate.scaffold.recipe import Recipe, install_script, program_of
 from driftgate.scaffold.search import Found, Search
 from driftgate.scaffold.workflows import Workflow, workflow_files
 from driftgate.text import listing, say, visible
-
-_MAX_WARNINGS = 20
 
 
 def run(args: argparse.Namespace) -> int:
@@ -184,12 +182,9 @@ def _unsteady_listing(proof: Proof, advice: str) -> EvolutionError:
 def _write_baselines(search: Search, servers: list[Found]) -> None:
     for server in servers:
         name = server.recipe.spec.name
-        for warning in (*server.recipe.warnings, *islice(contract_warnings(server.contract), _MAX_WARNINGS)):
+        for warning in (*server.recipe.warnings, *contract_warnings(server.contract)):
             warn(f"{name}: {warning}")
-        count = len(server.contract.tools or ())
-        tools = f"{count:,} tools"
-        if count == 1:
-            tools = "1 tool"
+        tools = counted(len(server.contract.tools or ()), "tool")
         _write_new(search.checkout.root, baseline_path(name), serialise(server.contract), f" ({tools})")
 
     if not search.sets_up:

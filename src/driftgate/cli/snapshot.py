@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-from itertools import islice
 from pathlib import Path
 
 from driftgate.capture.spec import ServerSpec
@@ -22,8 +21,6 @@ from driftgate.report.words import counted
 from driftgate.repository.project import CONFIG, baseline_path, load_config
 from driftgate.repository.trees import DiskTree
 from driftgate.text import literal, say, visible
-
-_MAX_WARNINGS = 20
 
 
 def run(args: argparse.Namespace) -> int:
@@ -62,7 +59,7 @@ def run(args: argparse.Namespace) -> int:
 
 def warn_about(server: str, live: Observation) -> None:
     """Say what is probably wrong with a baseline that is about to be written."""
-    for warning in (*islice(contract_warnings(live.contract), _MAX_WARNINGS), *live.warnings):
+    for warning in (*contract_warnings(live.contract), *live.warnings):
         warn(f"{server}: {warning}")
 
 

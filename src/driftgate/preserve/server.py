@@ -16,7 +16,7 @@ from starlette.routing import Route
 
 from driftgate import sizes
 from driftgate.contract.items import object_at
-from driftgate.contract.model import REVISIONS, Item, era_of
+from driftgate.contract.model import HANDSHAKE_REVISIONS, REVISIONS, Item, era_of
 from driftgate.contract.noise import META_PREFIX
 from driftgate.errors import EvolutionError
 from driftgate.files.documents import parse_json
@@ -26,7 +26,6 @@ from driftgate.version import __version__
 _PARSE_ERROR = -32700
 _UNSUPPORTED_REVISION = -32022
 _SERVER_INFO = {"name": "driftgate-preserve", "version": __version__}
-_HANDSHAKE = [revision for revision in REVISIONS if era_of(revision) == "handshake"]
 _STATELESS = [revision for revision in REVISIONS if era_of(revision) == "stateless"]
 
 
@@ -109,7 +108,8 @@ def _outcome(request: Item, observed: Observed) -> Item:
 
     match method:
         case "initialize":
-            agreed = params["protocolVersion"] if params.get("protocolVersion") in _HANDSHAKE else _HANDSHAKE[-1]
+            asked = params.get("protocolVersion")
+            agreed = asked if asked in HANDSHAKE_REVISIONS else HANDSHAKE_REVISIONS[-1]
             return {"result": {"protocolVersion": agreed, "capabilities": {"tools": {}}, "serverInfo": _SERVER_INFO}}
         case "server/discover":
             meta = {META_PREFIX + "serverInfo": _SERVER_INFO}

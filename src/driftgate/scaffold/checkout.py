@@ -95,8 +95,7 @@ def joined(folder: Path, path: str | None) -> Path:
 
 
 def _listed(top: Path, *options: str) -> set[Path]:
-    output = Git(top).run("ls-files", "-z", *options) or b""
-    return {top / name for name in os.fsdecode(output).split("\0") if name}
+    return {top / name for name in Git(top).records("ls-files", "-z", *options) or []}
 
 
 def _files_on_disk(root: Path) -> frozenset[Path]:
