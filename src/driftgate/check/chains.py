@@ -41,6 +41,8 @@ def chained_reasons(
     failing_types: tuple[ChangeType, ...],
 ) -> dict[str, str]:
     """A reason for each failing change of the result that is made up of accepted steps alone."""
+    if not acceptances or result.live is None:
+        return {}
     reasons = reasons_by_id(acceptances)
     failing = []
     for change in judged(result.changes, comparison.policy, reasons):
@@ -48,7 +50,7 @@ def chained_reasons(
             reasons[change.id] = change.reason
         elif change.type in failing_types:
             failing.append(change)
-    if not failing or not acceptances or result.live is None:
+    if not failing:
         return {}
 
     # A deprecation counts where the base announced it, and not where only a step on the way did.
