@@ -20,13 +20,13 @@ from driftgate.contract.surfaces import TOOLS, checked_items
 from driftgate.errors import EvolutionError
 from driftgate.files.disk import read_file
 from driftgate.files.documents import parse_json
-from driftgate.limits.comparer import SECONDS_PER_SCHEMA, Comparer
-from driftgate.limits.worker import Stopped, run_each
 from driftgate.repository.readers import read_contract
 from driftgate.schema import engine
 from driftgate.schema.budget import Budget
 from driftgate.schema.inclusion import Inclusion, decide_inclusion
 from driftgate.text import say
+from driftgate.worker.comparer import SECONDS_PER_SCHEMA, Comparer
+from driftgate.worker.worker import Stopped, run_each
 
 T = TypeVar("T")
 

@@ -3,7 +3,7 @@
 import pytest
 from repos import baseline, search
 
-from driftgate.scaffold.workflows import Workflow, workflow_files
+from driftgate.init.workflows import Workflow, workflow_files
 
 PATH = ".github/workflows/driftgate.yml"
 SOUND = workflow_files(Workflow("", "main", None, False), forks=False)[PATH]

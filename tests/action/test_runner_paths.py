@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from driftgate.action.runner_paths import relocated_spec
+from driftgate.action.sandbox.runner_paths import relocated_spec
 from driftgate.action.settings import Settings
-from driftgate.capture.spec import Host, ServerSpec
+from driftgate.contract.spec import ServerSpec
+from driftgate.launch.host import Host
 
 IN_CONTAINER = {
     "GITHUB_WORKSPACE": "/github/workspace",

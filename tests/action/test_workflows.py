@@ -4,7 +4,7 @@ import pytest
 import yaml
 from repos import listing, search
 
-from driftgate.scaffold.workflows import Workflow, workflow_files
+from driftgate.init.workflows import Workflow, workflow_files
 
 
 def written(folder="", install=None):

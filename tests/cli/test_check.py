@@ -219,4 +219,4 @@ def test_check_of_a_stdio_server_does_not_import_the_sdk(repo):
     command = [sys.executable, "-X", "importtime", "-m", "driftgate", "check"]
     done = subprocess.run(command, cwd=repo.path, capture_output=True, text=True)
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert (done.returncode, "driftgate.capture.stdio" in imported, "mcp" in imported) == (0, True, False)
+    assert (done.returncode, "driftgate.client.stdio" in imported, "mcp" in imported) == (0, True, False)

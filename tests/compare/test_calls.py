@@ -5,10 +5,6 @@ from dataclasses import replace
 import pytest
 from compare import inline
 
-from driftgate.capture.arguments import Arguments, MissingValue
-from driftgate.capture.outcomes import Reply, records_of
-from driftgate.capture.redaction import Redactor
-from driftgate.capture.shaping import shape_of_result
 from driftgate.compare.calls import are_calls_stale, with_call_changes, without_knock_ons
 from driftgate.contract.baseline import serialise
 from driftgate.contract.calls import CallRecord, ListedCall
@@ -16,6 +12,10 @@ from driftgate.contract.masking import differing_paths, mask
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation
 from driftgate.contract.shapes import ResultShape, agreed_result
+from driftgate.launch.redaction import Redactor
+from driftgate.observe.calls.arguments import Arguments, MissingValue
+from driftgate.observe.calls.outcomes import Reply, records_of
+from driftgate.observe.calls.shaping import shape_of_result
 from driftgate.repository.readers import read_contract
 from driftgate.text import literal
 

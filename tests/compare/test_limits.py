@@ -17,9 +17,9 @@ import pytest
 from driftgate import check_inclusion, diff_tool_snapshots
 from driftgate.compare.answers import answer
 from driftgate.compare.jobs import SchemaJob, undecided
-from driftgate.limits import comparer
 from driftgate.schema.budget import Budget
 from driftgate.schema.confirm import WitnessCheck
+from driftgate.worker import comparer
 
 
 def fields(required=(), **properties):

@@ -10,8 +10,8 @@ import time
 
 import pytest
 
-from driftgate.limits import worker
-from driftgate.limits.worker import NOT_TRIED, OUT_OF_MEMORY, OUT_OF_TIME
+from driftgate.worker import worker
+from driftgate.worker.worker import NOT_TRIED, OUT_OF_MEMORY, OUT_OF_TIME
 
 # A test sets this. A forked child inherits the value, and a new interpreter does not.
 inherited = False

@@ -12,11 +12,13 @@ from pathlib import Path
 
 from servers.plain_client import PlainClient, focal_schema
 
-from driftgate.capture.run import capture_all
-from driftgate.capture.spec import Host, Plan, ServerSpec
 from driftgate.contract.baseline import serialise
+from driftgate.contract.spec import ServerSpec
 from driftgate.errors import EvolutionError
 from driftgate.files.disk import read_file, write_atomically
+from driftgate.launch.host import Host
+from driftgate.observe.plan import Plan
+from driftgate.observe.run import capture_all
 from driftgate.repository.readers import read_contract
 
 

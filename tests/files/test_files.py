@@ -67,7 +67,7 @@ def test_ordinary_server_names_are_accepted(name):
 
 def test_reading_json_and_preparing_a_capture_import_nothing_heavy():
     program = (
-        "import sys, driftgate.capture.run, driftgate.repository.readers as readers\n"
+        "import sys, driftgate.observe.run, driftgate.repository.readers as readers\n"
         "readers.read_contract(b'[]', 'f'); print(*{'yaml', 'mcp', 'anyio', 'asyncio'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program]).split() == []

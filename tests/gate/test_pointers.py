@@ -6,7 +6,7 @@ import re
 import pytest
 from repos import Repo, inside, listing, project, search
 
-from driftgate.check.blame import Edit, line_at_fault
+from driftgate.check.source_lines import Edit, line_at_fault
 from driftgate.compare.changes import change
 from driftgate.compare.location import Location
 

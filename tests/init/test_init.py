@@ -10,11 +10,11 @@ import pytest
 from init.projects import assert_green_then_red, node_workspace, python_server, read, tool
 from repos import COMMAND, PYTHON, Repo, project
 
-from driftgate.capture.spec import ServerSpec
 from driftgate.contract.model import Contract
-from driftgate.scaffold import laptop
-from driftgate.scaffold.checkout import read_checkout
-from driftgate.scaffold.planning import plan
+from driftgate.contract.spec import ServerSpec
+from driftgate.init import laptop
+from driftgate.init.checkout import read_checkout
+from driftgate.init.planning import plan
 
 SERVER = {name: project()[name] for name in ("server.py", "listing.json")}
 

@@ -6,12 +6,12 @@ import os
 import pytest
 from init.projects import node_package, node_workspace
 
-from driftgate.capture.spec import ServerSpec
-from driftgate.scaffold.checkout import read_checkout
-from driftgate.scaffold.detect import guess_recipes
-from driftgate.scaffold.planning import plan, plan_configured
-from driftgate.scaffold.python import foreign_module
-from driftgate.scaffold.recipe import install_script
+from driftgate.contract.spec import ServerSpec
+from driftgate.init.checkout import read_checkout
+from driftgate.init.detect import guess_recipes
+from driftgate.init.planning import plan, plan_configured
+from driftgate.init.python import foreign_module
+from driftgate.init.recipe import install_script
 
 PYPROJECT = '[project]\nname = "Tracker"\n[project.scripts]\nlint = "a:b"\ntracker-mcp = "a:c"\n'
 PYTHON = {"pyproject.toml": PYPROJECT}

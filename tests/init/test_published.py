@@ -1,7 +1,7 @@
 import pytest
 
-from driftgate.capture.spec import ServerSpec
 from driftgate.config.published import published_copy, published_warning
+from driftgate.contract.spec import ServerSpec
 
 PUBLISHED = """
 uvx tracker

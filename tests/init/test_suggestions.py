@@ -3,12 +3,12 @@ from pathlib import Path
 
 import pytest
 
-from driftgate.capture.spec import ServerSpec
 from driftgate.config.parse import parse_config
 from driftgate.contract.model import Contract
-from driftgate.scaffold.config_text import config_text
-from driftgate.scaffold.recipe import Recipe
-from driftgate.scaffold.search import Found
+from driftgate.contract.spec import ServerSpec
+from driftgate.init.config_text import config_text
+from driftgate.init.recipe import Recipe
+from driftgate.init.search import Found
 
 SPEC = ServerSpec("a", "node index.js", setup="npm ci\n(cd x && npm run build)", env={"N": "007"})
 

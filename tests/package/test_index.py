@@ -7,10 +7,11 @@ import pytest
 from package.projects import SITE_PACKAGES, pyproject, python_config
 from package.registry import wheel_bytes
 
-from driftgate.capture.run import open_run
-from driftgate.capture.spec import Host, ServerSpec
-from driftgate.package.choice import ecosystem_of
-from driftgate.package.python_index import choose_uv
+from driftgate.contract.spec import ServerSpec
+from driftgate.launch.host import Host
+from driftgate.observe.package.choice import ecosystem_of
+from driftgate.observe.package.python_index import choose_uv
+from driftgate.observe.run import open_run
 
 PIP = {"PIP_INDEX_URL": "http://127.0.0.1/pip"}
 UV = {"UV_DEFAULT_INDEX": "http://127.0.0.1/uv"}

@@ -6,17 +6,17 @@ from pathlib import Path
 
 import pytest
 
-from driftgate.capture.spec import ServerSpec
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation
-from driftgate.package import blame, logs
-from driftgate.package.command import Command, command_fault, read_command
-from driftgate.package.declared import dependencies_differ
-from driftgate.package.differences import Expectation
-from driftgate.package.findings import judge_package
-from driftgate.package.launches import launches_to_try
-from driftgate.package.record import Culprit, Fault, Trial
-from driftgate.package.surroundings import anchored, users_environment
+from driftgate.contract.spec import ServerSpec
+from driftgate.observe.package import blame, logs
+from driftgate.observe.package.command import Command, command_fault, read_command
+from driftgate.observe.package.declared import dependencies_differ
+from driftgate.observe.package.differences import Expectation
+from driftgate.observe.package.findings import judge_package
+from driftgate.observe.package.launches import launches_to_try
+from driftgate.observe.package.record import Culprit, Fault, Trial
+from driftgate.observe.package.surroundings import anchored, users_environment
 
 SPEC = ServerSpec("notes", command="python server.py", package="notes --stdio")
 KEY = launches_to_try(SPEC, SPEC).key

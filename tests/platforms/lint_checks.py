@@ -9,7 +9,7 @@ import pytest
 import yaml
 from repos import ROOT, Repo
 
-from driftgate.scaffold.workflows import ACTION, Workflow, workflow_files
+from driftgate.init.workflows import ACTION, Workflow, workflow_files
 
 _YAML_BLOCK = re.compile(r"^ *```ya?ml\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
 _USES_US = re.compile(rf"uses: {ACTION}(/host)?@\S+")

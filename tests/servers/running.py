@@ -5,11 +5,13 @@ import os
 import sys
 from pathlib import Path
 
-from driftgate.capture.run import capture_all
-from driftgate.capture.spec import Host, Plan, ServerSpec
 from driftgate.contract.baseline import serialise
 from driftgate.contract.model import Contract
+from driftgate.contract.spec import ServerSpec
 from driftgate.errors import EvolutionError
+from driftgate.launch.host import Host
+from driftgate.observe.plan import Plan
+from driftgate.observe.run import capture_all
 from driftgate.repository.readers import read_contract
 
 SERVERS = Path(__file__).parent

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from driftgate.action.github import GitHubApi, GitHubError
-from driftgate.action.pulls import PullRequest, commit_id, read_pull
+from driftgate.action.github.api import GitHubApi, GitHubError
+from driftgate.action.github.pulls import PullRequest, commit_id, read_pull
 from driftgate.action.settings import Settings
 from driftgate.errors import EvolutionError
 from driftgate.files.disk import read_file

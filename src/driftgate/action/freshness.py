@@ -10,12 +10,12 @@ A run judges one head on one base. Runs overlap and are re-run, and a base that 
 from dataclasses import dataclass, replace
 
 from driftgate.action.checking import check_again
-from driftgate.action.github import GitHubError
-from driftgate.action.history import contains
+from driftgate.action.github.api import GitHubError
+from driftgate.action.github.history import contains
+from driftgate.action.github.pulls import PullRequest, fetch_pull
+from driftgate.action.github.statuses import Status, status_history
 from driftgate.action.present import Present, read_present
-from driftgate.action.pulls import PullRequest, fetch_pull
 from driftgate.action.sides import Sides
-from driftgate.action.statuses import Status, status_history
 from driftgate.action.step import Step
 from driftgate.errors import EvolutionError
 from driftgate.policy.verdict import Verdict

@@ -8,7 +8,7 @@ from typing import NoReturn
 from driftgate.action.check_run import CheckRun, could_not_check
 from driftgate.action.commands.answer import answer_comment
 from driftgate.action.events import NothingToCheck, find_target, read_event
-from driftgate.action.github import GitHubApi
+from driftgate.action.github.api import GitHubApi
 from driftgate.action.outputs import write_outputs
 from driftgate.action.runner import Runner
 from driftgate.action.settings import Settings

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from driftgate.action.settings import Settings
 from driftgate.action.sides import Sides
-from driftgate.check.moves import top_of
+from driftgate.check.identity.moves import top_of
 from driftgate.errors import EvolutionError
 from driftgate.repository.workflows import WORKFLOWS, WorkflowStep, steps_in
 from driftgate.text import Sentence, say

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from driftgate.action.commits import Commits
-from driftgate.action.github import GitHubError
-from driftgate.action.history import branch_tip
-from driftgate.action.pulls import PullRequest, fetch_pull
+from driftgate.action.github.api import GitHubError
+from driftgate.action.github.commits import Commits
+from driftgate.action.github.history import branch_tip
+from driftgate.action.github.pulls import PullRequest, fetch_pull
 from driftgate.action.step import Step
 
 

@@ -1,9 +1,9 @@
 """Posting the commit status and the pull request's comment. A failure of either never changes the verdict."""
 
-from driftgate.action import statuses
-from driftgate.action.comments import ReportComment
 from driftgate.action.events import Target
-from driftgate.action.github import GitHubError
+from driftgate.action.github import statuses
+from driftgate.action.github.api import GitHubError
+from driftgate.action.github.comments import ReportComment
 from driftgate.action.step import Step
 from driftgate.policy.verdict import Verdict
 from driftgate.report.markdown import render_markdown

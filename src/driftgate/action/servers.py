@@ -7,15 +7,17 @@ from functools import partial
 from pathlib import Path
 
 from driftgate.action.events import Target
-from driftgate.action.runner_paths import relocated_host, relocated_spec
+from driftgate.action.sandbox.runner_paths import relocated_host, relocated_spec
 from driftgate.action.settings import Settings
 from driftgate.action.snapshots import SnapshotsOnDisk, supplied
 from driftgate.action.step import Step
-from driftgate.capture.spec import Host, Plan, ServerSpec
 from driftgate.check.request import Obtain
 from driftgate.contract.observation import Outcome
+from driftgate.contract.spec import ServerSpec
 from driftgate.errors import EvolutionError
-from driftgate.package.observe import observe_all
+from driftgate.launch.host import Host
+from driftgate.observe.all import observe_all
+from driftgate.observe.plan import Plan
 from driftgate.text import say
 
 _NOT_IN_IMAGE = say(
@@ -54,7 +56,7 @@ def _observe(step: Step, specs: Sequence[ServerSpec], plans: Mapping[str, Plan])
     if not can_isolate or not _runs_code(host, specs, plans):
         return _observe_on(host, step.settings, specs, plans)
 
-    from driftgate.action.sandbox import sandboxed
+    from driftgate.action.sandbox.workspace import sandboxed
 
     with sandboxed(host, step.settings.workspace) as confined:
         return _observe_on(confined, step.settings, specs, plans)

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from driftgate.action.commits import Commits
 from driftgate.action.events import QueueEntry, Target
-from driftgate.action.pulls import PullRequest
+from driftgate.action.github.commits import Commits
+from driftgate.action.github.pulls import PullRequest
 from driftgate.action.settings import Settings
 from driftgate.action.step import Step
-from driftgate.check.moves import later_folder
+from driftgate.check.identity.moves import later_folder
 from driftgate.errors import EvolutionError
 from driftgate.repository.base import Base
 from driftgate.repository.checkout import Checkout

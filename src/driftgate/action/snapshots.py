@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
-from driftgate.capture.spec import Plan, ServerSpec
 from driftgate.check.request import Obtain
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation, Outcome
+from driftgate.contract.spec import ServerSpec
 from driftgate.contract.surfaces import SURFACES
 from driftgate.errors import EvolutionError
+from driftgate.observe.plan import Plan
 from driftgate.repository.readers import is_own_format, read_snapshot
 from driftgate.repository.trees import DiskTree
 from driftgate.text import say

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from driftgate.action.github import GitHubApi
+from driftgate.action.github.api import GitHubApi
 from driftgate.action.runner import Runner
 from driftgate.action.settings import Settings
 

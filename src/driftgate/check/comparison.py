@@ -10,11 +10,11 @@ from driftgate.compare.stdout import stdout_hazards
 from driftgate.config.selection import DEFAULT_SERVER
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation
-from driftgate.limits.comparer import Comparer
 from driftgate.mcpdrift.comparison import LOSSY_NOTE, compare_lossy
 from driftgate.policy.apply import judged
 from driftgate.policy.model import Policy
 from driftgate.policy.verdict import ServerResult
+from driftgate.worker.comparer import Comparer
 
 
 class ServerComparison:

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from driftgate.capture.spec import ServerSpec
 from driftgate.check.baselines import Baseline, read_baseline
 from driftgate.check.comparison import ServerComparison
 from driftgate.check.packages import with_package_findings
@@ -11,6 +10,7 @@ from driftgate.check.remarks import read_template, run_warnings
 from driftgate.check.request import Request
 from driftgate.compare.calls import are_calls_stale
 from driftgate.contract.observation import Outcome
+from driftgate.contract.spec import ServerSpec
 from driftgate.errors import EvolutionError
 from driftgate.policy.apply import apply_policy
 from driftgate.policy.verdict import ServerResult, Verdict

@@ -2,18 +2,18 @@
 
 from dataclasses import replace
 
-from driftgate.capture.spec import Plan
 from driftgate.check.chains import chained_reasons
 from driftgate.check.comparison import ServerComparison
 from driftgate.check.configs import read_configs
-from driftgate.check.moves import former_folder, top_of
+from driftgate.check.identity.moves import former_folder, top_of
+from driftgate.check.identity.renames import removal_of
+from driftgate.check.identity.servers import Roster, Server
 from driftgate.check.pointers import with_pointers
 from driftgate.check.remarks import policy_edits, read_template, run_warnings
-from driftgate.check.renames import removal_of
 from driftgate.check.request import Request
 from driftgate.check.results import ServerJudge
-from driftgate.check.servers import Roster, Server
 from driftgate.contract.observation import Observation, Outcome
+from driftgate.observe.plan import Plan
 from driftgate.policy.acceptances import reasons_by_id
 from driftgate.policy.apply import apply_policy
 from driftgate.policy.model import Policy

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from driftgate.check.baselines import read_baseline
 from driftgate.check.chains import chained_reasons
 from driftgate.check.comparison import ServerComparison
-from driftgate.check.moves import former_folder
-from driftgate.check.renames import KnownServer, addition_of, pair_servers, removal_of
+from driftgate.check.identity.moves import former_folder
+from driftgate.check.identity.renames import KnownServer, addition_of, pair_servers, removal_of
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation
 from driftgate.errors import EvolutionError

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from driftgate.capture.spec import ServerSpec
+from driftgate.check.identity.servers import Server
 from driftgate.check.request import Request, has_package
-from driftgate.check.servers import Server
 from driftgate.contract.observation import Observation
+from driftgate.contract.spec import ServerSpec
 from driftgate.policy.verdict import ServerResult
 from driftgate.repository.trees import Tree
 
@@ -13,7 +13,7 @@ from driftgate.repository.trees import Tree
 def edits_dependencies(server: Server, files: Tree, live: Observation | None) -> bool:
     if not has_package(server.spec, server.base_spec):
         return False
-    from driftgate.package.declared import dependencies_differ
+    from driftgate.observe.package.declared import dependencies_differ
 
     return dependencies_differ(server.base.origin.read, files.read, server.spec, live)
 
@@ -28,7 +28,7 @@ def with_package_findings(
     """A drift check answers for a dependency's bad release, and so does a change that edits the dependencies."""
     if result.live is None or not has_package(spec, base_spec):
         return result
-    from driftgate.package.findings import judge_package
+    from driftgate.observe.package.findings import judge_package
 
     trial = judge_package(
         result.live,

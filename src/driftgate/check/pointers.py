@@ -10,8 +10,8 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
-from driftgate.check.blame import Edit, line_at_fault
 from driftgate.check.request import Request
+from driftgate.check.source_lines import Edit, line_at_fault
 from driftgate.compare.changes import SchemaChange, SourceLine
 from driftgate.compare.mentions import name_pattern
 from driftgate.errors import EvolutionError

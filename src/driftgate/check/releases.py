@@ -3,13 +3,13 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from driftgate.capture.spec import ServerSpec
 from driftgate.check.baselines import read_baseline
 from driftgate.check.comparison import ServerComparison
-from driftgate.check.moves import former_folder
+from driftgate.check.identity.moves import former_folder
 from driftgate.compare.changes import Migration, SchemaChange, change
 from driftgate.compare.location import Location
 from driftgate.contract.model import Contract
+from driftgate.contract.spec import ServerSpec
 from driftgate.errors import EvolutionError
 from driftgate.policy.apply import judged
 from driftgate.policy.verdict import ServerResult

@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import fields
 from typing import NamedTuple
 
-from driftgate.capture.spec import ServerSpec
 from driftgate.check.request import Request
 from driftgate.config.published import published_warning
+from driftgate.contract.spec import ServerSpec
 from driftgate.errors import EvolutionError
 from driftgate.files.decoding import decode
 from driftgate.policy.model import Policy

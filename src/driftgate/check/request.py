@@ -3,10 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from driftgate.capture.spec import Plan, ServerSpec
 from driftgate.config.selection import Selection
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Outcome
+from driftgate.contract.spec import ServerSpec
+from driftgate.observe.plan import Plan
 from driftgate.policy.model import Policy
 from driftgate.repository.checkout import Checkout
 from driftgate.repository.trees import Tree

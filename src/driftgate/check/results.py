@@ -5,11 +5,11 @@ from dataclasses import replace
 from driftgate.check.baselines import baseline_state
 from driftgate.check.comparison import ServerComparison
 from driftgate.check.configs import Configs, replacement_of
+from driftgate.check.identity.renames import addition_of
+from driftgate.check.identity.servers import Server
 from driftgate.check.packages import edits_dependencies, with_package_findings
 from driftgate.check.releases import NotJudged, VersionBump, find_bump, with_version_finding
-from driftgate.check.renames import addition_of
 from driftgate.check.request import Request
-from driftgate.check.servers import Server
 from driftgate.contract.observation import Observation, Outcome
 from driftgate.errors import EvolutionError
 from driftgate.policy.verdict import ServerResult

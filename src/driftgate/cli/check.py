@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from driftgate.check.drift import check_drift
 from driftgate.check.gate import check_against, is_known_to
-from driftgate.check.moves import top_of
+from driftgate.check.identity.moves import top_of
 from driftgate.check.request import Request, Skipped
 from driftgate.cli.console import print_verdict
 from driftgate.cli.servers import project_root, request

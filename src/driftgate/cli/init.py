@@ -14,22 +14,22 @@ from driftgate.contract.baseline import serialise
 from driftgate.contract.masking import mask
 from driftgate.errors import EvolutionError
 from driftgate.files.disk import write_atomically
+from driftgate.init.advice import left_to_the_user, next_steps
+from driftgate.init.checkout import Checkout, read_checkout
+from driftgate.init.clients import portable
+from driftgate.init.config_text import config_text, ignore_paths_text
+from driftgate.init.detect import guess_recipes
+from driftgate.init.laptop import runs_installed_copy
+from driftgate.init.planning import plan, plan_configured
+from driftgate.init.proof import Proof, prove_configured, prove_new
+from driftgate.init.python import can_have_own_environment, foreign_module
+from driftgate.init.recipe import Recipe, install_script, program_of
+from driftgate.init.search import Found, Search
+from driftgate.init.workflows import Workflow, workflow_files
 from driftgate.report.words import counted
 from driftgate.repository.git import Git
 from driftgate.repository.project import CONFIG, baseline_path, load_config, servers_with_baselines
 from driftgate.repository.trees import DiskTree
-from driftgate.scaffold.advice import left_to_the_user, next_steps
-from driftgate.scaffold.checkout import Checkout, read_checkout
-from driftgate.scaffold.clients import portable
-from driftgate.scaffold.config_text import config_text, ignore_paths_text
-from driftgate.scaffold.detect import guess_recipes
-from driftgate.scaffold.laptop import runs_installed_copy
-from driftgate.scaffold.planning import plan, plan_configured
-from driftgate.scaffold.proof import Proof, prove_configured, prove_new
-from driftgate.scaffold.python import can_have_own_environment, foreign_module
-from driftgate.scaffold.recipe import Recipe, install_script, program_of
-from driftgate.scaffold.search import Found, Search
-from driftgate.scaffold.workflows import Workflow, workflow_files
 from driftgate.text import listing, say, visible
 
 

@@ -5,14 +5,16 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from driftgate.capture.spec import Host, Plan, ServerSpec
 from driftgate.check.request import Obtain, Request
 from driftgate.cli.console import progress
 from driftgate.config.selection import Selection, parse_pairs
 from driftgate.config.values import Value
 from driftgate.contract.observation import Outcome
+from driftgate.contract.spec import ServerSpec
 from driftgate.errors import EvolutionError
-from driftgate.package.observe import observe_all
+from driftgate.launch.host import Host
+from driftgate.observe.all import observe_all
+from driftgate.observe.plan import Plan
 from driftgate.repository.checkout import find_checkout
 from driftgate.repository.trees import DiskTree
 from driftgate.text import say

@@ -4,7 +4,6 @@ import argparse
 import sys
 from pathlib import Path
 
-from driftgate.capture.spec import ServerSpec
 from driftgate.check.record import contract_warnings, write_baseline
 from driftgate.cli.console import print_verdict, warn
 from driftgate.cli.servers import local_servers, project_root, selection
@@ -13,6 +12,7 @@ from driftgate.contract.baseline import serialise
 from driftgate.contract.masking import differing_paths, mask
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation
+from driftgate.contract.spec import ServerSpec
 from driftgate.errors import EvolutionError
 from driftgate.files.disk import write_atomically
 from driftgate.policy.verdict import ServerResult, Verdict

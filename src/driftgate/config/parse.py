@@ -4,13 +4,13 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from driftgate.capture.spec import ServerSpec
 from driftgate.compare.hazards import CLIENTS
 from driftgate.compare.rules import CHANGE_TYPES, RULES
 from driftgate.config.calls import read_calls
 from driftgate.config.names import check_server_name
 from driftgate.config.values import Value
 from driftgate.contract.model import REVISIONS
+from driftgate.contract.spec import ServerSpec
 from driftgate.errors import EvolutionError
 from driftgate.files.documents import parse_yaml
 from driftgate.policy.model import FAIL_ON, Policy

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
-from driftgate.capture.spec import ServerSpec
+from driftgate.contract.spec import ServerSpec
 from driftgate.text import Sentence, say
 
 # Each of these fetches the package that is named after it, and runs it.

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from driftgate.capture.spec import ServerSpec
 from driftgate.config.names import check_server_name
 from driftgate.config.parse import Config
 from driftgate.config.values import nearest
+from driftgate.contract.spec import ServerSpec
 from driftgate.errors import EvolutionError
 from driftgate.text import say
 

@@ -4,10 +4,11 @@ import os
 import sys
 from pathlib import Path
 
-from driftgate.capture.launch import prepare
-from driftgate.capture.process import Children
-from driftgate.capture.spec import Host, ServerSpec
+from driftgate.contract.spec import ServerSpec
 from driftgate.errors import EvolutionError
+from driftgate.launch.host import Host
+from driftgate.launch.prepare import prepare
+from driftgate.launch.process import Children
 from driftgate.preserve.checks import run_checks, with_reported_keywords_restored
 from driftgate.preserve.losses import changes_of_meaning, raw_differences
 from driftgate.preserve.report import Report

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from driftgate.action.commands.parsing import Command
 from driftgate.action.commands.replies import Declined
 from driftgate.action.events import NothingToCheck
-from driftgate.action.statuses import Status
+from driftgate.action.github.statuses import Status
 from driftgate.text import listing, say
 
 

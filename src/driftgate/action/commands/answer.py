@@ -10,14 +10,14 @@ from driftgate.action.commands.committing import can_commit_to, commit_files, ne
 from driftgate.action.commands.parsing import Command, Comment, parse_command, read_comment
 from driftgate.action.commands.replies import Declined, reply
 from driftgate.action.events import Event, Target
-from driftgate.action.github import ACTIONS_BOT
-from driftgate.action.history import base_tip, branch_tip, contains
+from driftgate.action.github.api import ACTIONS_BOT
+from driftgate.action.github.history import base_tip, branch_tip, contains
+from driftgate.action.github.pulls import PullRequest, fetch_pull
+from driftgate.action.github.statuses import latest_statuses
 from driftgate.action.outputs import write_outputs
 from driftgate.action.publisher import Publisher
-from driftgate.action.pulls import PullRequest, fetch_pull
 from driftgate.action.sides import SideFinder, Sides, following_move
 from driftgate.action.snapshots import supplied
-from driftgate.action.statuses import latest_statuses
 from driftgate.action.step import Step
 from driftgate.check.accepting import Files, accepting_files, changes_to_accept, fresh_baselines
 from driftgate.check.gate import check_against

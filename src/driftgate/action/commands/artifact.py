@@ -11,9 +11,9 @@ from typing import Any
 
 from driftgate import sizes
 from driftgate.action.commands.replies import Declined
-from driftgate.action.github import GitHubApi, GitHubError
-from driftgate.action.pulls import PullRequest
-from driftgate.action.statuses import Status
+from driftgate.action.github.api import GitHubApi, GitHubError
+from driftgate.action.github.pulls import PullRequest
+from driftgate.action.github.statuses import Status
 from driftgate.errors import EvolutionError
 from driftgate.text import Sentence, say
 

@@ -4,9 +4,9 @@ import base64
 import posixpath
 
 from driftgate.action.commands.replies import Declined
-from driftgate.action.github import GitHubApi
-from driftgate.action.history import branch_tip
-from driftgate.action.pulls import PullRequest, commit_id
+from driftgate.action.github.api import GitHubApi
+from driftgate.action.github.history import branch_tip
+from driftgate.action.github.pulls import PullRequest, commit_id
 from driftgate.action.sides import Sides
 from driftgate.check.accepting import Files
 from driftgate.errors import EvolutionError

@@ -2,7 +2,7 @@
 
 from driftgate.action.commands.committing import can_commit_to
 from driftgate.action.events import Target
-from driftgate.action.history import branch_tip
+from driftgate.action.github.history import branch_tip
 from driftgate.action.settings import Settings
 from driftgate.action.sides import Sides
 from driftgate.action.step import Step

@@ -1,6 +1,6 @@
 """The bot's short answers to a command."""
 
-from driftgate.action.github import GitHubApi
+from driftgate.action.github.api import GitHubApi
 from driftgate.compare.changes import digest
 from driftgate.report.escaping import prose
 from driftgate.text import Sentence

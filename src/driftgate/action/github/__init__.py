@@ -1,0 +1,1 @@
+"""GitHub's API: commits, pull requests, comments and statuses."""

@@ -1,1 +1,0 @@
-"""Running a server and listing its contract."""

@@ -1,0 +1,1 @@
+"""Speaking MCP: the connection, its transports, the greeting and the lists."""

@@ -1,0 +1,98 @@
+"""Greeting a server of either era, and addressing it as that era requires."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from driftgate.client import faults
+from driftgate.client.connection import Connection
+from driftgate.contract.model import HANDSHAKE_REVISIONS, REVISIONS, Item, era_of
+from driftgate.contract.noise import META_PREFIX
+from driftgate.text import literal, say
+from driftgate.version import __version__
+
+_CLIENT_INFO = {"name": "driftgate", "version": __version__}
+
+
+@dataclass(frozen=True)
+class Session:
+    connection: Connection
+    revision: str
+    # What each request of the stateless era carries in place of a handshake.
+    meta: Item | None
+
+    @property
+    def is_stateless(self) -> bool:
+        return self.meta is not None
+
+    async def request(self, method: str, params: Item, extra_headers: Mapping[str, str] = {}) -> Item:
+        headers = {"mcp-protocol-version": self.revision, **extra_headers}
+        if self.meta is None:
+            return await self.connection.request(method, params, headers)
+        return await self.connection.request(method, params | {"_meta": self.meta}, headers | {"mcp-method": method})
+
+
+async def greet(connection: Connection, pinned: str | None, capabilities: Item) -> tuple[Session, Item]:
+    """The handshake comes first, so that old servers are never probed and a server that drops it is noticed."""
+    if pinned is not None and era_of(pinned) == "stateless":
+        return await _discover(connection, pinned, capabilities)
+    if pinned is not None:
+        return await _initialize(connection, pinned, capabilities)
+    try:
+        return await _initialize(connection, HANDSHAKE_REVISIONS[-1], capabilities)
+    except faults.RefusalError as error:
+        refusal = error
+    if refusal.rpc_code is None and refusal.status != 400:
+        raise refusal
+    offered = _revisions(refusal.data, "supported")
+    if older := [revision for revision in HANDSHAKE_REVISIONS[:-1] if revision in offered]:
+        return await _initialize(connection, older[-1], capabilities)
+    try:
+        return await _discover(connection, REVISIONS[-1], capabilities)
+    except faults.RefusalError:
+        if refusal.rpc_code in faults.STATELESS_ERRORS:
+            raise
+        raise refusal from None
+
+
+async def answers_revision(connection: Connection, revision: str, capabilities: Item) -> bool:
+    """Whether the server agrees to this very revision. A failure that is no answer either way is raised."""
+    try:
+        if era_of(revision) == "stateless":
+            await _discover(connection, revision, capabilities)
+            return True
+        greeting = await _offer(connection, revision, capabilities)
+    except faults.RefusalError as refusal:
+        if refusal.is_passing:
+            raise
+        return False
+    return greeting.get("protocolVersion") == revision
+
+
+async def _offer(connection: Connection, revision: str, capabilities: Item) -> Item:
+    params = {"protocolVersion": revision, "capabilities": capabilities, "clientInfo": _CLIENT_INFO}
+    return await connection.request("initialize", params, {})
+
+
+async def _initialize(connection: Connection, revision: str, capabilities: Item) -> tuple[Session, Item]:
+    greeting = await _offer(connection, revision, capabilities)
+    answered = greeting.get("protocolVersion")
+    if not (isinstance(answered, str) and answered and answered.isascii() and answered.isprintable()):
+        raise faults.protocol_error(say("The server's answer to {} has no valid {}.", "initialize", "protocolVersion"))
+    await connection.notify("notifications/initialized", {"mcp-protocol-version": answered})
+    return Session(connection, answered, None), greeting
+
+
+async def _discover(connection: Connection, revision: str, capabilities: Item) -> tuple[Session, Item]:
+    identity = {"protocolVersion": revision, "clientInfo": _CLIENT_INFO, "clientCapabilities": capabilities}
+    session = Session(connection, revision, {META_PREFIX + key: value for key, value in identity.items()})
+    greeting = await session.request("server/discover", {})
+    if revision not in (offered := _revisions(greeting, "supportedVersions")):
+        message = say("The server does not offer the revision {}: it lists {}.", revision, literal(offered))
+        raise faults.RefusalError(message, say("Correct {}, or upgrade driftgate.", "protocol"), -32022, None)
+    return session, greeting
+
+
+def _revisions(parent: Any, key: str) -> list[Any]:
+    offered = parent.get(key) if isinstance(parent, dict) else None
+    return offered if isinstance(offered, list) else []

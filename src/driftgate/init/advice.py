@@ -1,0 +1,52 @@
+"""What `driftgate init` cannot do itself, and so tells the user at the end."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from driftgate.init.checkout import Checkout, relative
+from driftgate.init.manifests import read_text
+from driftgate.init.recipe import Recipe
+from driftgate.init.workflows import ACTION, Workflow
+from driftgate.text import listing, say
+
+_VARIABLE_WITHOUT_DEFAULT = re.compile(r"\$\{(?!DRIFTGATE_)(\w+)\}")
+
+
+def left_to_the_user(checkout: Checkout, recipes: Sequence[Recipe], workflow: Workflow) -> Iterator[str]:
+    """Warnings about what this machine has and CI does not."""
+    if not checkout.has_git:
+        yield "This folder is not a git repository, and CI will get only the files that you commit."
+    elif checkout.is_uncommitted and checkout.new:
+        names = sorted(relative(file, checkout.root) for file in checkout.new)
+        yield say("git does not track {} yet. Commit the project's files with the new ones.", listing(names))
+
+    if workflow.on_host:
+        yield "The Action's image may lack the server's toolchain, so the workflow runs on the host. Set it up there."
+
+    for recipe in recipes:
+        spec = recipe.spec
+        settings = [str(spec.command), str(spec.url), *spec.env.values(), *spec.headers.values()]
+        names = sorted(set(_VARIABLE_WITHOUT_DEFAULT.findall(" ".join(settings))))
+        if names:
+            yield say("{} needs {}. Set that in the {} of the workflow's step.", spec.name, listing(names), "env")
+
+
+def next_steps(checkout: Checkout, workflow: Workflow, *, forks: bool, commands: bool) -> Iterator[str]:
+    owner = ACTION.partition("/")[0]
+    yield "Next:"
+    yield f"  1. In the workflows, replace {owner} with the owner of the driftgate repository that you use."
+    yield "  2. Commit these files and open a pull request."
+    yield f'  3. In the branch\'s protection rules, require the status "{workflow.context}".'
+    yield "  4. Also require branches to be up to date, or use a merge queue: two safe changes can break together."
+
+    # GitHub disables a scheduled workflow after 60 idle days, and the required check would go with it.
+    kept_workflow = read_text(checkout.top / ".github/workflows" / f"{workflow.slug}.yml")
+    if re.search(r"^\s+schedule:", kept_workflow, re.MULTILINE):
+        yield f"Delete the schedule from {workflow.slug}.yml: {workflow.slug}-drift.yml has it now."
+
+    if not forks:
+        yield "For pull requests from forks, run this again with --forks."
+    if commands:
+        yield f"Slash commands work once {workflow.slug}-commands.yml is on the default branch."
+    else:
+        yield "To accept a break with a comment on the pull request, run this again with --commands."

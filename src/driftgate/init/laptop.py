@@ -1,0 +1,120 @@
+"""Making sure that `driftgate check` also works on this machine, and that it sees the source there."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from driftgate.config.published import command_words
+from driftgate.contract.masking import differing_paths
+from driftgate.contract.model import Contract
+from driftgate.errors import EvolutionError
+from driftgate.init import node, python
+from driftgate.init.checkout import SOURCE_SUFFIXES, Checkout, joined
+from driftgate.init.manifests import project_name, read_text
+from driftgate.init.recipe import Recipe, program_of
+from driftgate.init.trial import Progress, in_place
+from driftgate.text import say
+
+_PACKAGE_SCRIPT = re.compile(r"#!.*\b(python|node)")
+_ORIGIN_OF_PROJECT = """
+import importlib.metadata, sys
+print(importlib.metadata.distribution(sys.argv[1]).read_text("direct_url.json") or "{}")
+"""
+_VERSION_OF_MODULE = """
+import importlib.metadata, sys
+name = importlib.metadata.packages_distributions()[sys.argv[1]][0]
+distribution = importlib.metadata.distribution(name)
+if not distribution.read_text("direct_url.json"):
+    print(f"{name}=={distribution.version}")
+"""
+
+
+def adapted(checkout: Checkout, recipe: Recipe, in_ci: Contract, progress: Progress) -> Recipe:
+    """The recipe as it is, if this machine is ready for it. Otherwise one that sets itself up."""
+    start = joined(checkout.root, recipe.spec.cwd)
+    is_node = any(step.command.startswith(("npm", "npx")) for step in recipe.install)
+    if is_node and not node.is_installed(checkout, recipe):
+        if sys.platform == "win32":
+            return recipe.with_warning("Install the project's dependencies before you run a check here.")
+        return node.with_first_install(checkout, recipe)
+    # A build and uv both bring the server up to date at each check.
+    if recipe.spec.setup or program_of(recipe.spec) in ("uv", "uvx") or not recipe.spec.command:
+        return recipe
+
+    can_have_own_environment = python.can_have_own_environment(recipe)
+    if can_have_own_environment and _project_is_installed_as_a_copy(recipe):
+        warning = say(
+            "The {} on your PATH runs an installed copy of the project, which no edit changes. "
+            "The config installs the source into {} instead.",
+            program_of(recipe.spec),
+            python.OWN_ENVIRONMENT,
+        )
+        return python.with_own_environment(recipe, start).with_warning(warning)
+
+    here = in_place(checkout, progress).list_only(recipe.spec)
+    if isinstance(here, EvolutionError):
+        if can_have_own_environment:
+            return python.with_own_environment(recipe, start)
+        return recipe.with_warning(say("The server starts in a clean copy, but not in your folder. {}", here.message))
+
+    return replace(recipe, differs_here=tuple(differing_paths(in_ci, here.contract)))
+
+
+def runs_installed_copy(checkout: Checkout, recipe: Recipe) -> bool:
+    """Whether, on this machine, the command starts an installed package and not the project's source."""
+    words = command_words(recipe.spec.command)
+    if not words or "install" in (recipe.spec.setup or ""):
+        return False
+    if python.needs_environment(recipe.spec, recipe.folder):
+        return _project_is_installed_as_a_copy(recipe)
+
+    program = shutil.which(words[0])
+    is_a_launcher = recipe.runs_in_image or any(word.endswith(SOURCE_SUFFIXES) or word == "run" for word in words)
+    if program is None or is_a_launcher:
+        return False
+    script = Path(program).resolve()
+    return not script.is_relative_to(checkout.top) and bool(_PACKAGE_SCRIPT.match(read_text(script)))
+
+
+def installed_requirement(module: str) -> str | None:
+    """The release that provides a module on this machine, as in `mcp==2.4.1`."""
+    interpreter = shutil.which("python") or shutil.which("python3")
+    if interpreter is None:
+        return None
+    return _ask(interpreter, _VERSION_OF_MODULE, module)
+
+
+def _project_is_installed_as_a_copy(recipe: Recipe) -> bool:
+    """Whether the command's environment has the project, and not as a link to this folder."""
+    name = project_name(recipe.folder)
+    program = shutil.which(command_words(recipe.spec.command)[0])
+    if name is None or program is None or not python.needs_environment(recipe.spec, recipe.folder):
+        return False
+
+    is_own_script = program_of(recipe.spec) in python.scripts(recipe.folder)
+    if not program_of(recipe.spec).startswith("python"):
+        # pipx and uv put a link on the PATH. The script's environment is where that leads.
+        program = shutil.which("python", path=os.path.dirname(os.path.realpath(program)))
+    origin = program and _ask(program, _ORIGIN_OF_PROJECT, name)
+    if not origin:
+        return is_own_script
+    return not _is_editable_install_of(recipe.folder, json.loads(origin))
+
+
+def _is_editable_install_of(folder: Path, origin: dict[str, object]) -> bool:
+    return origin.get("dir_info") == {"editable": True} and origin.get("url") == folder.as_uri()
+
+
+def _ask(interpreter: str, script: str, argument: str) -> str | None:
+    """What the script prints, or None if it fails. It runs elsewhere, so that it sees only what is installed."""
+    command = [interpreter, "-E", "-c", script, argument]
+    try:
+        done = subprocess.run(command, cwd=Path(interpreter).parent, capture_output=True, text=True, timeout=60)
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    return done.stdout.strip() or None

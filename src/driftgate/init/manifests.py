@@ -1,0 +1,71 @@
+"""Reading the files that describe a project. One that cannot be read is only a guess fewer."""
+
+import json
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from driftgate.contract.items import object_at
+from driftgate.errors import EvolutionError
+from driftgate.files.disk import read_file
+from driftgate.toolchains.manifests import PACKAGE_JSON, PYPROJECT, decoded, manifest_in
+
+PYTHON_MANIFESTS = ("pyproject.toml", "requirements.txt", "setup.py")
+MANIFESTS = (*PYTHON_MANIFESTS, "package.json")
+
+_COMMENT_OR_STRING = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/|,(?=\s*[}\]])', re.DOTALL)
+_SIGN_OF_MCP = re.compile(r"mcp|modelcontextprotocol|jsonrpc", re.IGNORECASE)
+
+
+def read_text(path: Path) -> str:
+    try:
+        return decoded(read_file(path))
+    except EvolutionError:
+        return ""
+
+
+def read_pyproject(folder: Path) -> dict[str, Any]:
+    return manifest_in(folder, PYPROJECT)
+
+
+def read_package_json(folder: Path) -> dict[str, Any]:
+    return manifest_in(folder, PACKAGE_JSON)
+
+
+def read_editor_json(path: Path) -> dict[str, Any]:
+    """Editors allow comments and trailing commas."""
+    text = read_text(path)
+    for _ in range(2):  # a comma is only trailing once the comment after it is gone
+        text = _COMMENT_OR_STRING.sub(lambda match: match[1] or "", text)
+    try:
+        return object_at(json.loads(text))
+    except (ValueError, RecursionError):
+        return {}
+
+
+def project_name(folder: Path) -> str | None:
+    pyproject = read_pyproject(folder)
+    for table in (object_at(pyproject, "project"), object_at(pyproject, "tool", "poetry"), read_package_json(folder)):
+        if isinstance(table.get("name"), str):
+            return str(table["name"])
+    return None
+
+
+def server_name(text: str | None) -> str:
+    """A name that is fit for a baseline's file: `tracker` for `@acme/tracker`."""
+    unscoped = (text or "").rpartition("/")[2]
+    return re.sub(r"[^A-Za-z0-9_-]+", "-", unscoped).strip("-")[:60] or "default"
+
+
+def speaks_of_mcp(file: Path) -> bool:
+    """Starting a file that is no server could do anything."""
+    return _SIGN_OF_MCP.search(read_text(file)) is not None
+
+
+def likeliest_servers(names: Iterable[str]) -> list[str]:
+    """Of a project's commands, those to try. If some are named like a server, the others are left alone."""
+    names = list(names)
+    named_so = [name for name in names if re.search("mcp|server", name)]
+    named_so.sort(key=lambda name: "mcp" not in name)
+    return (named_so or names)[:2]

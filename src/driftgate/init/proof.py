@@ -1,0 +1,103 @@
+"""The second trial: all the servers together, as they will be written, in another clean copy."""
+
+import json
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+
+from driftgate.config.published import command_words
+from driftgate.contract.masking import differing_paths, mask
+from driftgate.contract.model import Contract
+from driftgate.contract.observation import Observation
+from driftgate.init.faults import untracked_suspects
+from driftgate.init.recipe import Recipe
+from driftgate.init.search import Found, Search
+from driftgate.init.trial import CI_TIME_ZONE, Trial
+from driftgate.text import listing, say
+
+_FAR_TIME_ZONE = "Asia/Tokyo"
+
+
+@dataclass(frozen=True)
+class Proof:
+    servers: list[Found]
+    varying: list[str]  # the places that differ from one start to the next, as `ignore-paths` spells them
+
+
+def prove_new(search: Search, first: Sequence[Found]) -> Proof:
+    recipes = [server.recipe for server in first]
+    servers = []
+    varying = []
+    with search.place_for(recipes) as trial:
+        second = search.observations(recipes, trial)
+        for server in first:
+            recipe = server.recipe
+            contract = second[recipe.spec.name].contract
+            # Two copies show what a build stamps in. A restart shows what the server keeps between starts.
+            places = differing_paths(server.contract, contract) + _differences_on_restart(trial, recipe, contract)
+            varying += places
+            if not places and search.sets_up:
+                recipe = _with_fixed_time_zone(trial, recipe, contract)
+            servers.append(Found(_with_doubts(search, recipe, contract), contract))
+    return Proof(servers, list(dict.fromkeys(varying)))
+
+
+def prove_configured(search: Search, first: Sequence[Found], ignored: Sequence[str]) -> Proof:
+    """For servers whose config stays as it is. Each start makes its listed calls, so there is no restart."""
+    recipes = [server.recipe for server in first]
+    with search.place_for(recipes) as trial:
+        second = search.observations(recipes, trial)
+
+    servers = []
+    varying = []
+    for server in first:
+        observation = second[server.recipe.spec.name]
+        varying += differing_paths(mask(server.contract, ignored), mask(observation.contract, ignored))
+        recipe = replace(server.recipe, warnings=(*server.recipe.warnings, *observation.warnings))
+        servers.append(Found(recipe, observation.contract))
+    return Proof(servers, list(dict.fromkeys(varying)))
+
+
+def _differences_on_restart(trial: Trial, recipe: Recipe, contract: Contract) -> list[str]:
+    outcome = trial.list_only(recipe.spec)
+    if not isinstance(outcome, Observation):
+        raise outcome
+    return differing_paths(contract, outcome.contract)
+
+
+def _with_fixed_time_zone(trial: Trial, recipe: Recipe, contract: Contract) -> Recipe:
+    """A listing that names the local time zone would differ between a laptop and CI."""
+    spec = recipe.spec
+    if "TZ" in spec.env or not spec.command:
+        return recipe
+    far_away = replace(recipe, spec=replace(spec, env={**spec.env, "TZ": _FAR_TIME_ZONE}))
+    places = _differences_on_restart(trial, far_away, contract)
+    if not places:
+        return recipe
+    differs_here = tuple(place for place in recipe.differs_here if place not in places)
+    return replace(recipe, spec=replace(spec, env={**spec.env, "TZ": CI_TIME_ZONE}), differs_here=differs_here)
+
+
+def _with_doubts(search: Search, recipe: Recipe, contract: Contract) -> Recipe:
+    """Adds a warning for each thing that may yet differ in CI, or tomorrow."""
+    if recipe.differs_here:
+        causes = untracked_suspects(search.checkout, recipe) or ["an untracked file", "your installed versions"]
+        warning = say(
+            "In your folder the listing differs from a clean copy's, at {}. The baseline is the clean copy's. "
+            "Look at {}.",
+            listing(list(recipe.differs_here)),
+            listing(causes),
+        )
+        recipe = recipe.with_warning(warning)
+
+    for word in command_words(recipe.spec.command):
+        if os.path.isabs(word) and os.path.isfile(word):
+            recipe = recipe.with_warning(say("The command names {}, which CI may not have.", word))
+
+    today = datetime.now(UTC).date().isoformat()
+    for tool in contract.tools or ():
+        if today in json.dumps(tool):
+            warning = say("{} holds today's date. If that moves on, add it to {}.", tool["name"], "ignore-paths")
+            recipe = recipe.with_warning(warning)
+    return recipe

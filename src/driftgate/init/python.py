@@ -1,0 +1,223 @@
+"""How a Python project's server is started, and how its dependencies are installed."""
+
+import re
+import shlex
+import shutil
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from driftgate.config.published import command_words, program_name
+from driftgate.contract.items import object_at
+from driftgate.contract.spec import ServerSpec
+from driftgate.init.checkout import Checkout, joined, relative
+from driftgate.init.manifests import likeliest_servers, read_pyproject, read_text, speaks_of_mcp
+from driftgate.init.recipe import Recipe, Step, as_command, program_of, script_lines, with_program
+from driftgate.observe.package.command import is_interpreter
+from driftgate.toolchains.manifests import strings
+from driftgate.toolchains.workspaces import python_workspace
+
+# Packers and linters skip any folder that is named .venv.
+OWN_ENVIRONMENT = ".driftgate/.venv"
+
+_SERVER_FILES = ("server.py", "mcp_server.py", "main.py", "src/server.py", "src/*/server.py", "*/server.py")
+_LAUNCHERS = ("fastmcp", "mcp", "uvicorn")
+_SDK_REQUIREMENT = re.compile(r"(fast)?mcp(?![\w.-])", re.IGNORECASE)
+_GET_POETRY = "command -v poetry || uv tool install poetry"
+
+
+def guess_commands(checkout: Checkout, folder: Path) -> list[str]:
+    """The likeliest first."""
+    commands = likeliest_servers(scripts(folder))
+    python = _interpreter()
+
+    for file in _matching(checkout, folder, ("src/*/__main__.py", "*/__main__.py")):
+        if any(speaks_of_mcp(module) for module in file.parent.glob("*.py")):
+            commands.append(f"{python} -m {shlex.quote(file.parent.name)}")
+
+    for file in _matching(checkout, folder, _SERVER_FILES):
+        if not speaks_of_mcp(file):
+            continue
+        path = shlex.quote(relative(file, folder))
+        lists_its_own_dependencies = "# /// script" in read_text(file)
+        if lists_its_own_dependencies and shutil.which("uv"):
+            commands.append(f"uv run --script {path}")
+        else:
+            commands.append(f"{python} {path}")
+    return commands
+
+
+def scripts(folder: Path) -> list[str]:
+    """The commands that installing the project provides."""
+    pyproject = read_pyproject(folder)
+    return [*object_at(pyproject, "project", "scripts"), *object_at(pyproject, "tool", "poetry", "scripts")]
+
+
+def is_python(spec: ServerSpec, folder: Path) -> bool:
+    return program_of(spec) in ("uv", "uvx", "poetry") or needs_environment(spec, folder)
+
+
+def needs_environment(spec: ServerSpec, folder: Path) -> bool:
+    """Whether the command runs in whichever Python environment is active."""
+    program = program_of(spec)
+    return is_interpreter(program) or program in _LAUNCHERS or program in scripts(folder)
+
+
+def foreign_module(checkout: Checkout, spec: ServerSpec) -> str | None:
+    """The NAME of `python -m NAME`, if that is neither the project's code nor a launcher for it."""
+    words = command_words(spec.command)
+    if "-m" not in words[:-1] or any(".py" in word or ":" in word for word in words):
+        return None
+    index = words.index("-m")
+    module = words[index + 1].partition(".")[0]
+    if not any(is_interpreter(program_name(word)) for word in words[:index]) or module in _LAUNCHERS:
+        return None
+    for file in checkout.files_in(checkout.top):
+        if file.suffix == ".py" and module in file.relative_to(checkout.top).with_suffix("").parts:
+            return None
+    return module
+
+
+def through_uv(checkout: Checkout, spec: ServerSpec, folder: Path) -> ServerSpec:
+    """In a project that uv manages, `uv run` gives the locked versions, and the source of its siblings."""
+    is_bare = command_words(spec.command)[0] == program_of(spec)
+    if not is_bare or not needs_environment(spec, folder) or not shutil.which("uv"):
+        return spec
+
+    words = ["uv", "run"]
+    if _uv_lock(checkout, folder):
+        words.append("--locked")
+    elif not object_at(read_pyproject(folder), "tool", "uv", "sources"):
+        return spec
+    start = joined(checkout.root, spec.cwd)
+    if not start.is_relative_to(folder):
+        words += ["--project", relative(folder, start)]
+    if extra := _server_extra(folder):
+        words += ["--extra", extra]
+    return with_program(spec, shlex.join([*words, program_of(spec)]))
+
+
+def recipe_for(checkout: Checkout, spec: ServerSpec, folder: Path) -> Recipe:
+    recipe = Recipe(spec, folder)
+    program = program_of(spec)
+    if program == "uvx":
+        return recipe
+    if program == "uv":
+        return replace(recipe, install=_uv_install(checkout, spec, folder))
+
+    has_poetry_lock = checkout.has(folder / "poetry.lock")
+    arguments = "install"
+    if extra := _server_extra(folder):
+        arguments += f" --extras {shlex.quote(extra)}"
+    if program == "poetry" or (has_poetry_lock and shutil.which("poetry")):
+        return replace(recipe, tools=(_GET_POETRY,), install=(Step(folder, f"poetry {arguments}"),))
+    if has_poetry_lock and shutil.which("uvx"):
+        return replace(recipe, install=(Step(folder, f"uvx poetry {arguments}"),))
+
+    recipe = replace(recipe, install=_pip_install(checkout, spec, folder))
+    if has_poetry_lock:
+        return recipe.with_warning("Poetry is not installed, so the set-up uses pip, which ignores poetry.lock.")
+    if _uv_lock(checkout, folder):
+        return recipe.with_warning("The command does not start with `uv run`, so the set-up ignores uv.lock.")
+    return recipe
+
+
+def can_have_own_environment(recipe: Recipe) -> bool:
+    if not recipe.install or sys.platform == "win32":
+        return False
+    return needs_environment(recipe.spec, recipe.folder) or _is_poetry_run(recipe.spec)
+
+
+def with_own_environment(recipe: Recipe, start: Path) -> Recipe:
+    """The server installs itself into an environment that is driftgate's, on a laptop as in CI."""
+    setup = [
+        f"test -d {OWN_ENVIRONMENT} || python3 -m venv {OWN_ENVIRONMENT}",
+        f"echo '*' > {OWN_ENVIRONMENT}/.gitignore",
+        f". {OWN_ENVIRONMENT}/bin/activate",
+        *script_lines(recipe.install, start),
+    ]
+    spec = recipe.spec
+    if _is_poetry_run(spec):
+        spec = replace(spec, command=as_command(command_words(spec.command)[2:]))
+    if is_interpreter(program_of(spec)):
+        spec = with_program(spec, f"{OWN_ENVIRONMENT}/bin/python")
+    else:
+        spec = with_program(spec, f"{OWN_ENVIRONMENT}/bin/{program_of(spec)}")
+    return replace(recipe, spec=replace(spec, setup="\n".join(setup)), install=())
+
+
+def _is_poetry_run(spec: ServerSpec) -> bool:
+    return command_words(spec.command)[:2] == ["poetry", "run"]
+
+
+def _interpreter() -> str:
+    if shutil.which("python"):
+        return "python"
+    return "python3"
+
+
+def _matching(checkout: Checkout, folder: Path, patterns: tuple[str, ...]) -> list[Path]:
+    """The project's own files, and none of a project inside it."""
+    found = []
+    for pattern in patterns:
+        for file in sorted(folder.glob(pattern)):
+            is_nested = file.parent != folder and checkout.has(file.parent / "pyproject.toml")
+            if checkout.has(file) and not is_nested and file.parent.name not in ("test", "tests", "examples"):
+                found.append(file)
+    return list(dict.fromkeys(found))
+
+
+def _uv_lock(checkout: Checkout, folder: Path) -> bool:
+    """Whether a lock file covers the project: its own, or that of a workspace which lists it."""
+    return checkout.has(folder / "uv.lock") or checkout.has(python_workspace(folder).root / "uv.lock")
+
+
+def _uv_install(checkout: Checkout, spec: ServerSpec, folder: Path) -> tuple[Step, ...]:
+    """`uv run` would install too, but within the server's time to start."""
+    words = command_words(spec.command)
+    if not checkout.has(folder / "pyproject.toml") or "--script" in words or "--no-project" in words:
+        return ()
+    if not _uv_lock(checkout, folder):
+        return (Step(folder, "uv sync"),)
+    if "--frozen" in words:
+        return (Step(folder, "uv sync --frozen"),)
+    return (Step(folder, "uv sync --locked"),)
+
+
+def _pip_install(checkout: Checkout, spec: ServerSpec, folder: Path) -> tuple[Step, ...]:
+    pyproject = read_pyproject(folder)
+    is_package = "build-system" in pyproject or bool(scripts(folder)) or checkout.has(folder / "setup.py")
+    # Editable, so that the server is the source and not a copy of it.
+    itself = "-e ."
+    if extra := _server_extra(folder):
+        itself = "-e " + shlex.quote(f".[{extra}]")
+
+    if checkout.has(folder / "requirements.txt"):
+        runs_in_place = is_interpreter(program_of(spec)) and not (folder / "src").is_dir()
+        if is_package and not runs_in_place:
+            return (Step(folder, f"pip install -r requirements.txt {itself}"),)
+        return (Step(folder, "pip install -r requirements.txt"),)
+    if is_package:
+        return (Step(folder, f"pip install {itself}"),)
+    if not object_at(pyproject, "project").get("dependencies"):
+        return ()
+
+    # pip cannot install the dependencies of a project that is no package.
+    dependencies = Step(folder, "uv pip install -r pyproject.toml")
+    if shutil.which("uv"):
+        return (dependencies,)
+    return (Step(folder, "pip install uv"), dependencies)
+
+
+def _server_extra(folder: Path) -> str | None:
+    """The extra that brings the MCP SDK, in a library whose server is optional."""
+    project = object_at(read_pyproject(folder), "project")
+    if _has_sdk(project.get("dependencies")):
+        return None
+    extras = object_at(project, "optional-dependencies")
+    with_sdk = [name for name, requirements in extras.items() if _has_sdk(requirements)]
+    return next(iter(likeliest_servers(with_sdk)), None)
+
+
+def _has_sdk(requirements: object) -> bool:
+    return any(_SDK_REQUIREMENT.match(requirement) for requirement in strings(requirements))

@@ -1,0 +1,80 @@
+"""A server with all that it takes to start it in a fresh checkout."""
+
+import re
+import shlex
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from driftgate.config.published import command_words, program_name
+from driftgate.contract.spec import ServerSpec
+from driftgate.init.checkout import relative
+
+
+@dataclass(frozen=True)
+class Step:
+    """A line of shell, and the folder to run it in."""
+
+    folder: Path
+    command: str
+
+
+@dataclass(frozen=True)
+class Recipe:
+    spec: ServerSpec  # goes into the config, with the build as its `setup`
+    folder: Path  # holds the server's pyproject.toml or package.json
+    tools: tuple[str, ...] = ()  # lines that get CI a package manager which its image lacks
+    install: tuple[Step, ...] = ()  # goes into the workflow, so that a local check leaves the user's environment alone
+    runs_in_image: bool = True
+    is_url_guessed: bool = False
+    package: str | None = None  # the command that the project's users run
+    warnings: tuple[str, ...] = ()
+    differs_here: tuple[str, ...] = ()  # the places where the listing in the user's folder is not a clean copy's
+
+    def with_warning(self, warning: str) -> "Recipe":
+        return replace(self, warnings=(*self.warnings, warning))
+
+
+def install_script(recipes: Sequence[Recipe], root: Path) -> str | None:
+    """The workflow's `setup`. What several servers share is done once."""
+    lines: list[str] = []
+    for recipe in recipes:
+        lines += recipe.tools
+    for recipe in recipes:
+        lines += script_lines(recipe.install, root)
+    return "\n".join(dict.fromkeys(lines)) or None
+
+
+def script_lines(steps: Iterable[Step], start: Path) -> list[str]:
+    """The steps as lines of a script that starts in the given folder."""
+    lines = []
+    for step in steps:
+        if step.folder == start:
+            lines.append(step.command)
+        else:
+            lines.append(f"(cd {shlex.quote(relative(step.folder, start))} && {step.command})")
+    return lines
+
+
+def program_of(spec: ServerSpec) -> str:
+    words = command_words(spec.command)
+    if not words:
+        return ""
+    return program_name(words[0])
+
+
+def with_program(spec: ServerSpec, program: str) -> ServerSpec:
+    """The server with other words in place of its command's first."""
+    arguments = command_words(spec.command)[1:]
+    return replace(spec, command=f"{program} {as_command(arguments)}".strip())
+
+
+def as_command(words: Iterable[str]) -> str:
+    return " ".join(_quoted(word) for word in words)
+
+
+def _quoted(word: str) -> str:
+    # No shell reads a command, so `${NAME}` needs no quotes.
+    if re.fullmatch(r"[\w@%+=:,./${}-]+", word):
+        return word
+    return shlex.quote(word)

@@ -1,0 +1,1 @@
+"""The ways to observe a running server."""

@@ -1,0 +1,1 @@
+"""Making the calls that the config lists, and recording what they return."""

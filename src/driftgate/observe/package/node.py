@@ -1,0 +1,173 @@
+"""Packing a Node project with its own package manager, and installing the tarball with npm, as `npx` would."""
+
+import functools
+import json
+import re
+import shutil
+from pathlib import Path
+
+from driftgate.contract.items import object_at
+from driftgate.observe.package import node_modules
+from driftgate.observe.package.bench import Bench
+from driftgate.observe.package.command import Command
+from driftgate.observe.package.ecosystem import Install, Versions
+from driftgate.observe.package.record import Blocked, Failed, Fault
+from driftgate.toolchains.manifests import PACKAGE_JSON, manifest_in
+from driftgate.toolchains.node_managers import manager_of
+
+_QUIET = {
+    "NPM_CONFIG_UPDATE_NOTIFIER": "false",
+    "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0",
+    # Left alone, npm waits for over a minute before it gives up on a registry.
+    "NPM_CONFIG_FETCH_RETRY_MINTIMEOUT": "250",
+    "NPM_CONFIG_FETCH_RETRY_MAXTIMEOUT": "1000",
+}
+# A package in a private registry has users who know that registry. No other setting of the project reaches them.
+_REGISTRY_SETTING = re.compile(r"^[ \t]*(?:(?:@[\w.-]+:)?registry[ \t]*=|//).*", re.MULTILINE)
+
+
+class Node:
+    def __init__(self, bench: Bench) -> None:
+        self.bench = bench
+        self._manifest = manifest_in(bench.project.folder, PACKAGE_JSON)
+        self._name = str(self._manifest.get("name"))
+        self._manager = manager_of(bench.project.workspace)
+        self._tarballs: list[Path] = []
+
+    def folders_to_copy(self) -> list[Path]:
+        return [self.bench.project.workspace]
+
+    def can_pack_early(self) -> bool:
+        return True
+
+    def pack(self) -> None:
+        if self._manager.has_plug_and_play:
+            # Yarn's map reaches its cache by relative paths, which lead elsewhere from the copy.
+            workspace = self.bench.copy_of(self.bench.project.workspace)
+            self.bench.require("pack", self.bench.run([*self._packer, "install"], workspace, _QUIET))
+        # A package's build may need the built files of its siblings.
+        self._tarballs = [self._tarball_of(folder) for folder in reversed(self.bench.project.published)]
+
+    def prepare_for_publishing(self) -> bool:
+        """`prepublishOnly` may build the package, but packing does not run it."""
+        has_run = False
+        for folder in reversed(self.bench.project.published):
+            if "prepublishOnly" in object_at(manifest_in(folder, PACKAGE_JSON), "scripts"):
+                done = self.bench.run([*self._packer, "run", "prepublishOnly"], self.bench.copy_of(folder), _QUIET)
+                has_run = has_run or done.status == 0
+        return has_run
+
+    def install(self, extras: tuple[str, ...], pins: Versions) -> Install:
+        return self._install(pins)
+
+    def install_without_scripts(self, pins: Versions) -> Install | None:
+        scripts = object_at(self._manifest, "scripts")
+        if not any(name in scripts for name in ("preinstall", "install", "postinstall")):
+            return None
+        return self._install(pins, "--ignore-scripts")
+
+    def argv(self, install: Install, command: Command) -> list[str] | None:
+        if command.program == "node":
+            arguments = list(command.arguments)
+            arguments[command.script_index] = str(install.folder / arguments[command.script_index])
+            return [self._tool("node"), *arguments]
+        program = shutil.which(install.commands / self._command_name(command))
+        if program is None:
+            return None
+        return [str(program), *command.arguments]
+
+    def source_versions(self) -> Versions:
+        project = self.bench.project
+        versions = node_modules.versions_below(project.folder) or node_modules.versions_in_yarn_lock(project.workspace)
+        return {name: found for name, found in versions.items() if name not in (self._name, *project.siblings)}
+
+    def installed_versions(self, install: Install) -> Versions:
+        return node_modules.versions_below(install.folder)
+
+    def versions_sought(self, log: str) -> Versions:
+        """Where an install script failed, the same install succeeds without scripts."""
+        try:
+            return self.installed_versions(self._install({}, "--ignore-scripts"))
+        except Failed:
+            return {}
+
+    def has_shrinkwrap(self, install: Install) -> bool:
+        return (install.folder / "node_modules" / self._name / "npm-shrinkwrap.json").exists()
+
+    def undeclared_imports(self, install: Install) -> list[str]:
+        return node_modules.undeclared_imports(install.folder / "node_modules" / self._name)
+
+    @functools.cached_property
+    def _packer(self) -> list[str]:
+        """The machine's own manager, or else the one that the set-up from `driftgate init` fetches."""
+        name = self._manager.name
+        if name == "npm":
+            return [self._tool(name)]
+
+        log = ""
+        for program, *arguments in ([name], self._manager.program.split()):
+            tool = self.bench.find_tool(program)
+            if tool is None:
+                continue
+            # Yarn 1 refuses a project that asks for a later Yarn, and npx may be unable to fetch one.
+            done = self.bench.run(
+                [tool, *arguments, "--version"], self.bench.copy_of(self.bench.project.folder), _QUIET
+            )
+            is_too_old = self._manager.is_modern_yarn and done.output.startswith("1.")
+            if done.status == 0 and not is_too_old:
+                return [tool, *arguments]
+            log = self.bench.shown(done.log)
+        raise Blocked("tool", name, log)
+
+    def _tarball_of(self, folder: Path) -> Path:
+        output = self.bench.new_folder("packed")
+        argv = [*self._packer, *self._manager.pack_arguments(output)]
+        self.bench.require("pack", self.bench.run(argv, self.bench.copy_of(folder), _QUIET))
+        for tarball in output.glob("*.tgz"):
+            return tarball
+        raise Failed(Fault("pack", f"{self._manager.name} wrote no tarball."))
+
+    def _new_project(self, pins: Versions) -> Path:
+        """Without a `package.json` here, npm would install into the first folder above that has one."""
+        manifest = {"private": True, "overrides": _overrides(pins)}
+        settings = []
+        for folder in (self.bench.project.workspace, self.bench.project.folder):
+            settings += _REGISTRY_SETTING.findall(self.bench.read(folder / ".npmrc"))
+        return self.bench.new_folder("install", {PACKAGE_JSON: json.dumps(manifest), ".npmrc": "\n".join(settings)})
+
+    def _install(self, pins: Versions, *options: str) -> Install:
+        argv = [self._tool("npm"), "install", "--no-audit", "--no-fund", *options]
+        settings = {name.upper(): value for name, value in self.bench.source.env.items()}
+        if settings.get("NPM_CONFIG_OFFLINE") != "true":
+            # From the user's cache, npm would answer with yesterday's versions when the registry is down.
+            argv += ["--cache", str(self.bench.root / "npm-cache")]
+        folder = self._new_project(pins)
+        self.bench.require("install", self.bench.run([*argv, *self._tarballs], folder, _QUIET))
+        return Install(folder, folder / "node_modules" / ".bin")
+
+    def _command_name(self, command: Command) -> str:
+        """`npx NAME` runs the package's only command, or the one that is named like it."""
+        if not command.is_fetched or command.program != self._name:
+            return command.program
+        commands = object_at(self._manifest, "bin")
+        if len(set(map(str, commands.values()))) == 1:
+            return next(iter(commands)).rpartition("/")[2]
+        return self._name.rpartition("/")[2]
+
+    def _tool(self, name: str) -> str:
+        tool = self.bench.find_tool(name)
+        if tool is None:
+            raise Blocked("tool", name)
+        return tool
+
+
+def _overrides(pins: Versions) -> dict[str, str]:
+    overrides = {}
+    for name, versions in pins.items():
+        if len(versions) == 1:
+            (overrides[name],) = versions
+            continue
+        # Each dependent gets the one of the source's versions that its range allows.
+        for version in sorted(versions):
+            overrides[f"{name}@{version}"] = version
+    return overrides

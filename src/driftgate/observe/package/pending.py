@@ -1,0 +1,73 @@
+"""A package's trial in two halves: one beside the source server, and one after it."""
+
+import threading
+from concurrent.futures import Future
+from dataclasses import replace
+
+from driftgate.contract.observation import Observation, Outcome
+from driftgate.errors import EvolutionError
+from driftgate.launch.threads import in_background, result_of
+from driftgate.observe.package.choice import ecosystem_of
+from driftgate.observe.package.ecosystem import Ecosystem
+from driftgate.observe.package.launches import Launches
+from driftgate.observe.package.record import Blocked, Obstacle, Trial
+from driftgate.observe.package.trial import Attempt, Examination, pack_and_install
+from driftgate.observe.plan import Plan
+from driftgate.observe.run import Run
+from driftgate.text import say
+
+# More builds than this at once would spend the source servers' timeouts.
+_BUILDS = threading.Semaphore(2)
+
+
+class PendingTrial:
+    def __init__(self, run: Run, launches: Launches, plan: Plan) -> None:
+        self._run = run
+        self._launches = launches
+        self._plan = plan
+        self._ecosystem: Ecosystem | None = None
+        self._obstacle: Obstacle | None = None
+        self._first: Future[Attempt] | None = None
+
+    def begin(self) -> None:
+        """Returns once the project is copied. From then on, the source server may do as it likes to the checkout."""
+        try:
+            ecosystem = ecosystem_of(self._run, self._launches.current)
+            ecosystem.bench.copy(ecosystem.folders_to_copy())
+            if ecosystem.can_pack_early():
+                self._first = self._start_packing(ecosystem)
+            self._ecosystem = ecosystem
+        except (Blocked, EvolutionError, OSError) as error:
+            self._obstacle = _obstacle(error)
+
+    def finish(self, source: Outcome) -> Outcome:
+        """The package starts only after the source is done, as the two may share a port or data."""
+        if isinstance(source, EvolutionError):
+            return source
+        try:
+            trial = self._concluded(source)
+        except (Blocked, EvolutionError, OSError) as error:
+            trial = Trial(self._launches.key, obstacle=_obstacle(error))
+        return replace(source, package=trial.to_json())
+
+    def _concluded(self, source: Observation) -> Trial:
+        if self._ecosystem is None:
+            return Trial(self._launches.key, obstacle=self._obstacle)
+        first = result_of(self._first or self._start_packing(self._ecosystem))
+        return Examination(self._run, self._ecosystem, self._launches, self._plan, source).conclude(first)
+
+    def _start_packing(self, ecosystem: Ecosystem) -> Future[Attempt]:
+        return in_background(lambda: self._pack_and_install(ecosystem))
+
+    def _pack_and_install(self, ecosystem: Ecosystem) -> Attempt:
+        with _BUILDS:
+            self._run.host.announce(say("Packing and installing {}", self._launches.current.name))
+            return pack_and_install(ecosystem, self._launches)
+
+
+def _obstacle(error: Blocked | EvolutionError | OSError) -> Obstacle:
+    if isinstance(error, Blocked):
+        return error.obstacle
+    if isinstance(error, OSError):
+        return Obstacle("other", f"A file of the project could not be read: {error.strerror}.")
+    return Obstacle("other", str(error.message))

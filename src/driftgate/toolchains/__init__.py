@@ -1,0 +1,1 @@
+"""What Python, Node and other projects look like: their manifests, workspaces and launchers."""
