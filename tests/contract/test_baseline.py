@@ -1,14 +1,13 @@
 import json
 import random
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 
 import pytest
 
 from driftgate.contract.baseline import same_contract, serialise
 from driftgate.contract.model import Contract
-from driftgate.contract.observation import Observation
-from driftgate.contract.snapshot import serialise_snapshot
+from driftgate.contract.parts import PARTS, records_less
 from driftgate.errors import EvolutionError
 from driftgate.files.documents import parse_yaml
 from driftgate.repository.readers import contract_from_json, is_own_format, read_contract
@@ -49,11 +48,15 @@ def test_noise_is_dropped_and_the_rest_is_kept():
     )
 
 
-def test_only_a_transient_snapshot_holds_the_other_era():
-    contract = Contract(tools=[], also_answers="2026-07-28")
-    assert read_contract(serialise(contract), "f").also_answers is None
-    assert read_contract(serialise_snapshot(Observation(contract)), "f") == contract
-    assert same_contract(contract, Contract(tools=[]))
+@pytest.mark.parametrize("part", PARTS, ids=lambda part: part.key)
+def test_no_part_can_be_left_out_unseen(part):
+    whole = read_contract((Path(__file__).parent / "samples/format-2.json").read_bytes(), "f")
+    less = replace(whole, **{part.attribute: None})
+    assert (records_less(less, whole), records_less(whole, less), same_contract(less, whole)) == (True, False, False)
+
+
+def test_every_optional_field_of_a_contract_is_a_part():
+    assert {field.name for field in fields(Contract) if field.default is None} == {part.attribute for part in PARTS}
 
 
 @pytest.mark.parametrize(

@@ -1,21 +1,20 @@
 """Snapshots that another step or run made, which stand in for the servers. They are untrusted data."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
 from driftgate.check.request import Obtain
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation, Outcome
+from driftgate.contract.parts import parts_of_format, records_less
 from driftgate.contract.spec import ServerSpec
-from driftgate.contract.surfaces import SURFACES
 from driftgate.errors import EvolutionError
 from driftgate.observe.plan import Plan
 from driftgate.repository.readers import is_own_format, read_snapshot
 from driftgate.repository.trees import DiskTree
 from driftgate.text import say
-
-_SINCE_FORMAT_2 = ("revisions", "views", "stdout")
 
 
 class Snapshots(Protocol):
@@ -81,11 +80,7 @@ def _read(snapshots: Snapshots, name: str, plan: Plan, must_be_whole: bool) -> O
 
 def _is_whole(contract: Contract, data: bytes, plan: Plan) -> bool:
     """What a file leaves out is not compared. A call or a package's trial that it lacks is for the check to report."""
-    for part in _SINCE_FORMAT_2:
-        if plan.baseline and getattr(plan.baseline, part) is not None and getattr(contract, part) is None:
-            return False
-    if not is_own_format(data) or not contract.protocol_version:
+    if plan.baseline and records_less(contract, replace(plan.baseline, calls=None)):
         return False
-    if contract.capabilities is None or contract.greeting is None:
-        return False
-    return all(surface.of(contract) is not None for surface in SURFACES)
+    has_every_list = all(part.of(contract) is not None for part in parts_of_format(1))
+    return is_own_format(data) and bool(contract.protocol_version) and has_every_list

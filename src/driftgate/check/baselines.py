@@ -8,16 +8,13 @@ from driftgate.compare.changes import SchemaChange
 from driftgate.contract.masking import mask
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation
-from driftgate.contract.surfaces import SURFACES
+from driftgate.contract.parts import records_less
 from driftgate.errors import EvolutionError
 from driftgate.policy.verdict import BaselineState
 from driftgate.repository.base import Base
 from driftgate.repository.project import File, find_baseline
 from driftgate.repository.trees import Tree
 from driftgate.text import say
-
-# What a baseline may record or leave out.
-_PARTS = (*(surface.attribute for surface in SURFACES), "capabilities", "protocol_version", "revisions", "views")
 
 
 @dataclass(frozen=True)
@@ -89,13 +86,13 @@ def baseline_state(
         return "absent" if files.on_base is None else "deleted"
 
     proposed = files.proposed.contract
-    if proposed is None or _records_less(proposed, files.on_base):
+    base = files.on_base.contract if files.on_base else None
+    if proposed is None or (base is not None and records_less(proposed, base)):
         return "edited"
 
     is_compared_already = files.is_untouched and ignored_by_change == comparison.policy.ignore_paths
     if not is_compared_already:
         changes = comparison.changes(server, mask(proposed, ignored_by_change), mask(live.contract, ignored_by_change))
-    base = files.on_base.contract if files.on_base else None
     ignored = (*ignored_by_change, *comparison.policy.ignore)  # a tool's name is the path of all its calls
     if not comparison.any_matter(changes) and not are_calls_stale(proposed, live, base, ignored):
         return "current"
@@ -106,12 +103,3 @@ def _is_same(left: File | None, right: File | None) -> bool:
     if left is None:
         return right is None
     return left.is_same(right)
-
-
-def _records_less(proposed: Contract, on_base: Baseline | None) -> bool:
-    """Whether a comparison with the proposed baseline would skip something that the base's covers."""
-    if on_base is None or on_base.contract is None:
-        return False
-    if proposed.lossy and not on_base.contract.lossy:
-        return True
-    return any(getattr(proposed, part) is None and getattr(on_base.contract, part) is not None for part in _PARTS)

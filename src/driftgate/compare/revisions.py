@@ -57,8 +57,6 @@ def _moved(before: str, after: str, new: Contract) -> SchemaChange:
     """The server was listed in another revision than the baseline was."""
     era = era_of(before)
     others = [after, *_answered(new.revisions or {})]
-    if new.also_answers:
-        others.append(new.also_answers)
     if any(era_of(revision) == era for revision in others):
         description = say("The server now answers protocol revision {}; the baseline has {}.", after, before)
         return change("protocol-changed", _LOCATION, description, values=[before, after])

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from typing import Any, NamedTuple, get_args
+from typing import Any, get_args
 
 from driftgate import sizes
 from driftgate.contract.call_format import calls_as_json, calls_from_json
@@ -11,6 +11,7 @@ from driftgate.contract.damage import Damage, expect, one_of, texts
 from driftgate.contract.equality import contract_differences, sorted_json
 from driftgate.contract.model import Contract, Item, Route
 from driftgate.contract.noise import without_noise
+from driftgate.contract.parts import PARTS, parts_of_format
 from driftgate.contract.surfaces import SURFACES, Surface, checked_items
 from driftgate.errors import EvolutionError
 from driftgate.text import literal, say, shorten
@@ -19,34 +20,15 @@ FORMAT = 2
 # The key under which a snapshot holds what only one run observed. A baseline has no use for it, and ignores it.
 OBSERVED = "observed"
 
-
-class _Field(NamedTuple):
-    attribute: str  # of a `Contract`
-    kind: type
-    since: int = 1  # the first format that has it
-
-
-# Each key is either present or named in `unrecorded`, so a lost key cannot pass for an unrecorded surface.
-_FIELDS = {
-    **{surface.key: _Field(surface.attribute, list) for surface in SURFACES},
-    "capabilities": _Field("capabilities", dict),
-    "greeting": _Field("greeting", dict),
-    "protocolVersion": _Field("protocol_version", str),
-    "clientCapabilities": _Field("client_capabilities", dict),
-    "calls": _Field("calls", list, since=2),
-    "revisions": _Field("revisions", dict, since=2),
-    "views": _Field("views", dict, since=2),
-    "stdout": _Field("stdout", list, since=2),
-}
 _OTHER_KEYS = {
     "format": int,
     "unrecorded": list,
     "revisionRoutes": dict,
-    "alsoAnswers": str,
+    "alsoAnswers": str,  # an early snapshot had it, and nothing reads it
     "lossy": bool,
     OBSERVED: dict,
 }
-_TYPES = _OTHER_KEYS | {key: field.kind for key, field in _FIELDS.items()}
+_TYPES = _OTHER_KEYS | {part.key: part.kind for part in PARTS}
 _TYPE_NAMES = {list: "a list", dict: "an object", str: "a string", bool: "true or false", int: "a whole number"}
 
 
@@ -57,15 +39,14 @@ def serialise(contract: Contract) -> bytes:
 def as_document(contract: Contract) -> Item:
     """The contract as JSON, in the oldest format that can hold it."""
     contract = without_noise(contract)
-    number = _oldest_format(contract)
+    number = max((part.since for part in PARTS if part.of(contract) is not None), default=1)
     document: Item = {"format": number}
     unrecorded = []
-    for key, field in _fields_of(number).items():
-        value = getattr(contract, field.attribute)
-        if value is None:
-            unrecorded.append(key)
+    for part in parts_of_format(number):
+        if part.of(contract) is None:
+            unrecorded.append(part.key)
         else:
-            document[key] = value
+            document[part.key] = part.of(contract)
 
     for surface in SURFACES:
         if items := surface.of(contract):
@@ -93,11 +74,9 @@ def as_bytes(document: Item) -> bytes:
 
 def same_contract(a: Contract, b: Contract) -> bool:
     """Equal apart from noise and the order of keys, items, `required` and `enum`."""
-    if (a.revisions, a.revision_routes, a.views, a.stdout) != (b.revisions, b.revision_routes, b.views, b.stdout):
+    if a.revision_routes != b.revision_routes or any(part.of(a) != part.of(b) for part in PARTS if part.since > 1):
         return False
-    if a.calls != b.calls or not is_same_list(calls_of(a.calls), calls_of(b.calls)):
-        return False
-    return same_listing(a, b)
+    return is_same_list(calls_of(a.calls), calls_of(b.calls)) and same_listing(a, b)
 
 
 def same_listing(a: Contract, b: Contract) -> bool:
@@ -118,7 +97,7 @@ def from_baseline(document: Item, source: str) -> Contract:
     try:
         _check_keys(document)
         _check_members(document)
-        values: Item = {field.attribute: document.get(key) for key, field in _FIELDS.items()}
+        values: Item = {part.attribute: document.get(part.key) for part in PARTS}
         if "calls" in document:
             values["calls"] = calls_from_json(document["calls"])
         if "stdout" in document:
@@ -129,7 +108,6 @@ def from_baseline(document: Item, source: str) -> Contract:
     for surface in SURFACES:
         checked_items(surface, document.get(surface.key, []), source)
     values["revision_routes"] = document.get("revisionRoutes", {})
-    values["also_answers"] = document.get("alsoAnswers")
     values["lossy"] = document.get("lossy", False)
     return Contract(**values)
 
@@ -141,15 +119,6 @@ def damaged(source: str, damage: Damage) -> EvolutionError:
         path=source,
         suggestion=say("Restore it from git, or run {} to write it again.", "driftgate snapshot"),
     )
-
-
-def _oldest_format(contract: Contract) -> int:
-    recorded = [field.since for field in _FIELDS.values() if getattr(contract, field.attribute) is not None]
-    return max(recorded, default=1)
-
-
-def _fields_of(number: int) -> dict[str, _Field]:
-    return {key: field for key, field in _FIELDS.items() if field.since <= number}
 
 
 def _refuse_newer_format(document: Item, source: str) -> None:
@@ -172,9 +141,10 @@ def _check_keys(document: Item) -> None:
     if document.get("format", 0) < 1:
         raise Damage(say("its {} number is missing or unknown", "format"))
 
+    # Each part is either present or named in `unrecorded`, so a lost key cannot pass for an unrecorded part.
     unrecorded = document.get("unrecorded", [])
-    for key, field in _FIELDS.items():
-        is_in_format = field.since <= document["format"]
+    for key, _, _, since in PARTS:
+        is_in_format = since <= document["format"]
         if key in document and not is_in_format:
             raise Damage(say("its format has no {}", key))
         if key in document and key in unrecorded:

@@ -43,8 +43,6 @@ class Contract:
     greeting: Item | None = None
     protocol_version: str | None = None
     client_capabilities: Item | None = None
-    # Only in a format 1 snapshot: a revision of the other era that the server was seen to answer too.
-    also_answers: str | None = None
     # Read from mcpdrift's baseline: only descriptions, and the type and requiredness of top-level fields.
     lossy: bool = field(default=False, compare=False)
     calls: tuple[CallRecord, ...] | None = None

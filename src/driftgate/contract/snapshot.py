@@ -26,8 +26,6 @@ def serialise_snapshot(observation: Observation) -> bytes:
     document = as_document(observation.contract)
     if observed:
         document[OBSERVED] = observed
-    if observation.contract.also_answers:
-        document["alsoAnswers"] = observation.contract.also_answers
     return as_bytes(document)
 
 

@@ -59,7 +59,7 @@ def clients_of(contract: Contract) -> Clients:
     if contract.protocol_version is None:
         return Clients.HANDSHAKE
     revisions = [revision for revision, is_answered in (contract.revisions or {}).items() if is_answered]
-    revisions += filter(None, [contract.protocol_version, contract.also_answers])
+    revisions.append(contract.protocol_version)
     clients = NOBODY
     for revision in revisions:
         if era_of(revision) == "handshake":

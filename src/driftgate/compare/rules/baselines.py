@@ -3,13 +3,10 @@
 from typing import Any
 
 from driftgate.compare.rules.model import Listing, tool
-
-_KEYS = (
-    *("prompts", "resources", "resourceTemplates", "capabilities", "greeting", "protocolVersion", "clientCapabilities"),
-    *("calls", "revisions", "views", "stdout"),
-)
+from driftgate.contract.parts import PARTS
 
 
 def baseline(**recorded: Any) -> Listing:
     """A baseline of one tool, which records nothing else but this."""
-    return {"format": 2, **tool(), **recorded, "unrecorded": [key for key in _KEYS if key not in recorded]}
+    document = {"format": max(part.since for part in PARTS), **tool(), **recorded}
+    return document | {"unrecorded": [part.key for part in PARTS if part.key not in document]}
