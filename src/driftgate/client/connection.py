@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import anyio
 
 from driftgate.client import faults
-from driftgate.client.stray import StrayText
+from driftgate.client.stdout import StrayText
 from driftgate.contract.model import Item
 from driftgate.errors import EvolutionError
 from driftgate.text import say

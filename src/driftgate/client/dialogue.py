@@ -22,7 +22,7 @@ class Dialogue:
         self._http = None
         if launch.url is not None:
             # Only HTTP needs the MCP SDK, which takes a second to import.
-            from driftgate.client.http_dialogue import HttpDialogue
+            from driftgate.client.http import HttpDialogue
 
             self._http = HttpDialogue(launch.url, launch.headers, child)
 

@@ -31,6 +31,30 @@ class Session:
             return await self.connection.request(method, params, headers)
         return await self.connection.request(method, params | {"_meta": self.meta}, headers | {"mcp-method": method})
 
+    async def call_tool(self, name: str, arguments: Item, input_schema: object = None) -> Item:
+        params = {"name": name, "arguments": arguments}
+        return await self.request("tools/call", params, self._routing_headers(name, input_schema, arguments))
+
+    async def get_prompt(self, name: str, arguments: Item) -> Item:
+        return await self.request("prompts/get", {"name": name, "arguments": arguments}, self._routing_headers(name))
+
+    async def read_resource(self, uri: str) -> Item:
+        return await self.request("resources/read", {"uri": uri}, self._routing_headers(uri))
+
+    def _routing_headers(self, name: str, input_schema: object = None, arguments: Item | None = None) -> dict[str, str]:
+        """A stateless request repeats its name in a header, and so each argument that is marked with `x-mcp-header`."""
+        if not self.is_stateless or not self.connection.has_headers:
+            return {}
+        from mcp.shared import inbound
+
+        try:
+            headers = {"mcp-name": inbound.encode_header_value(name)}
+            if arguments and inbound.find_invalid_x_mcp_header(input_schema) is None:
+                headers |= inbound.mcp_param_headers(inbound.x_mcp_header_map(input_schema), arguments)
+        except UnicodeEncodeError:  # a lone surrogate, which no header can carry
+            return {}
+        return headers
+
 
 async def greet(connection: Connection, pinned: str | None, capabilities: Item) -> tuple[Session, Item]:
     """The handshake comes first, so that old servers are never probed and a server that drops it is noticed."""

@@ -15,7 +15,7 @@ import anyio
 from driftgate import sizes
 from driftgate.client import faults
 from driftgate.client.connection import OUR_ANSWERS, Connection
-from driftgate.client.framing import Framer
+from driftgate.client.stdout import Framer
 from driftgate.contract.items import object_at
 from driftgate.contract.model import Item
 from driftgate.errors import EvolutionError

@@ -18,7 +18,7 @@ from driftgate.launch.prepare import Launch
 from driftgate.launch.process import Child
 from driftgate.observe.calls.calling import Caller, read_views
 from driftgate.observe.calls.outcomes import records_of
-from driftgate.observe.questions import Answers, Questions, Visit
+from driftgate.observe.server import Answers, Questions, Visit
 from driftgate.text import say
 
 # For a question that a server may ignore, once it has shown that it is up. No start is ever held to this.

@@ -1,11 +1,13 @@
-"""One server of a run, which can be started again and again."""
+"""One server of a run, which can be started again and again, and what one start is asked and answers."""
 
 import contextlib
 import socket
 import threading
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 
+from driftgate.contract.calls import ListedCall
+from driftgate.contract.model import Contract
 from driftgate.contract.spec import ServerSpec
 from driftgate.errors import EvolutionError
 from driftgate.launch.folders import Folders
@@ -13,8 +15,37 @@ from driftgate.launch.host import Host
 from driftgate.launch.prepare import Launch, address_of, prepare, shown_url
 from driftgate.launch.process import Child, Children
 from driftgate.launch.setup_script import run_script
-from driftgate.observe.questions import Answers, Questions, Visit
 from driftgate.text import say
+
+
+@dataclass(frozen=True)
+class Questions:
+    """Besides the lists, which are always asked for."""
+
+    calls: Sequence[ListedCall] = ()
+    discovers_first: bool = False  # over stdio: ask for the stateless revision ahead of the handshake
+    revisions: Sequence[str] = ()  # ask for these at the end
+    # The revisions that the server is known to have answered. It gets its whole timeout to answer them again.
+    expected: Sequence[str] = ()
+
+
+@dataclass
+class Answers:
+    """Which revisions a server answers. One that it failed on, or was silent about, is left out."""
+
+    # To the first request of a connection, which is how a client would ask.
+    fresh: dict[str, bool] = field(default_factory=dict)
+    # To another handshake on a used connection. The protocol does not promise that this works, so only yes is sure.
+    repeated: dict[str, bool] = field(default_factory=dict)
+    greets_after_discovery: bool = False  # the handshake still works after a stateless request
+
+
+@dataclass(frozen=True)
+class Visit:
+    contract: Contract  # with the calls of this one start, and without revisions
+    answers: Answers
+    has_broken_off: bool  # a call ended the conversation, so no revision was asked for after it
+
 
 # Changes how the server is started, once `before-calls` has run as configured.
 Adjust = Callable[[Launch], Launch]
@@ -91,7 +122,7 @@ def _import_while_starting(launch: Launch) -> None:
         import driftgate.observe.probes
 
         if launch.url is not None:
-            import driftgate.client.http_dialogue  # noqa: F401
+            import driftgate.client.http  # noqa: F401
 
 
 def _refuse_if_taken(url: str) -> None:

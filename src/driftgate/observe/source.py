@@ -9,8 +9,7 @@ from driftgate.contract.observation import Observation
 from driftgate.contract.shape_differences import bears_out, has_lost
 from driftgate.contract.shapes import agreed_result
 from driftgate.observe.plan import Plan
-from driftgate.observe.questions import Questions
-from driftgate.observe.server import Server
+from driftgate.observe.server import Questions, Server
 from driftgate.observe.survey import visit_and_survey
 from driftgate.text import Sentence, listing, literal, say
 

@@ -25,8 +25,7 @@ from driftgate.contract.shape_differences import bears_out
 from driftgate.errors import EvolutionError
 from driftgate.launch.threads import in_background
 from driftgate.observe.plan import Plan
-from driftgate.observe.questions import Answers, Questions, Visit
-from driftgate.observe.server import Server
+from driftgate.observe.server import Answers, Questions, Server, Visit
 
 
 def visit_and_survey(server: Server, plan: Plan, calls: Sequence[ListedCall]) -> Contract:
