@@ -15,9 +15,6 @@ from driftgate.text import say
 
 T = TypeVar("T")
 
-# A server may wait for these answers before it lists anything. Its other requests are refused.
-OUR_ANSWERS: dict[str, Item] = {"ping": {}, "roots/list": {"roots": []}}
-
 
 class Connection(ABC):
     """One conversation with a server. It reports a fault from any task with `fail`, which ends the conversation."""
@@ -30,6 +27,8 @@ class Connection(ABC):
         # The method that was last requested.
         self.awaiting = "the connection"
         self.stray = StrayText()
+        # What we have declared to the server, and so will answer.
+        self.capabilities: Item = {}
 
     @abstractmethod
     def opened(self) -> AbstractAsyncContextManager[None]: ...

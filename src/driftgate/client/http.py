@@ -18,7 +18,8 @@ from mcp.shared.jsonrpc_dispatcher import JSONRPCDispatcher
 from mcp.types import JSONRPCError
 
 from driftgate.client import faults
-from driftgate.client.connection import OUR_ANSWERS, Connection, Job, converse
+from driftgate.client.answers import answer_to
+from driftgate.client.connection import Connection, Job, converse
 from driftgate.client.http_client import WatchfulClient
 from driftgate.client.stdout import parse_message
 from driftgate.contract.model import Item
@@ -53,7 +54,7 @@ class HttpConnection(Connection):
     async def opened(self) -> AsyncIterator[None]:
         async with self._streams() as (incoming, outgoing), anyio.create_task_group() as tasks:
             self._dispatcher = JSONRPCDispatcher(incoming, outgoing, on_stream_exception=self._on_unreadable)
-            await tasks.start(self._dispatcher.run, _answer, _ignore)
+            await tasks.start(self._dispatcher.run, self._answer, _ignore)
             yield
             tasks.cancel_scope.cancel()
 
@@ -71,6 +72,12 @@ class HttpConnection(Connection):
 
     async def notify(self, method: str, headers: dict[str, str]) -> None:
         await self._dispatcher.notify(method, None, {"headers": headers})
+
+    async def _answer(self, _context: object, method: str, params: Mapping[str, Any] | None) -> Item:
+        result = answer_to(method, params, self.capabilities)
+        if result is None:
+            raise MCPError(faults.METHOD_NOT_FOUND, "Method not found")
+        return result
 
     async def _on_unreadable(self, error: Exception) -> None:
         self.fail(self.explain(error))
@@ -154,12 +161,6 @@ class SseConnection(HttpConnection):
         """The SDK only logs a refused POST, and would wait for its answer for ever."""
         if response.request.method == "POST" and response.is_error:
             self.fail(self._http_refusal(response))
-
-
-async def _answer(_context: object, method: str, _params: Mapping[str, Any] | None) -> Item:
-    if method not in OUR_ANSWERS:
-        raise MCPError(faults.METHOD_NOT_FOUND, "Method not found")
-    return OUR_ANSWERS[method]
 
 
 async def _ignore(_context: object, _method: str, _params: Mapping[str, Any] | None) -> None:

@@ -4,14 +4,22 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import anyio
+
 from driftgate.client import faults
+from driftgate.client.answers import answer_to, is_declared
 from driftgate.client.connection import Connection
+from driftgate.contract.items import object_at
 from driftgate.contract.model import HANDSHAKE_REVISIONS, REVISIONS, Item, era_of
 from driftgate.contract.noise import META_PREFIX
 from driftgate.text import literal, say
 from driftgate.version import __version__
 
 _CLIENT_INFO = {"name": "driftgate", "version": __version__}
+# As in the official clients: how often a request is sent again, and the pauses when the server asks for nothing.
+_MAX_INPUT_ROUNDS = 10
+_FIRST_PAUSE_SECONDS = 0.05
+_LONGEST_PAUSE_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -33,13 +41,37 @@ class Session:
 
     async def call_tool(self, name: str, arguments: Item, input_schema: object = None) -> Item:
         params = {"name": name, "arguments": arguments}
-        return await self.request("tools/call", params, self._routing_headers(name, input_schema, arguments))
+        return await self._completed("tools/call", params, self._routing_headers(name, input_schema, arguments))
 
     async def get_prompt(self, name: str, arguments: Item) -> Item:
-        return await self.request("prompts/get", {"name": name, "arguments": arguments}, self._routing_headers(name))
+        return await self._completed("prompts/get", {"name": name, "arguments": arguments}, self._routing_headers(name))
 
     async def read_resource(self, uri: str) -> Item:
-        return await self.request("resources/read", {"uri": uri}, self._routing_headers(uri))
+        return await self._completed("resources/read", {"uri": uri}, self._routing_headers(uri))
+
+    async def _completed(self, method: str, params: Item, headers: dict[str, str]) -> Item:
+        """A stateless server cannot send a request of its own. It returns `input_required`, and is asked again."""
+        result = await self.request(method, params, headers)
+        for round_ in range(_MAX_INPUT_ROUNDS):
+            questions, state = object_at(result, "inputRequests"), result.get("requestState")
+            is_asking = self.is_stateless and result.get("resultType") == "input_required"
+            if not is_asking or (not questions and state is None):
+                break
+            retry = params if state is None else params | {"requestState": state}
+            if questions:
+                retry = retry | {"inputResponses": {key: self._answer(asked) for key, asked in questions.items()}}
+            else:
+                await anyio.sleep(min(_FIRST_PAUSE_SECONDS * 2**round_, _LONGEST_PAUSE_SECONDS))
+            result = await self.request(method, retry, headers)
+        return result
+
+    def _answer(self, question: Any) -> Item | None:
+        method = str(object_at(question).get("method"))
+        if not is_declared(method, self.connection.capabilities):
+            message = say("The server asks for {}, which the client has not declared.", method)
+            advice = say("Ask only clients that declare it, or add it to {}.", "client-capabilities")
+            raise faults.RefusalError(message, advice, faults.METHOD_NOT_FOUND, None)
+        return answer_to(method, question.get("params"), self.connection.capabilities)
 
     def _routing_headers(self, name: str, input_schema: object = None, arguments: Item | None = None) -> dict[str, str]:
         """A stateless request repeats its name in a header, and so each argument that is marked with `x-mcp-header`."""
@@ -94,6 +126,7 @@ async def answers_revision(connection: Connection, revision: str, capabilities: 
 
 
 async def _offer(connection: Connection, revision: str, capabilities: Item) -> Item:
+    connection.capabilities = capabilities
     params = {"protocolVersion": revision, "capabilities": capabilities, "clientInfo": _CLIENT_INFO}
     return await connection.request("initialize", params, {})
 
@@ -108,6 +141,7 @@ async def _initialize(connection: Connection, revision: str, capabilities: Item)
 
 
 async def _discover(connection: Connection, revision: str, capabilities: Item) -> tuple[Session, Item]:
+    connection.capabilities = capabilities
     identity = {"protocolVersion": revision, "clientInfo": _CLIENT_INFO, "clientCapabilities": capabilities}
     session = Session(connection, revision, {META_PREFIX + key: value for key, value in identity.items()})
     greeting = await session.request("server/discover", {})

@@ -14,7 +14,8 @@ import anyio
 
 from driftgate import sizes
 from driftgate.client import faults
-from driftgate.client.connection import OUR_ANSWERS, Connection
+from driftgate.client.answers import answer_to
+from driftgate.client.connection import Connection
 from driftgate.client.stdout import Framer
 from driftgate.contract.items import object_at
 from driftgate.contract.model import Item
@@ -121,9 +122,9 @@ class StdioConnection(Connection):
             answered.set_result(response)
 
     def _answer(self, request: Item) -> None:
-        method = str(request["method"])
-        if method in OUR_ANSWERS:
-            self._send({"id": request["id"], "result": OUR_ANSWERS[method]})
+        result = answer_to(str(request["method"]), request.get("params"), self.capabilities)
+        if result is not None:
+            self._send({"id": request["id"], "result": result})
         else:
             self._send({"id": request["id"], "error": {"code": faults.METHOD_NOT_FOUND, "message": "Method not found"}})
 
