@@ -120,7 +120,20 @@ def test_shapes(name):
 
 def test_keys_that_are_data_are_not_recorded():
     keys = ["17", "ada@example.com", "/etc/x", "https://a.b", "n_90210", "deadbeef-cafe-4bad", "x" * 70]
-    names = ["sha256", "iso8601", "p95", "First Name", "@type", "content-type", "utf8", "a.b"]
+    keys += ["src/app.py", "README.md", "Dec 29", "Ann Lee", "PROJ-1", "#7", "v1.2", "api.example.com", ".env"]
+    names = [
+        "sha256",
+        "iso8601",
+        "p95",
+        "First Name",
+        "@type",
+        "content-type",
+        "utf8",
+        "a.b",
+        "line_1",
+        "_links",
+        "名称",
+    ]
     shape = worked(data(dict.fromkeys(keys + names, 1))).shape.parts["structuredContent"]
     assert (list(shape.fields.keys() - set(names)), len(shape.fields)) == ([], len(names))
 
@@ -136,7 +149,7 @@ def test_the_deepest_result_fits_a_baseline():
     ("result", "outcome"),
     [
         (blocks(PNG | {"data": "AA\nAA AA"}), "worked"),
-        (text("Error: not really") | {"isError": False}, "worked"),
+        (text("Error: no index") | {"isError": False}, "content-error"),
         (text("No.") | {"isError": True}, "tool-error"),
         ({}, "invalid"),
         (blocks("text"), "invalid"),

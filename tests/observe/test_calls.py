@@ -51,6 +51,7 @@ def test_a_snapshot_records_shapes_and_gives_the_same_bytes_twice(tmp_path):
         "tool": "get",
         "arguments": {"id": "${calls.made.note.id}"},
         "outcome": "worked",
+        "readsAsError": False,
         "result": {"content": ["text"], "text": note},
     }
 
@@ -93,7 +94,7 @@ def test_the_calls_after_a_crash_or_a_hang_do_not_pass(tmp_path, habit, words):
     failed, unchecked = with_call_changes([], baseline, live.compared)
     assert (failed.rule, failed.tool_name, words in failed.call.after) == ("call-fails", "risky", True)
     assert (unchecked.rule, unchecked.type, unchecked.tool_name) == ("call-unchecked", "breaking", "get")
-    assert coverage(live) == (2, 2, 6)
+    assert coverage(live) == (2, 1, 6)
 
 
 def test_calls_that_guard_nothing_are_named(tmp_path):
@@ -205,6 +206,8 @@ def test_a_hostile_output_schema_leaves_the_call_unchecked(tmp_path, monkeypatch
 def test_a_result_past_the_limit_is_unchecked_and_the_next_call_is_made(tmp_path, monkeypatch):
     monkeypatch.setattr(calling, "MAX_RESULT_BYTES", 1_000)
     assert outcomes(echoed(tmp_path, None, {"a": "x" * 1_000}, {"a": "x"})) == ["unchecked", "worked"]
+    # The limit is on bytes as they are sent, and each of these characters takes three.
+    assert outcomes(echoed(tmp_path, None, {"a": "字" * 200}, {"a": "字" * 400})) == ["worked", "unchecked"]
 
 
 def test_a_refused_call_notes_what_the_input_schema_rejects(tmp_path):
@@ -219,3 +222,33 @@ def test_a_server_on_the_real_sdk(tmp_path):
     assert (contract.tools[0]["inputSchema"]["required"], contract.greeting["instructions"]) == (["a"], "Adds numbers.")
     assert (list(contract.revisions.values()), contract.protocol_version) == ([True] * 5, "2025-11-25")
     assert contract.calls[0].shape.parts["structuredContent"].fields["result"].types == {"number"}
+
+
+def answered(root, words, call=RISKY, baseline=None):
+    listing = {
+        "tools": [{"name": "risky"}],
+        "replies": {"risky": {"result": {"content": [{"type": "text", "text": words}]}}},
+    }
+    return observed(root, listed(root, listing), calls=(call,), baseline=baseline, plan=NO_PROBE)
+
+
+def test_a_call_that_always_read_as_an_error_is_named_and_covers_nothing(tmp_path):
+    first = answered(tmp_path, '{"success": false, "error": "401"}')
+    assert ("guards nothing" in first.warnings[0], coverage(first)) == (True, (1, 0, 1))
+    assert rules(first.contract, answered(tmp_path, '{"hits": []}', baseline=first.contract)) == ["result-extended"]
+
+
+def test_an_older_record_of_an_error_is_neither_red_nor_stale_and_a_snapshot_may_replace_it(tmp_path):
+    recorded = serialise(answered(tmp_path, "Found.").contract)
+    older = read_contract(recorded.replace(b'"readsAsError": false,', b""), "f")
+    live = answered(tmp_path, "Error: no Redis", baseline=older)
+    assert (rules(older, live), rules(older, read_snapshot(serialise_snapshot(live), "f"))) == ([], [])
+    assert [are_calls_stale(proposed, live, older) for proposed in (older, live.contract)] == [False, False]
+    assert outcomes(live.contract) == ["content-error"]
+
+
+def test_the_base_s_expectation_holds_whatever_the_change_expects(tmp_path):
+    baseline = answered(tmp_path, "plan: pro", ListedCall("risky", expect="pro")).contract
+    baseline = read_contract(serialise(baseline), "f")
+    live = answered(tmp_path, "plan: free", ListedCall("risky", expect="free"), baseline)
+    assert (rules(baseline, live), are_calls_stale(baseline, live, baseline)) == (["call-fails"], True)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from driftgate.compare.calls import CallCoverage, coverage, with_call_changes, without_knock_ons
+from driftgate.compare.calls import CallCoverage, coverage, unsettled_error_notes, with_call_changes, without_knock_ons
 from driftgate.compare.changes import SchemaChange
 from driftgate.compare.hazards import find_hazards
 from driftgate.compare.observations import estimate_tokens, stripped_keyword_notes
@@ -34,6 +34,7 @@ class ServerComparison:
             return replace(result, notes=[*result.notes, LOSSY_NOTE])
 
         old, new = self.policy.in_scope(baseline), self.policy.in_scope(live.compared)
+        result = replace(result, notes=[*result.notes, *unsettled_error_notes(old, new)])
         result = replace(result, hazards=stdout_hazards(old, new, self.policy.clients))
         if old.tools is None or new.tools is None or not result.changes:
             return result

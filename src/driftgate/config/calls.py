@@ -10,7 +10,7 @@ from driftgate.contract.calls import ListedCall
 from driftgate.files import strict_json
 from driftgate.text import say
 
-_KEYS = ("id", "tool", "arguments")
+_KEYS = ("id", "tool", "arguments", "expect")
 _ID = re.compile(r"[A-Za-z0-9_-]+")
 _BOOLEANS = {"true": True, "True": True, "TRUE": True, "false": False, "False": False, "FALSE": False}
 # JSON's spelling only. YAML would also read 007, 12:30 and 0x1F as numbers, which nobody expects of an argument.
@@ -53,11 +53,20 @@ def _read_call(entry: Value) -> ListedCall:
         call_id = members["id"].text()
         if not _ID.fullmatch(call_id):
             raise members["id"].unexpected("letters, digits, hyphens and underscores")
-    return ListedCall(members["tool"].text(), arguments, call_id)
+    expected = _expectation(members["expect"]) if "expect" in members else None
+    return ListedCall(members["tool"].text(), arguments, call_id, expected)
+
+
+def _expectation(value: Value) -> Any:
+    if isinstance(value.raw, dict | list):
+        return _as_json(value)
+    if not value.text().strip():
+        raise value.unexpected("text that the result contains, or a part of its JSON")
+    return value.text()
 
 
 def _check_references(entry: Value, call: ListedCall, earlier_ids: list[str]) -> None:
-    for call_id in _EARLIER_RESULT.findall(json.dumps(call.arguments)):
+    for call_id in _EARLIER_RESULT.findall(json.dumps([call.arguments, call.expect])):
         if call_id in earlier_ids:
             continue
         problem = say("uses the result of {}, and no earlier call has that id", call_id)

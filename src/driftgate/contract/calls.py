@@ -9,12 +9,26 @@ from typing import Any, Literal, NamedTuple
 from driftgate.contract.shapes import ResultShape
 from driftgate.text import Sentence, say
 
-CallOutcome = Literal["worked", "tool-error", "protocol-error", "invalid", "no-answer", "unstable", "unchecked"]
+CallOutcome = Literal[
+    "worked",
+    "tool-error",
+    "content-error",
+    "protocol-error",
+    "unexpected",
+    "invalid",
+    "no-answer",
+    "unstable",
+    "unchecked",
+]
+# The ways in which a server says no to a call. Which one it uses depends on its SDK and its habits.
+REFUSALS: tuple[CallOutcome, ...] = ("tool-error", "content-error", "protocol-error")
 
 OUTCOME_WORDS: dict[CallOutcome, str] = {
     "worked": "worked",
     "tool-error": "tool error",
+    "content-error": "an error as content",  # it reads as an error, and has no `isError`
     "protocol-error": "protocol error",
+    "unexpected": "not the expected result",
     "invalid": "invalid result",  # an official client would throw
     "no-answer": "no answer",
     "unstable": "a different outcome in each of two runs",
@@ -32,6 +46,25 @@ class ListedCall:
     tool: str
     arguments: dict[str, Any] = field(default_factory=dict)
     id: str | None = None  # lets a later call use a value of this one's result
+    expect: Any = None  # text that its result must contain, or a part of its JSON
+
+
+# How a place in a result is filled: in every item that has the place, or else how it falls short in some.
+Filling = Literal["filled", "null", "empty", "missing"]
+
+
+@dataclass(frozen=True)
+class Place:
+    steps: tuple[str, ...]  # as in a finding's path: a part of the result, and then the keys below it
+    filling: Filling
+
+
+@dataclass(frozen=True)
+class LiveResult:
+    """What one run showed of a result beyond its shape. It depends on the day's data, so no baseline holds it."""
+
+    places: tuple[Place, ...] = ()
+    error_shape: ResultShape | None = None  # of a result that reads as an error
 
 
 @dataclass(frozen=True)
@@ -44,10 +77,13 @@ class CallRecord:
     prints: bool = False  # it wrote text to a stdio server's stdout
     # What went wrong, in words. It may quote the server, so no baseline holds it.
     detail: str = field(default="", compare=False)
+    # An older driftgate recorded an error that came as content as "worked". Such a record may be of one.
+    may_be_an_error: bool = False
+    live: LiveResult | None = field(default=None, compare=False)  # where this run got a valid result
 
     @property
     def has_failed(self) -> bool:
-        return self.outcome in ("tool-error", "protocol-error", "invalid", "no-answer")
+        return self.outcome not in ("worked", "unstable", "unchecked")
 
     def in_words(self) -> Sentence:
         words = say(OUTCOME_WORDS[self.outcome])
@@ -95,5 +131,8 @@ def calls_of(records: Iterable[CallRecord] | None) -> list[ListedCall]:
 
 def is_same_list(left: Iterable[ListedCall], right: Iterable[ListedCall]) -> bool:
     """Compared as JSON, since Python takes `true` for 1."""
-    left, right = list(left), list(right)
-    return call_keys(left) == call_keys(right) and [call.id for call in left] == [call.id for call in right]
+    return _as_text(left) == _as_text(right)
+
+
+def _as_text(calls: Iterable[ListedCall]) -> str:
+    return json.dumps([vars(call) for call in calls], sort_keys=True)

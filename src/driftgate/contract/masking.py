@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from itertools import accumulate
 from typing import Any
 
-from driftgate.contract.calls import CallRecord, by_key, numbers_by_tool
+from driftgate.contract.calls import CallRecord, LiveResult, by_key, numbers_by_tool
 from driftgate.contract.equality import Place, contract_differences
 from driftgate.contract.model import Contract, Item
 from driftgate.contract.shape_differences import result_differences
-from driftgate.contract.shapes import ANY, ResultShape, Shape
+from driftgate.contract.shapes import ANY, CONTENT, ResultShape, Shape
 from driftgate.contract.surfaces import SURFACES, TOOLS, Surface
 
 _GREETING_ROOTS = frozenset({"instructions", "serverInfo", "_meta"})
@@ -139,15 +140,24 @@ def _mask_calls(records: tuple[CallRecord, ...], rests: Rests) -> tuple[CallReco
                 inner = _step(inner, key)
         if _MATCHED in inner:
             record = CallRecord(record.call, "unstable")
-        elif record.shape is not None:
-            record = replace(record, shape=_mask_result(record.shape, inner))
+        else:
+            shape = record.shape and _mask_result(record.shape, inner)
+            record = replace(record, shape=shape, live=record.live and _mask_live(record.live, inner))
         masked.append(record)
     return tuple(masked)
 
 
+def _mask_live(live: LiveResult, rests: Rests) -> LiveResult:
+    def is_kept(steps: tuple[str, ...]) -> bool:
+        return not any(_MATCHED in left for left in accumulate(steps, _step, initial=rests))
+
+    places = tuple(place for place in live.places if is_kept(place.steps))
+    return LiveResult(places, live.error_shape and _mask_result(live.error_shape, rests))
+
+
 def _mask_result(result: ResultShape, rests: Rests) -> ResultShape:
     result = replace(result, parts=_mask_shapes(result.parts, rests))
-    if _MATCHED in _step(rests, "content"):
+    if _MATCHED in _step(rests, CONTENT):
         return replace(result, blocks=frozenset(), unsteady_blocks=frozenset())
     return result
 

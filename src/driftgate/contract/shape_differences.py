@@ -4,15 +4,13 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from driftgate.contract.calls import CallRecord
-from driftgate.contract.shapes import ANY, PARTS, ResultShape, Shape, kind_of, kinds_of, merged
+from driftgate.contract.shapes import ANY, CONTENT, PARTS, ResultShape, Shape, kind_of, kinds_of, merged
 
 Steps = tuple[str, ...]
 
-CONTENT = "content"
-
 
 class Difference(NamedTuple):
-    kind: Literal["gone", "emptied", "retyped", "gained"]
+    kind: Literal["gone", "emptied", "retyped", "gained", "null", "empty", "missing"]  # the last three: see `Filling`
     steps: Steps  # `CONTENT` or a part of the result, and then the keys below it
     before: str = ""  # the types, or the kind of block
     after: str = ""
@@ -20,6 +18,13 @@ class Difference(NamedTuple):
     @property
     def is_loss(self) -> bool:
         return self.kind != "gained"
+
+
+def is_as_it_may_have_been(record: CallRecord, seen: CallRecord) -> bool:
+    """Whether the result reads as an error, and an older record that says "worked" may be of just that error."""
+    if not record.may_be_an_error or record.shape is None or seen.live is None or seen.live.error_shape is None:
+        return False
+    return not any(difference.is_loss for difference in result_differences(record.shape, seen.live.error_shape))
 
 
 def bears_out(record: CallRecord, seen: CallRecord) -> bool:
@@ -33,7 +38,7 @@ def bears_out(record: CallRecord, seen: CallRecord) -> bool:
 
 def has_lost(record: CallRecord, seen: CallRecord) -> bool:
     """Whether a call that worked no longer does, or its result lacks something that it had."""
-    if record.shape is None:
+    if record.shape is None or is_as_it_may_have_been(record, seen):
         return False
     if seen.shape is None:
         return True

@@ -1,5 +1,6 @@
 """The shape of a call's result: its fields and their types, without any value."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +12,27 @@ RESOURCE = "resource"  # the text of an embedded resource
 PARTS = (STRUCTURED, TEXT, RESOURCE)
 # In a path, this stands for any item of an array, and for any key that is data.
 ANY = "*"
+# In a path, this stands for the result's blocks.
+CONTENT = "content"
+
+_NAME = r"[@$]?\w+([-.:]\w+)*"
+# A column's heading. Any other key with a space in it is as likely to be a person or a title.
+_HEADING = r"([a-z]+\ ){1,2}(name|id|date|time|type|count|status|number|address|code|url|size|version|amount|total)"
+_COULD_BE_A_NAME = re.compile(f"{_NAME}|{_HEADING}", re.IGNORECASE)
+_LOOKS_LIKE_DATA = re.compile(
+    r"""
+      ^(?!\d{1,3}(h|[a-z]*_[a-z_]+)$)\d     # a number, a date or an address, and no name such as 24h or 2fa_enabled
+    | (?<!iso)(?<!rfc)\d{4}                 # an id or a year
+    | \d[a-f]+\d+[a-f]+\d                   # a hash
+    | [0-9a-f]{8}-[0-9a-f]{4}-
+    | (?<!sha)(?<!utf)[-:]\d+$ | \d\.\d     # a ticket, a port or a version
+    | ^(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[_.]?\d
+    | \.(com|org|net|io|dev|py|[cm]?[jt]sx?|json|ya?ml|toml|md|rst|txt|csv|html?|css|go|rs|java|rb|php|sh|sql|c|h|cpp
+        |cs|xml|ini|cfg|lock|log|pdf|docx?|xlsx?|png|jpe?g|gif|svg|zip|gz)$ | ^(Make|Docker)file$   # a host or a file
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_LONGEST_NAME = 64
 
 
 @dataclass(frozen=True)
@@ -46,6 +68,18 @@ class ResultShape:
     # A part that is also in `parts` was there both times, and empty once.
     unsteady_blocks: frozenset[str] = frozenset()
     unsteady_parts: frozenset[str] = frozenset()
+
+
+def is_field_name(key: str) -> bool:
+    """Whether a key of a result could be a field's name. Paths, people, dates and ticket numbers are data."""
+    return len(key) <= _LONGEST_NAME and bool(_COULD_BE_A_NAME.fullmatch(key)) and not _LOOKS_LIKE_DATA.search(key)
+
+
+def without_data_keys(shape: Shape) -> Shape:
+    """Older baselines hold some keys that are data as fields. Their values join those of the other such keys."""
+    names = frozenset(filter(is_field_name, shape.fields))
+    fields = {name: member for name, member in shape.fields.items() if name in names}
+    return Shape(shape.types, fields, shape.optional & names, _other_values(shape, names), shape.items)
 
 
 def kind_of(block: str) -> str:

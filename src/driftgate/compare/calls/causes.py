@@ -6,20 +6,22 @@ The test is strict, because accepting or reclassifying that change also lets the
 from collections.abc import Sequence
 
 from driftgate.compare.changes import SchemaChange
-from driftgate.contract.calls import CallRecord
-from driftgate.contract.shape_differences import CONTENT, Difference
-from driftgate.contract.shapes import ANY, STRUCTURED
+from driftgate.contract.calls import REFUSALS, CallRecord
+from driftgate.contract.shape_differences import Difference
+from driftgate.contract.shapes import ANY, CONTENT, STRUCTURED
 
 # For each difference in a result, the changes of an output schema that announce it.
 _ANNOUNCED_BY = {
     "gone": ("output-field-removed", "output-field-renamed", "output-field-became-optional"),
     "retyped": ("output-type-widened",),
+    "null": ("output-type-widened",),
+    "missing": ("output-field-became-optional",),
 }
 
 
 def cause_of_failure(record: CallRecord, changes: Sequence[SchemaChange]) -> SchemaChange | None:
     """A listed change explains a refusal, and never a crash, a hang or an invalid result."""
-    if record.outcome not in ("tool-error", "protocol-error"):
+    if record.outcome not in REFUSALS:
         return None
     for change in _breaks_of(record.call.tool, changes):
         if change.loses_a_tool:

@@ -8,7 +8,7 @@ from driftgate.contract.observation import Observation
 
 class CallCoverage(NamedTuple):
     made: int
-    tools: int  # how many of the server's tools those calls were to
+    tools: int  # how many of the server's tools had a call that worked, since only such a call guards anything
     of: int  # how many it has
 
 
@@ -18,5 +18,6 @@ def coverage(live: Observation) -> CallCoverage:
     if live.skipped_calls:
         return CallCoverage(0, 0, len(names))
     records = by_key(live.contract.calls) | by_key(live.replayed)
-    called = [record.call.tool for record in records.values() if record.outcome != "unchecked"]
-    return CallCoverage(len(called), len(names.intersection(called)), len(names))
+    made = [record for record in records.values() if record.outcome != "unchecked"]
+    covered = names.intersection(record.call.tool for record in made if record.outcome == "worked")
+    return CallCoverage(len(made), len(covered), len(names))

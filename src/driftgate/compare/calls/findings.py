@@ -5,17 +5,15 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from driftgate.compare.calls.causes import cause_of_failure, cause_of_loss
+from driftgate.compare.calls.same_day import hollowed_places
 from driftgate.compare.calls.wording import describe
 from driftgate.compare.changes import CallEvidence, SchemaChange, change
 from driftgate.compare.location import Location
-from driftgate.contract.calls import CallKey, CallRecord, by_key, numbers_by_tool
+from driftgate.contract.calls import REFUSALS, CallKey, CallRecord, by_key, numbers_by_tool
 from driftgate.contract.model import Contract
-from driftgate.contract.shape_differences import Difference, result_differences
+from driftgate.contract.shape_differences import Difference, is_as_it_may_have_been, result_differences
 from driftgate.contract.shapes import STRUCTURED, TEXT
 from driftgate.text import Sentence, literal, say
-
-# Part of a failure's id, so that accepting a refusal does not accept a crash. SDKs send a refusal in either way.
-_MANNER_OF_FAILURE = {"tool-error": "refused", "protocol-error": "refused"}
 
 
 class _Finding(NamedTuple):
@@ -53,8 +51,8 @@ def with_call_changes(
 
     new_records = by_key(new.calls)
     findings: list[_Finding] = []
-    for (key, record), number in zip(by_key(old.calls).items(), numbers_by_tool(old.calls), strict=True):
-        call = _Call(key, record, Location("tools", key.tool, "calls", (str(number),)))
+    for call in _calls_of(old):
+        key, record = call.key, call.old
         if not was_replayed and _became_unstable(record, new_records.get(key)):
             description = say("The call with {} is now unstable.", literal(record.call.arguments))
             findings.append(_Finding(call.finding("call-dropped", description)))
@@ -66,6 +64,34 @@ def with_call_changes(
         elif record.outcome == "worked":
             findings.append(_unchecked(call, say("the snapshot does not have it")))
     return _attached(listed, findings, server)
+
+
+def with_same_day_changes(
+    changes: Sequence[SchemaChange], base_runs: Sequence[Contract], change_runs: Sequence[Contract], server: str = ""
+) -> list[SchemaChange]:
+    """`changes`, and a `result-changed` for each place that the base server fills and the change does not.
+
+    Both sides have the same data on the same day, so a field that is now null, empty or missing from some items is
+    lost, and so is prose that is now empty. No stored shape shows that. A place counts only if it is filled in every
+    run of the base and in no run of the change: one run of each raises a suspicion, and two confirm it.
+
+    Each contract holds the records that one start gave (those with `live` set), within the policy's scope. A call that
+    did not work in every run is left to `with_call_changes`, whose result `changes` is. Calls are numbered as in the
+    base's first run.
+    """
+    on_base, on_change = ([by_key(run.calls) for run in runs] for runs in (base_runs, change_runs))
+    findings: list[_Finding] = []
+    for call in _calls_of(base_runs[0]):
+        differences = hollowed_places([run.get(call.key) for run in on_base], [run.get(call.key) for run in on_change])
+        findings += _result_findings(call, differences, changes)
+    reported = {change.path for change in changes if change.type == "breaking"}
+    return _attached(changes, [finding for finding in findings if finding.change.path not in reported], server)
+
+
+def _calls_of(contract: Contract) -> Iterator[_Call]:
+    records = contract.calls or ()
+    for (key, record), number in zip(by_key(records).items(), numbers_by_tool(records), strict=True):
+        yield _Call(key, record, Location("tools", key.tool, "calls", (str(number),)))
 
 
 def _became_unstable(old: CallRecord, new: CallRecord | None) -> bool:
@@ -95,7 +121,7 @@ def _compare(call: _Call, new: CallRecord, listed: Sequence[SchemaChange]) -> It
     if old.has_failed and new.outcome == "worked":
         evidence = call.evidence(old.in_words(), new.in_words())
         yield _Finding(call.finding("result-extended", say("A call that failed now works."), **evidence))
-    if old.shape is None:
+    if old.shape is None or is_as_it_may_have_been(old, new):
         return
 
     if new.shape is not None:
@@ -104,7 +130,8 @@ def _compare(call: _Call, new: CallRecord, listed: Sequence[SchemaChange]) -> It
         yield _unchecked(call, new.detail or say("an earlier call failed, or its result is past a limit"))
     else:
         evidence = call.evidence(old.in_words(), new.in_words())
-        manner = _MANNER_OF_FAILURE.get(new.outcome, new.outcome)
+        # The manner is part of the id, so that accepting a refusal does not accept a crash.
+        manner = "refused" if new.outcome in REFUSALS else new.outcome
         failure = call.finding("call-fails", say("A call that worked now fails."), values=manner, **evidence)
         yield _Finding(failure, cause_of_failure(new, listed))
 

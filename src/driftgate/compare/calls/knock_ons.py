@@ -25,7 +25,8 @@ def without_knock_ons(baseline: Contract, live: Observation) -> Contract:
     for key, seen in by_key(live.replayed).items():
         if key in on_base and has_lost(on_base[key], seen):
             again = relisted.get(key)
-            if is_after_a_break and again is not None and again.outcome not in ("unchecked", "unstable"):
+            is_repeated = again is not None and again.call.expect == seen.call.expect
+            if is_after_a_break and again and is_repeated and again.outcome not in ("unchecked", "unstable"):
                 seen = again
             is_after_a_break = True
         records.append(seen)

@@ -6,7 +6,7 @@ from driftgate.contract.calls import CallRecord, by_key, calls_of, is_same_list
 from driftgate.contract.masking import mask
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation
-from driftgate.contract.shape_differences import bears_out
+from driftgate.contract.shape_differences import bears_out, is_as_it_may_have_been
 from driftgate.contract.shapes import ResultShape, Shape
 
 
@@ -23,6 +23,10 @@ def are_calls_stale(proposed: Contract, live: Observation, base: Contract | None
     for key, record in by_key(mask(proposed, ignored).calls).items():
         if record == on_base.get(key):
             continue  # what differs from the base's record is a finding, and the policy weighs it
+        if record.may_be_an_error and key in on_base and not on_base[key].may_be_an_error:
+            return True  # it would let an error as content through, and the base's record does not
+        if is_as_it_may_have_been(record, fresh[key]):
+            continue
         if fresh[key].outcome != "unstable" and not bears_out(record, fresh[key]):
             return True
         # A new call may well be unstable on its author's machine and steady on this one. It weakens nothing.

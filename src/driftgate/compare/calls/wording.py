@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from driftgate.contract.shape_differences import CONTENT, Difference
-from driftgate.contract.shapes import RESOURCE, STRUCTURED, TEXT
+from driftgate.contract.shape_differences import Difference
+from driftgate.contract.shapes import CONTENT, RESOURCE, STRUCTURED, TEXT
 from driftgate.text import Sentence, say
 
 
@@ -21,6 +21,12 @@ def describe(difference: Difference) -> Words:
         return Words(say("The result gained {}.", thing), absent, present)
     if difference.kind == "emptied":
         return Words(say("The result is now empty."), say("returned data in {}", thing), say("{} is empty", thing))
+    if difference.kind == "empty" and difference.steps == (CONTENT,):
+        return Words(say("The result's text is now empty."), say("returned text"), say("returned empty text"))
+    if difference.kind in ("null", "empty", "missing"):
+        state = say("missing from some items" if difference.kind == "missing" else difference.kind)
+        description = say("In the result, {} is now {}.", thing, state)
+        return Words(description, say("returned data in {}", thing), say("{} is {}", thing, state))
     if difference.kind == "retyped":
         description = say("The type of {} changed from {} to {}.", thing, difference.before, difference.after)
         before, after = (say("returned {} as {}", thing, types) for types in (difference.before, difference.after))

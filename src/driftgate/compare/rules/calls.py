@@ -19,12 +19,14 @@ _WORKED = _returning(id="number")
 # fmt: off
 RULES: list[Rule] = [
     Rule("call-fails", "breaking", "call_failed", "high",
-         "A listed call that worked now gets an error, no answer, or a result that an official client throws on.",
+         "A listed call that worked now gets an error, no answer, or a result that an official client throws on. "
+         "A result that reads as an error, or misses the call's `expect`, has failed too.",
          "It was really made on both servers.",
          (_WORKED, _recorded("tool-error")),
          "Make this call by hand and read the server's log: many SDKs hide the exception from the caller."),
     Rule("result-changed", "breaking", "result_changed", "high",
-         "A call's result lost a field or a kind of content, changed a type, or is no longer JSON.",
+         "A call's result lost a field or a kind of content, changed a type, or is no longer JSON. "
+         "Beside the base server, a field that is now null, empty or missing from some items is lost too.",
          "Code that reads the result fails.",
          (_WORKED, _returning(id="string")),
          "Keep returning what was there, and add the new form beside it."),

@@ -11,7 +11,7 @@ from typing import Any
 
 from driftgate.contract.model import Item
 from driftgate.launch.environment import SCRATCH
-from driftgate.observe.calls.results import json_values, texts_of
+from driftgate.observe.calls.results import json_of
 
 _REFERENCE = re.compile(rf"\$\$\{{|\$\{{({SCRATCH}|calls\.[^}}]*)\}}")
 _INDEX = re.compile(r"[0-9]{1,9}")
@@ -55,19 +55,12 @@ class Arguments:
         if name == SCRATCH:
             return str(self._scratch)
         _, call_id, *path = name.split(".")
-        for source in _sources(self._results.get(call_id, {})):
+        for source in json_of(self._results.get(call_id, {})):
             try:
                 return _follow(source, path)
             except LookupError:
                 continue
         raise MissingValue(reference[0])
-
-
-def _sources(result: Item) -> list[Any]:
-    in_text = json_values(texts_of(result))
-    if result.get("structuredContent") is None:
-        return in_text
-    return [result["structuredContent"], *in_text]
 
 
 def _follow(value: Any, path: list[str]) -> Any:

@@ -65,6 +65,7 @@ class Caller:
     async def _make(self, session: Session, call: ListedCall, input_schema: object) -> Reply:
         try:
             arguments = self._arguments.filled(call.arguments)
+            expected = self._arguments.filled(call.expect)
         except MissingValue as missing:
             return Reply(call, {}, detail=say("no earlier result has the value {}", missing.reference))
 
@@ -74,12 +75,13 @@ class Caller:
         except faults.RefusalError as refusal:
             return Reply(call, arguments, failure="protocol-error", detail=refusal.reason)
 
-        if len(json.dumps(result)) > MAX_RESULT_BYTES:
+        as_sent = json.dumps(result, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+        if len(as_sent) > MAX_RESULT_BYTES:
             limit = sizes.megabytes(MAX_RESULT_BYTES)
             return Reply(call, arguments, detail=say(f"its result is larger than the limit of {limit}"))
         if call.id is not None and not result.get("isError"):
             self._results[call.id] = result
-        return Reply(call, arguments, result)
+        return Reply(call, arguments, result, expected=expected)
 
 
 async def read_views(session: Session, tools: Sequence[Tool], seconds: float) -> dict[str, bool]:

@@ -4,12 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from driftgate.contract.calls import ArgumentPath, CallOutcome, CallRecord, ListedCall
+from driftgate.contract.calls import REFUSALS, ArgumentPath, CallOutcome, CallRecord, ListedCall, LiveResult
 from driftgate.contract.model import Contract, Era, Item, Tool, era_of
 from driftgate.contract.shapes import ANY, STRUCTURED
 from driftgate.launch.redaction import Redactor
-from driftgate.observe.calls.results import protocol_fault, texts_of
-from driftgate.observe.calls.shaping import shape_of_result
+from driftgate.observe.calls.error_wording import is_error
+from driftgate.observe.calls.expectations import missed_expectation
+from driftgate.observe.calls.results import error_in, protocol_fault
+from driftgate.observe.calls.shaping import places_of_result, shape_of_result
 from driftgate.text import literal, say
 
 if TYPE_CHECKING:
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Reply:
-    """One call as it went over the wire. It holds values, so it never leaves `capture`."""
+    """One call as it went over the wire. It holds values, so it never leaves `observe`."""
 
     call: ListedCall
     arguments: Item  # as they were sent
@@ -26,6 +28,7 @@ class Reply:
     failure: CallOutcome = "unchecked"  # where there is no result
     detail: str = ""
     prints: bool = False
+    expected: Any = None  # the call's `expect`, with its references filled in
 
 
 def records_of(replies: Sequence[Reply], listing: Contract, redactor: Redactor) -> tuple[CallRecord, ...]:
@@ -46,11 +49,22 @@ def _record(reply: Reply, tool: Tool, era: Era, redactor: Redactor) -> CallRecor
         return failed(reply.failure, reply.detail)
     if fault := protocol_fault(result, era):
         return failed("invalid", fault)
+    error = error_in(result)
     if result.get("isError"):
-        return failed("tool-error", " ".join(texts_of(result)))
+        return failed("tool-error", error or "")
     if isinstance(tool.get("outputSchema"), dict) and STRUCTURED not in result:
-        return failed("invalid", say("the tool has an {}, and the result has no {}", "outputSchema", STRUCTURED))
-    return CallRecord(reply.call, "worked", shape_of_result(result, redactor), prints=reply.prints)
+        fault = say("the tool has an {}, and the result has no {}", "outputSchema", STRUCTURED)
+        return failed("invalid", fault if error is None else f"{error} ({fault})")
+
+    shape = shape_of_result(result, redactor)
+    missed = None if reply.expected is None else missed_expectation(reply.expected, result)
+    is_the_expected_error = is_error(reply.expected) and missed is None
+    if error is not None and not is_the_expected_error:
+        return replace(failed("content-error", error), live=LiveResult(error_shape=shape))
+    if missed is not None:
+        return failed("unexpected", missed)
+    live = LiveResult(places_of_result(result, redactor))
+    return CallRecord(reply.call, "worked", shape, prints=reply.prints, live=live)
 
 
 def _held_to_schemas(
@@ -64,7 +78,7 @@ def _held_to_schemas(
         tool = tools.get(record.call.tool, {})
         if record.outcome == "worked" and reply.result and isinstance(tool.get("outputSchema"), dict):
             checks[index] = Check(tool["outputSchema"], reply.result[STRUCTURED])
-        elif record.outcome in ("tool-error", "protocol-error") and "inputSchema" in tool:
+        elif record.outcome in REFUSALS and "inputSchema" in tool:
             checks[index] = Check(tool["inputSchema"], reply.arguments)
 
     held = list(records)

@@ -1,5 +1,6 @@
-"""Reading the result of a call: whether the protocol allows it, and what its text and JSON hold."""
+"""Reading the result of a call: what its text and JSON hold, whether it is an error, and whether it is valid."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from driftgate.contract.items import object_at
 from driftgate.contract.model import Era, Item
 from driftgate.files import strict_json
+from driftgate.observe.calls.error_wording import is_error
 from driftgate.text import Sentence, literal, say
 
 # For each kind of content block, the strings that it must have.
@@ -54,6 +56,31 @@ def json_values(texts: Iterable[str]) -> list[Any]:
         except (ValueError, strict_json.UnsafeJson):
             continue
     return values
+
+
+def json_of(result: Item) -> list[Any]:
+    """Each JSON value of a result: its `structuredContent`, and then its texts."""
+    in_text = json_values(texts_of(result))
+    if result.get("structuredContent") is None:
+        return in_text
+    return [result["structuredContent"], *in_text]
+
+
+def error_in(result: Item) -> str | None:
+    """The server's own words, unredacted, if the result is an error or reads as one. Otherwise `None`.
+
+    Many servers catch an exception and return `Error: …`, `{"error": …}` or `{"success": false}` with no `isError`.
+    """
+    texts = [text for text in texts_of(result) if text.strip()]
+    if result.get("isError"):
+        return " ".join(texts)
+    # Python's frameworks give each item of a list a block of its own, and one item's error is not the call's.
+    documents = json_values(texts)
+    if texts and is_error(documents if len(documents) == len(texts) else texts[0]):
+        return " ".join(texts)
+    if is_error(result.get("structuredContent")):
+        return json.dumps(result["structuredContent"], ensure_ascii=False)
+    return None
 
 
 def protocol_fault(result: Item, era: Era) -> Sentence | None:

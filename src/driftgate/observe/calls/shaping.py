@@ -1,12 +1,13 @@
 """Taking the shape of a result. No value gets into it, and no key that looks like one."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+from driftgate.contract.calls import Filling, Place
 from driftgate.contract.items import object_at
 from driftgate.contract.model import Item
-from driftgate.contract.shapes import RESOURCE, STRUCTURED, TEXT, ResultShape, Shape
+from driftgate.contract.shapes import ANY, CONTENT, RESOURCE, STRUCTURED, TEXT, ResultShape, Shape, is_field_name
 from driftgate.launch.redaction import Redactor
 from driftgate.observe.calls.results import blocks_of, json_values, resource_texts_of, texts_of
 
@@ -16,32 +17,51 @@ MAX_FIELDS = 500
 
 _TYPES = {str: "string", bool: "boolean", int: "number", float: "number", list: "array", dict: "object"}
 _MIME_TYPE = re.compile(r"[a-z0-9.+-]{1,40}/[a-z0-9.+_-]{1,100}")
-_DATA_KEY = re.compile(
-    r"""
-      ^(?!\d{1,3}(h|[a-z]*_[a-z_]+)$)   # unless it is a name such as 24h or 2fa_enabled:
-       [-+]?\d                          # a number, a date, an address
-    | (?<!iso)(?<!rfc)\d{4}             # an id or a year
-    | \d[a-f]+\d+[a-f]+\d               # a hash
-    | [0-9a-f]{8}-[0-9a-f]{4}-
-    | ^[/~] | ^\.\.?/ | \\ | ://        # a path or a URL
-    | .@.+\.                            # an email address
-    | .{65}
-    """,
-    re.VERBOSE | re.IGNORECASE | re.DOTALL,
-)
+# What a handler that returns nothing is turned into.
+_NOTHING = ("", "null", "None", "undefined")
 
 
 def shape_of_result(result: Item, redactor: Redactor) -> ResultShape:
     blocks = frozenset(_label(block) for block in blocks_of(result))
     shaper = _Shaper(redactor)
+    return ResultShape(blocks, {name: shaper.shape(values, depth=0) for name, values in _parts(result).items()})
+
+
+def places_of_result(result: Item, redactor: Redactor) -> tuple[Place, ...]:
+    """How each place in the result's JSON is filled, and whether its text says anything."""
+    parts = _parts(result)
+    places = []
+    if TEXT not in parts and (texts := texts_of(result)):
+        says_nothing = all(text.strip() in _NOTHING for text in texts)
+        places.append(Place((CONTENT,), "empty" if says_nothing else "filled"))
+    for name, values in parts.items():
+        places += _Shaper(redactor).places_below(values, (name,))
+    return tuple(places)
+
+
+def _parts(result: Item) -> dict[str, list[Any]]:
     parts = {}
     if result.get(STRUCTURED) is not None:
-        parts[STRUCTURED] = shaper.shape([result[STRUCTURED]], depth=0)
+        parts[STRUCTURED] = [result[STRUCTURED]]
     for name, texts in ((TEXT, texts_of(result)), (RESOURCE, resource_texts_of(result))):
         # A bare number or string is as likely to be prose.
         if documents := [value for value in json_values(texts) if isinstance(value, dict | list)]:
-            parts[name] = shaper.shape(documents, depth=0)
-    return ResultShape(blocks, parts)
+            parts[name] = documents
+    return parts
+
+
+def _filling(values: list[Any], expected_count: int) -> Filling:
+    if len(values) < expected_count:
+        return "missing"
+    if None in values:
+        return "null"
+    if any(value in ("", [], {}) for value in values):
+        return "empty"
+    return "filled"
+
+
+def _items_of(values: Sequence[Any]) -> list[Any]:
+    return [item for value in values if isinstance(value, list) for item in value]
 
 
 def _label(block: Item) -> str:
@@ -67,17 +87,24 @@ class _Shaper:
         if depth >= MAX_DEPTH:
             return Shape(types)
 
-        elements = []
-        for value in values:
-            if isinstance(value, list):
-                elements += value
-        items = self._shape_if_any(elements, depth + 1)
-
+        items = self._shape_if_any(_items_of(values), depth + 1)
         objects = [value for value in values if isinstance(value, dict) and value]
         named, keyed_by_data = self._members(objects)
         fields = {name: self.shape(members, depth + 1) for name, members in named.items()}
         optional = frozenset(name for name, members in named.items() if len(members) < len(objects))
         return Shape(types, fields, optional, self._shape_if_any(keyed_by_data, depth + 1), items)
+
+    def places_below(self, values: Sequence[Any], steps: tuple[str, ...]) -> Iterator[Place]:
+        if len(steps) > MAX_DEPTH:
+            return
+        objects = [value for value in values if isinstance(value, dict) and value]
+        named, keyed_by_data = self._members(objects)
+        for name, members in named.items():
+            yield Place((*steps, name), _filling(members, len(objects)))
+            yield from self.places_below(members, (*steps, name))
+        if others := _items_of(values) + keyed_by_data:
+            yield Place((*steps, ANY), _filling(others, len(others)))
+            yield from self.places_below(others, (*steps, ANY))
 
     def _shape_if_any(self, values: list[Any], depth: int) -> Shape | None:
         if not values:
@@ -94,7 +121,7 @@ class _Shaper:
         named = {}
         keyed_by_data = []
         for key, values in by_key.items():
-            if len(by_key) > MAX_FIELDS or _DATA_KEY.search(key) or self._redactor.would_change(key):
+            if len(by_key) > MAX_FIELDS or not is_field_name(key) or self._redactor.would_change(key):
                 keyed_by_data += values
             else:
                 named[key] = values
