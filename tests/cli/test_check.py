@@ -65,16 +65,6 @@ def test_policy_applies_to_check_and_diff(repo, cli, policy, code, rules):
         assert (done.code, done.rules) == (code, rules)
 
 
-@pytest.mark.parametrize(
-    ("policy", "code", "count"),
-    [("", 0, 1), ("fail-on-hazards: true", 1, 1), ("fail-on-hazards: true\nclients: [gemini]", 0, 0)],
-)
-def test_hazards_fail_only_on_request(repo, cli, policy, code, count):
-    repo.write(project(extra=policy) | {"listing.json": listing(search(tags={"type": "array"}))})
-    done = cli("check", "--json")
-    assert (done.code, len(done.json["results"][0]["hazards"])) == (code, count)
-
-
 def test_rename_threshold(repo, cli):
     repo.write(project(search(tag={"type": "string"})) | {"listing.json": listing(search(label={"type": "string"}))})
     assert cli("check", "--json").rules == ["field-renamed"]

@@ -38,10 +38,10 @@ def _annotations(verdict: Verdict) -> Iterator[_Annotation]:
         yield _Annotation("error" if fails else "notice", "Baseline", advice)
     yield from _on_lines(verdict)
     yield from _on_other_changes(verdict)
-    hazard_level: Level = "error" if verdict.fails_on_hazards else "warning"
     for hazard in hazard_entries(verdict):
         message = f"{hazard.where or 'Tools'}: {describe_hazard(hazard.first)}"
-        yield _Annotation(hazard_level, "Client hazard", message)
+        level: Level = "notice" if hazard.first.accepted else "error" if hazard.first.fails else "warning"
+        yield _Annotation(level, "Client hazard", message)
     for remark in (*verdict.notes, *verdict.warnings):
         yield _Annotation("warning", "driftgate", remark)
 

@@ -1,6 +1,6 @@
 """From a verdict to the files that accept its breaks and refresh its baselines. The CLI and the bot both write them."""
 
-from driftgate.compare.changes import SchemaChange
+from driftgate.compare.changes import Acceptable
 from driftgate.config.values import nearest
 from driftgate.contract.baseline import same_contract, serialise
 from driftgate.contract.masking import mask
@@ -15,18 +15,20 @@ from driftgate.text import say
 Files = dict[str, bytes | None]
 
 
-def changes_to_accept(verdict: Verdict, ids: list[str]) -> list[SchemaChange]:
-    """The named changes, or with no ids every one that is breaking or fails the policy. None is accepted twice."""
+def changes_to_accept(verdict: Verdict, ids: list[str]) -> list[Acceptable]:
+    """The named changes and hazards, or with no ids each that is breaking or fails. None is accepted twice."""
     _refuse_unknown_ids(verdict, ids)
     open_changes = [change for change in verdict.changes if not change.accepted]
     if ids:
-        return [change for change in open_changes if change.id in ids]
+        open_hazards = {hazard.id: hazard for hazard in verdict.hazards if not hazard.accepted}
+        findings: list[Acceptable] = [*open_changes, *open_hazards.values()]
+        return [finding for finding in findings if finding.id in ids]
     types = {"breaking", *verdict.policy.failing_types}
-    return [change for change in open_changes if change.type in types]
+    return [*(change for change in open_changes if change.type in types), *verdict.failing_hazards]
 
 
 def accepting_files(
-    verdict: Verdict, changes: list[SchemaChange], reason: str, base_commit: str, asked_by: str | None = None
+    verdict: Verdict, changes: list[Acceptable], reason: str, base_commit: str, asked_by: str | None = None
 ) -> Files:
     """The acceptance, if there is anything to accept, and the fresh baselines."""
     files: Files = {}
@@ -57,7 +59,7 @@ def needs_writing(on_file: Contract | None, live: Contract, ignore_paths: tuple[
 
 
 def _refuse_unknown_ids(verdict: Verdict, ids: list[str]) -> None:
-    known = [change.id for change in verdict.changes]
+    known = [change.id for change in verdict.changes] + [hazard.id for hazard in verdict.hazards]
     for change_id in ids:
         if change_id not in known:
             advice = nearest(change_id, known) if known else say("Nothing differs from the base.")

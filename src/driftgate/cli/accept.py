@@ -8,7 +8,7 @@ from driftgate.check.record import write_files
 from driftgate.cli.console import print_verdict
 from driftgate.cli.servers import project_root, request
 from driftgate.cli.snapshot import warn_about
-from driftgate.compare.changes import SchemaChange
+from driftgate.compare.changes import Acceptable
 from driftgate.errors import EvolutionError
 from driftgate.policy.verdict import Verdict
 from driftgate.report.data import dump
@@ -35,13 +35,13 @@ def run(args: argparse.Namespace) -> int:
         if result.live:
             warn_about(result.server, result.live)
 
-    remaining = [change.id for change in verdict.failing if change not in changes]
+    remaining = [change.id for change in verdict.to_accept if change not in changes]
     if args.format == "json":
         accepted = [change.id for change in changes]
         print(dump({"accepted": accepted, "file": _acceptance_in(files), "remaining": remaining}), end="")
     else:
         _print_what_was_done(verdict, changes, files)
-        _print_what_is_left(verdict, remaining, files)
+        _print_what_is_left(remaining, files)
     return 0
 
 
@@ -52,7 +52,7 @@ def _acceptance_in(files: Files) -> str | None:
     return None
 
 
-def _print_what_was_done(verdict: Verdict, changes: list[SchemaChange], files: Files) -> None:
+def _print_what_was_done(verdict: Verdict, changes: list[Acceptable], files: Files) -> None:
     for change in changes:
         print(f"Accepted {change.id} {visible(change.path)}: {visible(change.description)}")
     if not changes:
@@ -61,10 +61,8 @@ def _print_what_was_done(verdict: Verdict, changes: list[SchemaChange], files: F
         print(f"Deleted {path}." if data is None else f"Wrote {path}.")
 
 
-def _print_what_is_left(verdict: Verdict, remaining: list[str], files: Files) -> None:
+def _print_what_is_left(remaining: list[str], files: Files) -> None:
     if remaining:
         print(f"The check still fails on {counted(len(remaining), 'change')}: {' '.join(remaining)}.")
-    elif verdict.fails_on_hazards:
-        print("The check still fails on client hazards, which cannot be accepted. Fix them, or change the policy.")
     elif files:
         print("Commit these files with your change.")

@@ -21,7 +21,7 @@ def run(args: argparse.Namespace) -> int:
     flags = {"--root": str(args.root) if args.root.parts else None, **asked.selection.as_flags()}
     if args.base is not None:
         verdict = check_against(asked, local_base(project_root(args), args.base))
-        if verdict.failing and asked.checkout and args.base != asked.checkout.git.default_branch():
+        if verdict.to_accept and asked.checkout and args.base != asked.checkout.git.default_branch():
             flags["--base"] = args.base
     elif not args.no_base and (base := _base_of_branch(asked)):
         verdict = check_against(replace(asked, may_loosen=True), base)

@@ -122,9 +122,21 @@ class Hazard:
     suggestion: str
     sources: tuple[str, ...]
     location: Location = field(default=Location("tools"), compare=False)  # the parts of `path`
+    server: str = ""
+    lost_before: tuple[str, ...] = ()  # those of the clients that could not use the old server either
+    is_known_kind: bool = False  # the old server has a hazard of this rule too, for the same clients
+    fails: bool = False  # the policy fails a check on it, unless it is accepted
+    accepted: bool = False
+    reason: str | None = None  # why it was accepted
+
+    @property
+    def id(self) -> str:
+        """The same hazard in many places has one id, since one such place is enough to lose the client."""
+        return digest("hazard", self.server, self.rule, self.description)
 
     def to_dict(self) -> dict[str, Any]:
         return {
+            "id": self.id,
             "rule": self.rule,
             "clients": list(self.clients),
             "toolName": self.tool_name,
@@ -132,7 +144,14 @@ class Hazard:
             "description": str(self.description),
             "suggestion": str(self.suggestion),
             "sources": list(self.sources),
+            "fails": self.fails,
+            "accepted": self.accepted,
+            **({} if self.reason is None else {"reason": self.reason}),
         }
+
+
+# What an acceptance can name by its id.
+Acceptable = SchemaChange | Hazard
 
 
 def change(rule_id: str, location: Location, description: str, *, values: Any = None, **details: Any) -> SchemaChange:

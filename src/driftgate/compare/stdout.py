@@ -1,6 +1,7 @@
 """Text on a stdio server's stdout, where the protocol allows only messages."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from driftgate.compare.changes import Hazard, Migration, SchemaChange, change
 from driftgate.compare.location import Location
@@ -8,6 +9,7 @@ from driftgate.contract.calls import by_key
 from driftgate.contract.model import UNENDED_LINE, Contract
 from driftgate.text import Sentence, listing, say
 
+STDOUT_TEXT = "stdout-text"
 CLIENTS = ("claude-desktop", "typescript-sdk", "python-sdk")
 
 _SOURCES = (
@@ -40,8 +42,10 @@ def stdout_hazards(old: Contract, new: Contract, clients: tuple[str, ...] = CLIE
         if record.prints and not (key in old_calls and old_calls[key].prints):
             found[Location("tools", key.tool, "calls")] = say("A call now makes the server print text to stdout.")
 
+    # Clients that meet some text from the old server are no worse off for other text.
+    printed_before = bool(old.stdout) or any(record.prints for record in old_calls.values())
     hazards = []
     for location, description in found.items():
-        path = str(location)
-        hazards.append(Hazard("stdout-text", affected, location.tool, path, description, _ADVICE, _SOURCES, location))
+        hazard = Hazard(STDOUT_TEXT, affected, location.tool, str(location), description, _ADVICE, _SOURCES, location)
+        hazards.append(replace(hazard, lost_before=affected if printed_before else ()))
     return hazards

@@ -2,9 +2,10 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from driftgate.compare.changes import SchemaChange, digest
+from driftgate.compare.changes import Acceptable, digest
 from driftgate.errors import EvolutionError
 from driftgate.files.documents import parse_yaml
 from driftgate.text import Sentence, literal, say, shorten, visible
@@ -53,7 +54,7 @@ def reasons_by_id(acceptances: list[Acceptance]) -> dict[str, str]:
     return reasons
 
 
-def acceptance_name(changes: list[SchemaChange], reason: str, base: str) -> str:
+def acceptance_name(changes: Sequence[Acceptable], reason: str, base: str) -> str:
     """The base is part of it, so that a break which recurs later gets a file of its own."""
     words = re.findall(r"[a-z0-9]+", reason.lower())
     slug = "-".join(words)[:_SLUG_CHARACTERS].strip("-") or "accepted"
@@ -61,7 +62,7 @@ def acceptance_name(changes: list[SchemaChange], reason: str, base: str) -> str:
     return f"{slug}-{digest(base, ids)}.yml"
 
 
-def acceptance_text(changes: list[SchemaChange], reason: str, base: str, asked_by: str | None) -> str:
+def acceptance_text(changes: Sequence[Acceptable], reason: str, base: str, asked_by: str | None) -> str:
     lines = [f"format: {FORMAT}", f"reason: {_quoted(reason)}", f"base: {_quoted(base)}"]
     if asked_by:
         lines.append(f"by: {_quoted(asked_by)}")

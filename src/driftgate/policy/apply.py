@@ -14,7 +14,11 @@ DEPRECATED_REASON = say("It was deprecated before, and {} is set.", "allow-depre
 
 def apply_policy(result: ServerResult, policy: Policy, reasons: Mapping[str, str]) -> ServerResult:
     """`reasons` holds the reason for each accepted id."""
-    hazards = [hazard for hazard in result.hazards if not policy.ignores(hazard.location)]
+    hazards = []
+    for found in result.hazards:
+        hazard = replace(found, server=result.server, fails=policy.fails_on(found))
+        if not policy.ignores(hazard.location) and (hazard.fails or not hazard.is_known_kind):
+            hazards.append(replace(hazard, accepted=hazard.id in reasons, reason=reasons.get(hazard.id)))
     return replace(result, changes=judged(result.changes, policy, reasons), hazards=hazards)
 
 

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
-from driftgate.compare.hazards import DEFAULT_CLIENTS
+from driftgate.compare.changes import Hazard
+from driftgate.compare.hazards import DEFAULT_CLIENTS, loses_a_popular_client
 from driftgate.compare.location import Location
 from driftgate.compare.renames import DEFAULT_THRESHOLD
 from driftgate.compare.rules import CHANGE_TYPES, ChangeType
@@ -23,7 +24,7 @@ class Policy:
     require_baseline: bool = False
     rename_threshold: float = DEFAULT_THRESHOLD
     clients: tuple[str, ...] = DEFAULT_CLIENTS
-    fail_on_hazards: bool = False
+    fail_on_hazards: bool | None = None  # unset means those that lose a popular client
     allow_deprecated_removal: bool = False
     template: str | None = None
 
@@ -38,6 +39,11 @@ class Policy:
         if may_loosen or self.fail_on is None:
             return replace(self, fail_on=requested)
         return replace(self, fail_on=max(requested, self.fail_on, key=FAIL_ON.index))
+
+    def fails_on(self, hazard: Hazard) -> bool:
+        if not self.failing_types:
+            return False
+        return loses_a_popular_client(hazard) if self.fail_on_hazards is None else self.fail_on_hazards
 
     def ignores(self, location: Location) -> bool:
         return location.tool is not None and self._ignores_tool(location.tool)

@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import Literal, NamedTuple
 
 from driftgate.compare.calls import CallCoverage
-from driftgate.compare.changes import Hazard, SchemaChange
+from driftgate.compare.changes import Acceptable, Hazard, SchemaChange
 from driftgate.compare.rules import CHANGE_TYPES, ChangeType
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation
@@ -95,8 +95,14 @@ class Verdict:
         return [change for change in self.changes if change.type in types and not change.accepted]
 
     @property
-    def fails_on_hazards(self) -> bool:
-        return bool(self.hazards and self.policy.fail_on_hazards and self.policy.failing_types)
+    def failing_hazards(self) -> list[Hazard]:
+        """One for each id."""
+        return list({hazard.id: hazard for hazard in self.hazards if hazard.fails and not hazard.accepted}.values())
+
+    @property
+    def to_accept(self) -> list[Acceptable]:
+        """What fails the check until it is fixed or accepted."""
+        return [*self.failing, *self.failing_hazards]
 
     def fails_on_baseline(self, result: ServerResult) -> bool:
         if self.base is None and result.missing_baseline:
@@ -106,11 +112,11 @@ class Verdict:
         if result.baseline in ("edited", "deleted") or self.policy.require_baseline:
             return True
         # Merged as it is, an accepted break would be blamed on every later pull request.
-        return any(change.accepted for change in result.changes)
+        return any(change.accepted for change in result.changes) or any(hazard.accepted for hazard in result.hazards)
 
     @property
     def passed(self) -> bool:
-        failures = (self.errors, self.failing, self.fails_on_hazards, *map(self.fails_on_baseline, self.results))
+        failures = (self.errors, self.to_accept, *map(self.fails_on_baseline, self.results))
         return not any(failures)
 
     @property

@@ -92,11 +92,15 @@ def hazard_entries(verdict: Verdict) -> list[Entry[Hazard]]:
     for result in verdict.results:
         refused = _refused_tools(result)
         for hazard in result.hazards:
-            if hazard.tool_name in refused and all(client.endswith("-sdk") for client in hazard.clients):
+            if (
+                hazard.tool_name in refused
+                and all(client.endswith("-sdk") for client in hazard.clients)
+                and not hazard.fails
+            ):
                 continue  # It is told as a break already.
-            cause = (hazard.rule, hazard.description, hazard.clients)
+            cause = (hazard.rule, hazard.description, hazard.clients, hazard.fails, hazard.accepted)
             entries.setdefault(cause, Entry()).members.append(Member(_label(verdict, result.server), hazard))
-    return sorted(entries.values(), key=lambda entry: -len(entry.members))
+    return sorted(entries.values(), key=lambda one: (one.first.accepted, not one.first.fails, -len(one.members)))
 
 
 def comes_first(entry: Entry[SchemaChange]) -> bool:

@@ -33,14 +33,14 @@ def status_line(verdict: Verdict) -> str:
         return "Could not check"
     if verdict.failing:
         return _failing_changes(verdict)
+    if verdict.failing_hazards:
+        return counted(len(verdict.failing_hazards), "client hazard")
 
     blocked = [result for result in verdict.results if verdict.fails_on_baseline(result)]
     if blocked and all(result.baseline == "absent" for result in blocked):
         return "No baseline"
     if blocked:
         return "The baseline is out of date"
-    if verdict.fails_on_hazards:
-        return counted(len(verdict.hazards), "client hazard")
     return _passing_changes(verdict)
 
 
@@ -166,6 +166,8 @@ def _passing_changes(verdict: Verdict) -> str:
         return f"{counted(len(accepted), 'breaking change')} accepted"
     if accepted:
         return f"{counted(len(accepted), 'change')} accepted"
+    if accepted_hazards := {hazard.id for hazard in verdict.hazards if hazard.accepted}:
+        return f"{counted(len(accepted_hazards), 'client hazard')} accepted"
     if verdict.changes:
         return "No breaking changes"
     if any(result.missing_baseline for result in verdict.results):
@@ -181,6 +183,8 @@ def _results_concerned(verdict: Verdict) -> list[ServerResult]:
         concerned = [result for result in results if result.error]
     elif failing:
         concerned = [result for result in results if any(change.id in failing for change in result.changes)]
+    elif failing_servers := {hazard.server for hazard in verdict.failing_hazards}:
+        concerned = [result for result in results if result.server in failing_servers]
     elif verdict.passed:
         concerned = [result for result in results if result.changes]
     else:

@@ -96,7 +96,13 @@ class _Terminal:
 
     def _hazard(self, entry: Entry[Hazard]) -> Iterator[str]:
         yield self._bullet(entry.subject, describe_placed_hazard(entry))
-        yield f"{_INDENT}Fix: {entry.first.suggestion}"
+        if entry.first.accepted:
+            yield f"{_INDENT}Accepted: {visible(entry.first.reason or '')}"
+        else:
+            yield f"{_INDENT}Fix: {entry.first.suggestion}"
+        if entry.first.fails:
+            ids = entries.distinct(hazard.id for hazard in entry.findings)
+            yield _INDENT + self._paint(" ".join([entry.first.rule, *ids]), "dim")
         places = places_of_hazards(entry)
         for place in places[:_HAZARD_PLACES]:
             yield _INDENT + self._paint(f"At: {place}", "dim")
@@ -110,7 +116,7 @@ class _Terminal:
         inherited = entries.distinct(change.inherited for change in verdict.changes)
         for remark in (*inherited, *summary.remarks(verdict)):
             yield f"Note: {visible(remark)}"
-        if verdict.base and verdict.failing:
+        if verdict.base and verdict.to_accept:
             yield f"Intended? Run {visible(summary.accept_command(verdict))} and commit what it writes."
 
         compared = verdict.base and f"Compared with {verdict.base}."

@@ -33,7 +33,7 @@ def answerable_commit(step: Step, target: Target, sides: Sides, verdict: Verdict
 
 
 def _has_something_to_commit(verdict: Verdict) -> bool:
-    return bool(verdict.failing) or any(result.baseline != "current" for result in verdict.results)
+    return bool(verdict.to_accept) or any(result.baseline != "current" for result in verdict.results)
 
 
 def _is_set_up(repository: Tree, settings: Settings) -> bool:

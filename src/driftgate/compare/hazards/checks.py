@@ -76,7 +76,7 @@ def _name_characters(tool: CheckedTool, allowed: str) -> Iterator[Sighting]:
 @_check("name-length", "Shorten the name. Clients also put the server's name in front of it.")
 def _name_length(tool: CheckedTool, limit: int) -> Iterator[Sighting]:
     if len(tool.name) > limit:
-        yield Sighting(tool.location, say(f"The name is {len(tool.name)} characters long."))
+        yield Sighting(tool.location, say(f"The name is longer than {limit} characters."))
 
 
 @_check("qualified-name-length", "Shorten the name.")

@@ -7,10 +7,11 @@ from itertools import islice
 
 from driftgate.compare.changes import Hazard
 from driftgate.compare.hazards.checks import CHECKS, CheckedTool
-from driftgate.compare.hazards.limits import LIMITS
+from driftgate.compare.hazards.limits import LIMITS, POPULAR_CLIENTS
 from driftgate.compare.hazards.official import official_hazards
 from driftgate.compare.location import Location
 from driftgate.compare.spelling import DEFINITIONS
+from driftgate.compare.stdout import STDOUT_TEXT
 from driftgate.contract.equality import sorted_json
 from driftgate.contract.items import by_name
 from driftgate.contract.model import Contract, Tool
@@ -38,7 +39,32 @@ def find_hazards(
         for definition in earlier:
             known += _tool_hazards(definition, clients, server, contract)
         hazards += _merged(_new_ones(found, known))
+    if hazards:
+        on_old_list = [hazard for tool in old for hazard in _tool_hazards(tool, clients, server, contract)]
+        hazards = _beside(on_old_list, hazards)
     return hazards + _tool_count_hazards(len(old), len(new), clients)
+
+
+def loses_a_popular_client(hazard: Hazard) -> bool:
+    """Whether such a client could use the old server and cannot use the new one. Users can list fewer tools."""
+    newly_lost = set(hazard.clients).difference(hazard.lost_before)
+    if hazard.rule == STDOUT_TEXT:
+        return bool(newly_lost)
+    return hazard.rule != _TOOL_COUNT and not newly_lost.isdisjoint(POPULAR_CLIENTS)
+
+
+def _beside(old: list[Hazard], new: list[Hazard]) -> list[Hazard]:
+    """The new hazards, each with what the old ones had cost its clients already."""
+    kinds = {(hazard.rule, client) for hazard in old for client in hazard.clients}
+    lost = {client for _, client in kinds}
+    return [
+        replace(
+            hazard,
+            lost_before=tuple(client for client in hazard.clients if client in lost),
+            is_known_kind=all((hazard.rule, client) in kinds for client in hazard.clients),
+        )
+        for hazard in new
+    ]
 
 
 def _tool_hazards(tool: Tool, clients: Collection[str], server: str, contract: Contract) -> Iterator[Hazard]:

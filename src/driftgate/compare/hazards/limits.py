@@ -19,6 +19,8 @@ CLIENTS = {
 }
 # Strict mode refuses what most servers emit, and "typescript-sdk" covers version 2. So these are checked on request.
 DEFAULT_CLIENTS = tuple(client for client in CLIENTS if client not in ("openai-strict", "typescript-sdk-2-beta"))
+# These refuse a whole request over one tool's name or schema, so a new hazard for one of them fails a check.
+POPULAR_CLIENTS = ("anthropic", "claude-desktop", "openai", "vscode")
 
 
 class Limit(NamedTuple):

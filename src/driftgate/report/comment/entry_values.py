@@ -65,6 +65,9 @@ def hazard_values(entry: Entry[Hazard]) -> Values:
         "subject": prose(entry.subject),
         "description": prose(places.describe_placed_hazard(entry)),
         "fix": prose(entry.first.suggestion),
+        "fails": entry.first.fails and not entry.first.accepted,
+        "id": " ".join(entries.distinct(hazard.id for hazard in entry.findings)) if entry.first.fails else "",
+        "reason": prose(entry.first.reason),
         "places": [prose(place) for place in places.places_of_hazards(entry)],
     }
 

@@ -106,7 +106,7 @@ def _closing(verdict: Verdict) -> Values:
     notes = [item.text for item in advice if not item.is_required]
 
     accept_command = accept_comment = ""
-    if verdict.base and verdict.failing:
+    if verdict.base and verdict.to_accept:
         accept_command = code(summary.accept_command(verdict))
         if command := summary.slash_command(verdict, "accept"):
             accept_comment = code(f"{command} why")
