@@ -69,9 +69,8 @@ class Caller:
         except MissingValue as missing:
             return Reply(call, {}, detail=say("no earlier result has the value {}", missing.reference))
 
-        headers = _stateless_headers(session, call.tool, input_schema, arguments)
         try:
-            result = await session.request("tools/call", {"name": call.tool, "arguments": arguments}, headers)
+            result = await session.call_tool(call.tool, arguments, input_schema)
         except faults.RefusalError as refusal:
             return Reply(call, arguments, failure="protocol-error", detail=refusal.reason)
 
@@ -92,21 +91,6 @@ async def read_views(session: Session, tools: Sequence[Tool], seconds: float) ->
         views[uri] = False
         session.connection.allow(math.inf)
         with anyio.move_on_after(seconds), contextlib.suppress(faults.RefusalError):
-            result = await session.request("resources/read", {"uri": uri}, _stateless_headers(session, uri, None, {}))
+            result = await session.read_resource(uri)
             views[uri] = bool(result.get("contents"))
     return views
-
-
-def _stateless_headers(session: Session, name: str, input_schema: object, arguments: Item) -> dict[str, str]:
-    """A stateless request repeats its name in a header, and so each argument that is marked with `x-mcp-header`."""
-    if not session.is_stateless or not session.connection.has_headers:
-        return {}
-    from mcp.shared.inbound import encode_header_value, find_invalid_x_mcp_header, mcp_param_headers, x_mcp_header_map
-
-    try:
-        headers = {"mcp-name": encode_header_value(name)}
-        if find_invalid_x_mcp_header(input_schema) is None:
-            headers |= mcp_param_headers(x_mcp_header_map(input_schema), arguments)
-    except UnicodeEncodeError:  # a lone surrogate, which no header can carry
-        return {}
-    return headers
