@@ -58,6 +58,10 @@ class Child:
         _in_thread(self._await_exit)
 
     @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    @property
     def status(self) -> int | None:
         return self._process.returncode
 

@@ -41,7 +41,7 @@ def reachable_interpreter() -> Iterator[None]:
 
 def _hidden_folders() -> dict[Path, Path]:
     """Each folder of ours that other users cannot reach, with the one that keeps them out."""
-    ours = {Path(folder).resolve() for folder in (sys.prefix, sys.base_prefix, Path(__file__).parents[1])}
+    ours = {Path(folder).resolve() for folder in (sys.prefix, sys.base_prefix, Path(__file__).parents[2])}
     hidden = {}
     for folder in sorted(ours):
         if barrier := _barrier(folder):
