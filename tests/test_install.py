@@ -46,3 +46,14 @@ def test_installed_copy_runs_from_init_to_the_comment(installed, repo):
     done = driftgate("check", "--format", "markdown")
     assert (done.returncode, done.stdout.splitlines()[0]) == (1, "### ❌ 1 breaking change")
     assert (installed / "driftgate/py.typed").exists() and (repo.path / ".github/workflows/driftgate.yml").exists()
+
+
+def test_server_starts_on_the_users_python_when_uvx_has_put_ours_first(repo, tmp_path):
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "users"], check=True)
+    files = project()
+    is_users = f"import sys; assert sys.prefix == {str(tmp_path / 'users')!r}\n"
+    repo.commit({"server.py": is_users + files["server.py"], "listing.json": files["listing.json"]})
+    path = os.pathsep.join([os.path.dirname(sys.executable), str(tmp_path / "users/bin"), os.environ["PATH"]])
+    environ = os.environ | {"UV": "uv", "PATH": path, "VIRTUAL_ENV": str(tmp_path / "users")}
+    command = [sys.executable, "-m", "driftgate", "snapshot", "--command", "python server.py listing.json"]
+    assert subprocess.run(command, cwd=repo.path, env=environ).returncode == 0

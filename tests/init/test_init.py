@@ -26,7 +26,7 @@ def test_init_writes_a_working_set_up_and_overwrites_nothing(repo, cli):
     done = cli("init")
     assert done.code == 0 and 'require the status "driftgate"' in done.out and "merge queue" in done.out
     server = {"command": COMMAND, "env": {"API_KEY": "${API_KEY:-dummy}"}}
-    assert read(repo, ".driftgate.yml") == {"servers": {"tracker": server}, "require-baseline": True}
+    assert read(repo, ".driftgate.yml") == {"servers": {"tracker": server}}
     workflow = read(repo, ".github/workflows/driftgate.yml")
     assert {"pull_request", "merge_group"} <= workflow[True].keys() and "paths" not in str(workflow[True])
     assert workflow["permissions"] == {}
@@ -276,7 +276,6 @@ def test_existing_config_gets_its_baseline_and_a_word_on_a_call_that_fails(repo,
     assert cli("check").code == 0
 
 
-def test_commands_workflow_is_written_on_request_and_an_old_schedule_is_pointed_out(repo, cli):
-    repo.commit(project() | {".github/workflows/driftgate.yml": "on:\n  schedule:\n"})
-    done = cli("init", "--commands")
-    assert "Wrote .github/workflows/driftgate-commands.yml." in done.out and "Delete the schedule" in done.out
+def test_commands_workflow_is_written_on_request(repo, cli):
+    repo.commit(project())
+    assert "Wrote .github/workflows/driftgate-commands.yml." in cli("init", "--commands").out

@@ -22,6 +22,7 @@ UV_WORKSPACE = {
     "servers/a/a.py": "import mcp",
 }
 NODE = node_package(dependencies={"a": "1"})
+BUN = "npx --yes --allow-scripts=bun bun@1"
 PNPM, FORCED, YARN = "npx --yes pnpm@8", "npx --yes --force pnpm@10", "npx --yes corepack yarn"
 
 
@@ -80,7 +81,7 @@ LAYOUTS = {
     ),
     "bun": (
         node_package(bin="src/index.ts", dependencies={"a": "1"}) | {"bun.lock": ""},
-        ["npx --yes bun@1 install --frozen-lockfile", None, "npx --yes bun@1 src/index.ts"],
+        [f"{BUN} install --frozen-lockfile", None, f"{BUN} src/index.ts"],
     ),
     "go": (client("go", "run", "."), [None, None, "go run ."]),
     "arguments of the published copy": (

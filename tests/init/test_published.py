@@ -16,6 +16,8 @@ npx --package=@acme/tracker tracker
 /usr/local/bin/npx tracker --from .
 npm exec --yes -- tracker
 pnpm dlx tracker
+pnpm --package=@acme/tracker dlx tracker
+uvx -p 3.12 tracker
 npx --yes pnpm@10 dlx tracker
 corepack yarn dlx tracker
 bunx tracker

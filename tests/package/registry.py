@@ -78,7 +78,7 @@ class Registry:
         self.pages[index] = self.pages.get(index, b"") + f'<a href="/files/{file}">{file}</a>'.encode()
 
     def publish_module(self, name, version, code, **manifest):
-        file = f"/files/{name}-{version}.tgz"
+        file = f"/npm/{name}/-/{name}-{version}.tgz"  # npm 12 takes no tarball from outside the registry's path
         self.pages[file] = _tarball("package", module_files(name, version, code, **manifest))
         versions = self._modules.setdefault(name, {})
         versions[version] = {"name": name, "version": version, "dist": {"tarball": self.url + file}, **manifest}

@@ -34,6 +34,14 @@ def judge(record, spec=SPEC):
         ("python3.12 -u -m notes.cli x", Command("python", ("-u", "-m", "notes.cli", "x"))),
         ("node node_modules/notes/cli.js", Command("node", ("node_modules/notes/cli.js",))),
         ("npx -y @acme/notes@latest .", Command("@acme/notes", (".",), is_fetched=True)),
+        *(
+            (f"{launcher} --stdio", Command("notes", ("--stdio",), is_fetched=True))
+            for launcher in (
+                *("pnpx notes", "npm exec notes --", "npm x --yes -- notes", "pnpm --silent dlx notes", "bun x notes"),
+                *("npx -p @acme/notes notes", "bunx --bun notes", "uvx --python 3.12 notes", "uvx -p 3.12 notes"),
+                *("pipx run --spec 'notes>=1,<2' notes", "uv -q tool run notes", "uv run --with notes notes"),
+            )
+        ),
         ("uvx --from=notes[a,b] serve", Command("serve", (), ("a", "b"), is_fetched=True)),
     ],
 )

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pytest
 from package import projects
 from package.projects import NODE_SERVER, NODE_SHAPES, contents, node_config, node_module, package_json, under
 
@@ -38,6 +39,15 @@ def test_import_that_only_the_flat_layout_satisfies_is_a_warning(node_project, r
     done = check({"package.json": package_json(dependencies={"kit": "1"})})
     assert (done.code, done.rules) == (0, [])
     assert "The package imports shapes, which it does not declare" in done.out
+
+
+@pytest.mark.parametrize("code", ["require('./made.js')", ""], ids=["needed", "needless"])
+def test_install_script_of_a_dependency_is_tried_both_ways(node_project, registry, check, code):
+    script = {"postinstall": "node -e \"fs.writeFileSync('made.js', '')\""}
+    registry.publish_module("shapes", "1.0.1", f"{code};{NODE_SHAPES}", scripts=script)
+    done = check()
+    assert (done.code, done.rules) == (0, [])
+    assert ("only where install scripts are run" in done.out) == bool(code)
 
 
 def test_bad_release_of_an_indirect_dependency(node_project, registry, cli):

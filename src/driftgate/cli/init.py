@@ -20,6 +20,7 @@ from driftgate.init.clients import portable
 from driftgate.init.config_text import config_text, ignore_paths_text
 from driftgate.init.detect import guess_recipes
 from driftgate.init.laptop import runs_installed_copy
+from driftgate.init.origin import installed_from
 from driftgate.init.planning import plan, plan_configured
 from driftgate.init.proof import Proof, prove_configured, prove_new
 from driftgate.init.python import can_have_own_environment, foreign_module
@@ -51,7 +52,7 @@ def run(args: argparse.Namespace) -> int:
     for warning in left_to_the_user(checkout, recipes, workflow):
         warn(warning)
     print()
-    for line in next_steps(checkout, workflow, forks=args.forks, commands=args.commands):
+    for line in next_steps(workflow, forks=args.forks, commands=args.commands):
         _announce(line)
     return 0
 
@@ -201,6 +202,7 @@ def _workflow(checkout: Checkout, recipes: list[Recipe]) -> Workflow:
         branch=branch.removeprefix("origin/"),
         install=install_script(recipes, checkout.root),
         on_host=not all(recipe.runs_in_image for recipe in recipes),
+        action=installed_from(checkout.top),
     )
 
 

@@ -37,7 +37,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def run() -> NoReturn:
     prepare_process()
+    _leave_own_environment()
     exit_now(main())
+
+
+def _leave_own_environment() -> None:
+    """`uvx` and pre-commit put driftgate's environment first on the PATH. A server's `python` must be the user's."""
+    is_activated = os.environ.get("VIRTUAL_ENV") == sys.prefix
+    is_from_uvx = "UV" in os.environ and not is_activated
+    is_from_pre_commit = os.path.basename(sys.prefix).startswith("py_env-")
+    first, _, others = os.environ.get("PATH", "").partition(os.pathsep)
+    if (is_from_uvx or is_from_pre_commit) and first == os.path.dirname(sys.executable):
+        os.environ["PATH"] = others
+        if is_activated:
+            del os.environ["VIRTUAL_ENV"]
 
 
 def _parse_and_run(arguments: Sequence[str] | None) -> int:

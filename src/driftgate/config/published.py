@@ -6,38 +6,24 @@ Only the words of the settings are read. What they leave open is taken for the s
 
 import ipaddress
 import re
-import shlex
-from collections.abc import Sequence
-from pathlib import PurePosixPath
 from urllib.parse import urlsplit
 
 from driftgate.contract.spec import ServerSpec
 from driftgate.text import Sentence, say
-
-# Each of these fetches the package that is named after it, and runs it.
-_FETCHERS = (
-    ("uvx",),
-    ("uv", "tool", "run"),
-    ("pipx", "run"),
-    ("npx",),
-    ("npm", "exec"),
-    ("npm", "x"),
-    ("pnpx",),
-    ("pnpm", "dlx"),
-    ("yarn", "dlx"),
-    ("bunx",),
-    ("bun", "x"),
+from driftgate.toolchains.launchers import (
+    PACKAGE_OPTIONS,
+    Launcher,
+    launcher_in,
+    program_name,
+    split_options,
+    without_version,
+    words_of,
 )
+
 # Packages that are fetched only to run the project's code.
 _RUNNERS = re.compile(
     r"tsx|ts-node(-esm|-dev)?|vite-node|jiti|esno|nodemon|node|bun|deno|npm|pnpm|yarn|corepack|nx|turbo|next|wrangler"
     r"|cross-env|dotenv(-cli)?|@dotenvx/dotenvx|python[\d.]*|uv|poetry|pdm|hatch|pipenv|uvicorn|fastmcp|mcp"
-)
-_SOURCE_OPTIONS = ("--from", "--spec", "--package", "-p", "--with", "--with-editable")
-_OPTIONS_WITH_A_VALUE = (
-    *_SOURCE_OPTIONS,
-    *("--python", "--with-requirements", "--index", "--index-url", "--default-index", "--extra-index-url"),
-    *("--registry", "--directory", "--project", "--prefix", "--env-file", "--workspace", "-w", "--extra", "--group"),
 )
 _LOCAL_PATH = re.compile(r"\.|/|file:|\$\{")
 _SOURCE_FILE = re.compile(r"[^:]*\.(py|[cm]?[jt]sx?)(:\w+)?")
@@ -63,7 +49,7 @@ def published_copy(spec: ServerSpec, shared_setup: str | None = None) -> Sentenc
     if not spec.command:
         return _remote_server(spec.url or "")
 
-    words = _without_wrappers(command_words(spec.command))
+    words = _without_wrappers(words_of(spec.command))
     if not words:
         return None
     if words[0] in ("docker", "podman") and "run" in words[1:3]:
@@ -73,21 +59,6 @@ def published_copy(spec: ServerSpec, shared_setup: str | None = None) -> Sentenc
     if package is None:
         return None
     return say("a published copy of {}", _without_credentials(package))
-
-
-def command_words(command: str | Sequence[str] | None) -> list[str]:
-    if not isinstance(command, str):
-        return list(command or ())
-    try:
-        return shlex.split(command)
-    except ValueError:  # starting the server reports the unclosed quote
-        return command.split()
-
-
-def program_name(word: str) -> str:
-    """`npx` for `/usr/bin/npx` and for `npx.cmd`."""
-    name = PurePosixPath(word.replace("\\", "/")).name
-    return re.sub(r"\.(exe|cmd)$", "", name)
 
 
 def _without_wrappers(words: list[str]) -> list[str]:
@@ -104,39 +75,27 @@ def _without_wrappers(words: list[str]) -> list[str]:
         if _BUILDS_AN_IMAGE.search(rest[1]):
             return []
         last_command = rest[1].rpartition("&&")[2]
-        return _without_wrappers(command_words(last_command))
+        return _without_wrappers(words_of(last_command))
     return [program, *rest]
 
 
 def _fetched_package(words: list[str]) -> str | None:
-    for fetcher in _FETCHERS:
-        if tuple(words[: len(fetcher)]) == fetcher:
-            return _package_unless_local(words[len(fetcher) :])
-
-    if words[0] not in ("uv", "deno", "go") or words[1:2] != ["run"]:
+    if launcher := launcher_in(words):
+        return _package_unless_local(launcher)
+    if words[:2] not in (["uv", "run"], ["deno", "run"], ["go", "run"]):
         return None
-    sources, command = _split_options(words[2:])
-    if not command:
-        return None
-    if _REMOTE_CODE.fullmatch(command[0]):
-        return command[0]
-    # `uv run --with NAME NAME` is `uvx NAME` spelled out.
-    if "--with" in words and command[0] in map(_without_version, sources):
-        return _package_unless_local(words[2:])
-    return None
+    return next((word for word in split_options(words[2:]).command[:1] if _REMOTE_CODE.fullmatch(word)), None)
 
 
-def _package_unless_local(arguments: list[str]) -> str | None:
-    sources, command = _split_options(arguments)
-    if not command:
+def _package_unless_local(launcher: Launcher) -> str | None:
+    command = launcher.command
+    if not command or launcher.values_of("--no-install", "--no"):
         return None
-    options = arguments[: len(arguments) - len(command)]
-    if "--no-install" in options or "--no" in options:
-        return None
+    sources = launcher.values_of(*PACKAGE_OPTIONS, "--with", "--with-editable")
     if any(_LOCAL_PATH.match(source) for source in [*sources, command[0]]):
         return None
 
-    package = _without_version(command[0])
+    package = without_version(command[0])
     if _RUNNERS.fullmatch(package):
         # As in `npx pnpm dlx NAME`.
         return _fetched_package(_without_wrappers([package, *command[1:]]))
@@ -144,24 +103,6 @@ def _package_unless_local(arguments: list[str]) -> str | None:
     if any(_SOURCE_FILE.fullmatch(word) for word in command[:2]):
         return None
     return command[0]
-
-
-def _split_options(arguments: list[str]) -> tuple[list[str], list[str]]:
-    """The packages that a launcher's own options name, and the command that follows those options."""
-    sources = []
-    rest = list(arguments)
-    while rest and rest[0].startswith("-"):
-        option, has_value, value = rest.pop(0).partition("=")
-        if option in _OPTIONS_WITH_A_VALUE and not has_value and rest:
-            value = rest.pop(0)
-        if option in _SOURCE_OPTIONS:
-            sources.append(value)
-    return sources, rest
-
-
-def _without_version(package: str) -> str:
-    # A scope's `@` comes first, and starts no version.
-    return package[:1] + re.split(r"[@=<>~\[]", package[1:])[0]
 
 
 def _without_credentials(package: str) -> str:

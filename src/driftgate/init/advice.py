@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from driftgate.init.checkout import Checkout, relative
-from driftgate.init.manifests import read_text
+from driftgate.init.origin import UNKNOWN
 from driftgate.init.recipe import Recipe
-from driftgate.init.workflows import ACTION, Workflow
+from driftgate.init.workflows import Workflow
 from driftgate.text import listing, say
 
 _VARIABLE_WITHOUT_DEFAULT = re.compile(r"\$\{(?!DRIFTGATE_)(\w+)\}")
@@ -31,18 +31,19 @@ def left_to_the_user(checkout: Checkout, recipes: Sequence[Recipe], workflow: Wo
             yield say("{} needs {}. Set that in the {} of the workflow's step.", spec.name, listing(names), "env")
 
 
-def next_steps(checkout: Checkout, workflow: Workflow, *, forks: bool, commands: bool) -> Iterator[str]:
-    owner = ACTION.partition("/")[0]
+def next_steps(workflow: Workflow, *, forks: bool, commands: bool) -> Iterator[str]:
+    steps = [
+        "Commit these files and open a pull request.",
+        f'In the branch\'s protection rules, require the status "{workflow.context}".',
+        "Also require branches to be up to date, or use a merge queue: two safe changes can break together.",
+    ]
+    if workflow.action == UNKNOWN:
+        steps.insert(
+            0, f"In the workflows, replace {UNKNOWN.repository} with the repository that holds driftgate."
+        )
     yield "Next:"
-    yield f"  1. In the workflows, replace {owner} with the owner of the driftgate repository that you use."
-    yield "  2. Commit these files and open a pull request."
-    yield f'  3. In the branch\'s protection rules, require the status "{workflow.context}".'
-    yield "  4. Also require branches to be up to date, or use a merge queue: two safe changes can break together."
-
-    # GitHub disables a scheduled workflow after 60 idle days, and the required check would go with it.
-    kept_workflow = read_text(checkout.top / ".github/workflows" / f"{workflow.slug}.yml")
-    if re.search(r"^\s+schedule:", kept_workflow, re.MULTILINE):
-        yield f"Delete the schedule from {workflow.slug}.yml: {workflow.slug}-drift.yml has it now."
+    for number, step in enumerate(steps, start=1):
+        yield f"  {number}. {step}"
 
     if not forks:
         yield "For pull requests from forks, run this again with --forks."

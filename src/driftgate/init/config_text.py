@@ -26,7 +26,6 @@ def config_text(servers: Sequence[Found], root: Path, ignore_paths: Sequence[str
         for line in _proposals(server, root):
             text += f"    {line}\n"
 
-    text += "require-baseline: true\n"
     if ignore_paths:
         text += "# These differ from one start to the next. No change to them is reported.\n"
         text += ignore_paths_text(ignore_paths)

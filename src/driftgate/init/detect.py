@@ -4,16 +4,18 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from driftgate.config.published import command_words, published_copy
+from driftgate.config.published import published_copy
 from driftgate.contract.items import object_at
 from driftgate.contract.spec import ServerSpec
 from driftgate.init import node, python
 from driftgate.init.checkout import SOURCE_SUFFIXES, Checkout, joined, relative
 from driftgate.init.clients import client_entries
-from driftgate.init.manifests import MANIFESTS, project_name, read_package_json, read_pyproject, read_text, server_name
-from driftgate.init.node_workspace import dependency_names, members
+from driftgate.init.manifests import MANIFESTS, read_text, server_name
 from driftgate.init.planning import plan, project_folder
 from driftgate.init.recipe import Recipe, as_command, program_of
+from driftgate.toolchains.launchers import words_of
+from driftgate.toolchains.manifests import PYPROJECT, manifest_in, node_bins, package_json, project_name, python_scripts
+from driftgate.toolchains.workspaces import node_build_needs, node_workspace
 
 _NOT_THE_PRODUCT = re.compile(r"\..*|_*(examples?|samples?|tests?|e2e|fixtures?|templates?|docs?|vendor|dist|build)_*")
 _USES_MCP = re.compile(r"""modelcontextprotocol|fastmcp|jsonrpc|(from|import) ["']?mcp|mcp_?server""", re.IGNORECASE)
@@ -42,8 +44,8 @@ def guess_recipes(checkout: Checkout) -> dict[Path, list[Recipe]]:
 
 
 def is_workspace(checkout: Checkout, folder: Path) -> bool:
-    has_python_members = bool(object_at(read_pyproject(folder), "tool", "uv", "workspace"))
-    return has_python_members or bool(members(checkout, folder))
+    has_python_members = bool(object_at(manifest_in(folder, PYPROJECT), "tool", "uv", "workspace"))
+    return has_python_members or any(folder in member.parents for member in node_workspace(folder).members)
 
 
 def _start_alike(one: ServerSpec, other: ServerSpec) -> bool:
@@ -60,14 +62,14 @@ def _project_folders(checkout: Checkout) -> list[Path]:
 
     depended_on = set()
     for folder in inner:
-        depended_on.update(dependency_names(folder))
+        depended_on.update(node_build_needs(folder))
 
     folders = []
     # The scripts at the root of a workspace tend to serve its members.
     if not is_workspace(checkout, checkout.root) or _has_mcp_code(checkout, checkout.root, leaving_out=inner):
         folders.append(checkout.root)
     for folder in inner:
-        is_library = project_name(folder) in depended_on and not node.bins(folder)
+        is_library = project_name(folder) in depended_on and not node_bins(folder)
         if not is_library and _has_mcp_code(checkout, folder, leaving_out=[]):
             folders.append(folder)
     return folders
@@ -96,20 +98,20 @@ def _spec_in(checkout: Checkout, folder: Path, command: str) -> ServerSpec:
 
 def _like_published(checkout: Checkout, folder: Path, entries: list[ServerSpec]) -> list[ServerSpec]:
     """An entry that runs this project's published copy still shows the arguments and variables that it needs."""
-    programs = [*python.scripts(folder), *node.bins(folder)]
-    own_names = {*programs, read_package_json(folder).get("name")}
+    programs = [*python_scripts(folder), *node_bins(folder)]
+    own_names = {*programs, package_json(folder).get("name")}
     specs = []
     for entry in entries:
         if not programs or not published_copy(entry):
             continue
-        words = [re.sub(r"(?<=.)(@[\w.^~-]+|==.*)$", "", word) for word in command_words(entry.command)]
+        words = [re.sub(r"(?<=.)(@[\w.^~-]+|==.*)$", "", word) for word in words_of(entry.command)]
         places = [index for index, word in enumerate(words) if word in own_names]
         if not places:
             continue
         program = words[places[-1]]
         if program not in programs:
             program = programs[0]
-        arguments = command_words(entry.command)[places[-1] + 1 :]
+        arguments = words_of(entry.command)[places[-1] + 1 :]
         spec = _spec_in(checkout, folder, as_command([program, *arguments]))
         specs.append(replace(spec, env=entry.env))
     return specs
@@ -118,18 +120,18 @@ def _like_published(checkout: Checkout, folder: Path, entries: list[ServerSpec])
 def _is_own_source(checkout: Checkout, entry: ServerSpec) -> bool:
     if published_copy(entry):
         return False
-    words = command_words(entry.command)
+    words = words_of(entry.command)
     if not words:
         return False
     start = joined(checkout.root, entry.cwd)
     folder = project_folder(checkout, entry)
     if _RUNS_THE_FOLDER.match(" ".join(words)) and start.is_relative_to(checkout.root):
         return True
-    if checkout.has(joined(start, words[0])) or program_of(entry) in node.bins(folder):
+    if checkout.has(joined(start, words[0])) or program_of(entry) in node_bins(folder):
         return True
 
     for previous, word in zip(["", *words], words, strict=False):
-        if word in python.scripts(folder):
+        if word in python_scripts(folder):
             return True
         if previous == "-m" and _is_own_module(folder, word):
             return True

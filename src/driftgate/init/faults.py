@@ -6,7 +6,6 @@ import shlex
 import shutil
 from pathlib import Path
 
-from driftgate.config.published import command_words
 from driftgate.contract.model import Contract
 from driftgate.errors import EvolutionError
 from driftgate.init import python
@@ -16,6 +15,7 @@ from driftgate.init.recipe import Recipe
 from driftgate.init.remedies import MISSING_MODULE, SILENT, was_still_running
 from driftgate.init.trial import Trial
 from driftgate.text import Sentence, listing, say
+from driftgate.toolchains.launchers import words_of
 
 NAME_THE_COMMAND = say("You can name its command: {}.", 'driftgate init --command "python server.py"')
 
@@ -28,7 +28,7 @@ _MADE_BY_SET_UP = re.compile(r"node_modules|\.?venv|__pycache__|.*\.egg-info|dis
 def hidden_need(checkout: Checkout, recipe: Recipe, trial: Trial) -> EvolutionError | None:
     """What the settings name and a clean copy lacks. A server may start without it, and list less."""
     spec = recipe.spec
-    words = command_words(spec.command)
+    words = words_of(spec.command)
     for word in [*words, *spec.env.values()]:
         path = word.rpartition("=")[2]
         here = joined(joined(checkout.root, spec.cwd), path)

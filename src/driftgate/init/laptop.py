@@ -9,16 +9,17 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from driftgate.config.published import command_words
 from driftgate.contract.masking import differing_paths
 from driftgate.contract.model import Contract
 from driftgate.errors import EvolutionError
 from driftgate.init import node, python
 from driftgate.init.checkout import SOURCE_SUFFIXES, Checkout, joined
-from driftgate.init.manifests import project_name, read_text
+from driftgate.init.manifests import read_text
 from driftgate.init.recipe import Recipe, program_of
 from driftgate.init.trial import Progress, in_place
 from driftgate.text import say
+from driftgate.toolchains.launchers import words_of
+from driftgate.toolchains.manifests import project_name, python_scripts
 
 _PACKAGE_SCRIPT = re.compile(r"#!.*\b(python|node)")
 _ORIGIN_OF_PROJECT = """
@@ -67,7 +68,7 @@ def adapted(checkout: Checkout, recipe: Recipe, in_ci: Contract, progress: Progr
 
 def runs_installed_copy(checkout: Checkout, recipe: Recipe) -> bool:
     """Whether, on this machine, the command starts an installed package and not the project's source."""
-    words = command_words(recipe.spec.command)
+    words = words_of(recipe.spec.command)
     if not words or "install" in (recipe.spec.setup or ""):
         return False
     if python.needs_environment(recipe.spec, recipe.folder):
@@ -92,11 +93,11 @@ def installed_requirement(module: str) -> str | None:
 def _project_is_installed_as_a_copy(recipe: Recipe) -> bool:
     """Whether the command's environment has the project, and not as a link to this folder."""
     name = project_name(recipe.folder)
-    program = shutil.which(command_words(recipe.spec.command)[0])
+    program = shutil.which(words_of(recipe.spec.command)[0])
     if name is None or program is None or not python.needs_environment(recipe.spec, recipe.folder):
         return False
 
-    is_own_script = program_of(recipe.spec) in python.scripts(recipe.folder)
+    is_own_script = program_of(recipe.spec) in python_scripts(recipe.folder)
     if not program_of(recipe.spec).startswith("python"):
         # pipx and uv put a link on the PATH. The script's environment is where that leads.
         program = shutil.which("python", path=os.path.dirname(os.path.realpath(program)))

@@ -9,7 +9,7 @@ from typing import Any
 from driftgate.contract.items import object_at
 from driftgate.errors import EvolutionError
 from driftgate.files.disk import read_file
-from driftgate.toolchains.manifests import PACKAGE_JSON, PYPROJECT, decoded, manifest_in
+from driftgate.toolchains.manifests import decoded
 
 PYTHON_MANIFESTS = ("pyproject.toml", "requirements.txt", "setup.py")
 MANIFESTS = (*PYTHON_MANIFESTS, "package.json")
@@ -25,14 +25,6 @@ def read_text(path: Path) -> str:
         return ""
 
 
-def read_pyproject(folder: Path) -> dict[str, Any]:
-    return manifest_in(folder, PYPROJECT)
-
-
-def read_package_json(folder: Path) -> dict[str, Any]:
-    return manifest_in(folder, PACKAGE_JSON)
-
-
 def read_editor_json(path: Path) -> dict[str, Any]:
     """Editors allow comments and trailing commas."""
     text = read_text(path)
@@ -42,14 +34,6 @@ def read_editor_json(path: Path) -> dict[str, Any]:
         return object_at(json.loads(text))
     except (ValueError, RecursionError):
         return {}
-
-
-def project_name(folder: Path) -> str | None:
-    pyproject = read_pyproject(folder)
-    for table in (object_at(pyproject, "project"), object_at(pyproject, "tool", "poetry"), read_package_json(folder)):
-        if isinstance(table.get("name"), str):
-            return str(table["name"])
-    return None
 
 
 def server_name(text: str | None) -> str:

@@ -4,14 +4,16 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from driftgate.config.published import command_words, published_copy
+from driftgate.config.published import published_copy
 from driftgate.contract.items import object_at
 from driftgate.contract.spec import ServerSpec
 from driftgate.init.checkout import Checkout, joined, relative
-from driftgate.init.manifests import likeliest_servers, read_package_json, read_text, speaks_of_mcp
-from driftgate.init.node_workspace import build_order, dependency_names, manager_of, workspace_root
+from driftgate.init.manifests import likeliest_servers, read_text, speaks_of_mcp
 from driftgate.init.recipe import Recipe, Step, program_of, script_lines, with_program
-from driftgate.toolchains.node_managers import Manager
+from driftgate.toolchains.launchers import words_of
+from driftgate.toolchains.manifests import node_bins, package_json
+from driftgate.toolchains.node_managers import Manager, manager_of
+from driftgate.toolchains.workspaces import node_build_needs, node_build_order, node_workspace
 
 _PROGRAMS = ("node", "npm", "npx", "pnpm", "yarn", "bun", "bunx", "tsx", "ts-node")
 _SERVER_FILES = ("server.js", "server.mjs", "index.js", "index.mjs", "src/server.js", "src/index.js")
@@ -21,16 +23,16 @@ _BUILD_SCRIPTS = ("build", "compile")
 _GET_MANAGER = {
     "pnpm": "command -v pnpm || npm install --global corepack",
     "yarn": "command -v yarn || npm install --global corepack",
-    "bun": "command -v bun || npm install --global bun",
-    "bunx": "command -v bun || npm install --global bun",
+    "bun": "command -v bun || npm install --global --allow-scripts=bun bun",
+    "bunx": "command -v bun || npm install --global --allow-scripts=bun bun",
 }
 
 
 def guess_commands(checkout: Checkout, folder: Path) -> list[str]:
     """The likeliest first."""
-    package = read_package_json(folder)
-    manager = manager_of(checkout, folder)
-    commands = likeliest_servers(bins(folder))
+    package = package_json(folder)
+    manager = _manager_of(checkout, folder)
+    commands = likeliest_servers(node_bins(folder))
 
     if isinstance(package.get("main"), str):
         commands.append(_command_for(package["main"], folder, manager))
@@ -45,26 +47,17 @@ def guess_commands(checkout: Checkout, folder: Path) -> list[str]:
     return commands
 
 
-def bins(folder: Path) -> dict[str, str]:
-    """The commands that installing the package provides, each with its file."""
-    package = read_package_json(folder)
-    if isinstance(package.get("bin"), str):
-        unscoped_name = str(package.get("name", "default")).rpartition("/")[2]
-        return {unscoped_name: package["bin"]}
-    return {name: file for name, file in object_at(package, "bin").items() if isinstance(file, str)}
-
-
 def is_node(spec: ServerSpec, folder: Path) -> bool:
-    return program_of(spec) in _PROGRAMS or program_of(spec) in bins(folder)
+    return program_of(spec) in _PROGRAMS or program_of(spec) in node_bins(folder)
 
 
 def from_source(checkout: Checkout, spec: ServerSpec, folder: Path) -> ServerSpec:
     """The command as it must be spelled in a checkout, where nothing is installed globally."""
     program = program_of(spec)
-    manager = manager_of(checkout, folder)
-    if program in bins(folder):
+    manager = _manager_of(checkout, folder)
+    if program in node_bins(folder):
         start = joined(checkout.root, spec.cwd)
-        file = relative(joined(folder, bins(folder)[program]), start)
+        file = relative(joined(folder, node_bins(folder)[program]), start)
         spec = with_program(spec, _command_for(file, start, manager))
     elif program in ("tsx", "ts-node"):
         spec = with_program(spec, f"npx {program}")
@@ -75,12 +68,12 @@ def from_source(checkout: Checkout, spec: ServerSpec, folder: Path) -> ServerSpe
 
 
 def recipe_for(checkout: Checkout, spec: ServerSpec, folder: Path) -> Recipe:
-    workspace = workspace_root(checkout, folder)
-    manager = manager_of(checkout, workspace)
+    workspace = node_workspace(folder).root
+    manager = _manager_of(checkout, workspace)
     recipe = Recipe(spec, folder)
     if program_of(spec) in _GET_MANAGER:
         recipe = replace(recipe, tools=(_GET_MANAGER[program_of(spec)],))
-    if dependency_names(folder) or dependency_names(workspace) or manager.name == "yarn":
+    if node_build_needs(folder) or node_build_needs(workspace) or manager.name == "yarn":
         recipe = replace(recipe, install=(Step(workspace, manager.install),))
 
     # The build is in the config, so that a local check never sees a stale one.
@@ -90,20 +83,24 @@ def recipe_for(checkout: Checkout, spec: ServerSpec, folder: Path) -> Recipe:
 
 
 def is_installed(checkout: Checkout, recipe: Recipe) -> bool:
-    workspace = workspace_root(checkout, recipe.folder)
-    return (workspace / manager_of(checkout, workspace).installed_marker).exists()
+    workspace = node_workspace(recipe.folder).root
+    return (workspace / _manager_of(checkout, workspace).installed_marker).exists()
 
 
 def with_first_install(checkout: Checkout, recipe: Recipe) -> Recipe:
     """A local check installs the dependencies, if it finds none. They go into the project."""
     start = joined(checkout.root, recipe.spec.cwd)
-    workspace = workspace_root(checkout, recipe.folder)
-    marker = relative(workspace / manager_of(checkout, workspace).installed_marker, start)
+    workspace = node_workspace(recipe.folder).root
+    marker = relative(workspace / _manager_of(checkout, workspace).installed_marker, start)
 
     lines = [f"test -e {shlex.quote(marker)} || {line}" for line in script_lines(recipe.install, start)]
     if recipe.spec.setup:
         lines.append(recipe.spec.setup)
     return replace(recipe, spec=replace(recipe.spec, setup="\n".join(lines)))
+
+
+def _manager_of(checkout: Checkout, folder: Path) -> Manager:
+    return manager_of(node_workspace(folder).root, checkout.has)
 
 
 def _command_for(file: str, folder: Path, manager: Manager) -> str:
@@ -129,8 +126,8 @@ def _start_script(manager: Manager) -> str:
 
 
 def _build_steps(checkout: Checkout, spec: ServerSpec, folder: Path, manager: Manager) -> list[Step]:
-    projects = build_order(checkout, folder)
-    runs_typescript = any(word.endswith((".ts", ".mts")) for word in command_words(spec.command))
+    projects = node_build_order(folder)
+    runs_typescript = any(word.endswith((".ts", ".mts")) for word in words_of(spec.command))
     if runs_typescript:
         projects.remove(folder)
 
@@ -142,14 +139,14 @@ def _build_steps(checkout: Checkout, spec: ServerSpec, folder: Path, manager: Ma
         return steps
 
     # Some workspaces build all their packages from the root.
-    workspace = workspace_root(checkout, folder)
+    workspace = node_workspace(folder).root
     if script := _build_script(workspace):
         return [Step(workspace, f"{manager.program} run {script}")]
     return steps
 
 
 def _build_script(folder: Path) -> str | None:
-    scripts = object_at(read_package_json(folder), "scripts")
+    scripts = object_at(package_json(folder), "scripts")
     for name in _BUILD_SCRIPTS:
         if name in scripts:
             return name

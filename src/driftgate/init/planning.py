@@ -4,12 +4,14 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from driftgate.config.published import command_words, published_copy
+from driftgate.config.published import published_copy
 from driftgate.contract.spec import ServerSpec
 from driftgate.init import node, python
 from driftgate.init.checkout import SOURCE_SUFFIXES, Checkout, joined
-from driftgate.init.manifests import MANIFESTS, likeliest_servers, project_name, read_package_json
+from driftgate.init.manifests import MANIFESTS, likeliest_servers
 from driftgate.init.recipe import Recipe, as_command, program_of, with_program
+from driftgate.toolchains.launchers import words_of
+from driftgate.toolchains.manifests import node_bins, package_json, project_name, python_scripts
 
 _FOLDER_OPTIONS = ("--directory", "--project", "--prefix", "--cwd", "--dir", "-C", "--workspace", "-w")
 _MEMBER_OPTIONS = ("--package", "--filter", "--workspace", "-w", "workspace")
@@ -23,7 +25,7 @@ def plan(checkout: Checkout, spec: ServerSpec) -> Recipe:
         return _as_it_is(checkout, spec)
 
     folder = project_folder(checkout, spec)
-    if _IN_A_LOCAL_ENVIRONMENT.fullmatch(command_words(spec.command)[0]):
+    if _IN_A_LOCAL_ENVIRONMENT.fullmatch(words_of(spec.command)[0]):
         spec = with_program(spec, program_of(spec))
     package = _package_command(spec, folder)
 
@@ -56,7 +58,7 @@ def project_folder(checkout: Checkout, spec: ServerSpec) -> Path:
 def _place_of_code(checkout: Checkout, spec: ServerSpec) -> Path:
     place = joined(checkout.root, spec.cwd)
     words = []
-    for word in command_words(spec.command):
+    for word in words_of(spec.command):
         words += word.split("=", 1)
 
     for previous, word in zip(["", *words], words, strict=False):
@@ -96,12 +98,12 @@ def _recipe_for(checkout: Checkout, spec: ServerSpec, folder: Path) -> Recipe:
 
 def _package_command(spec: ServerSpec, folder: Path) -> str | None:
     """The server's command as its users type it, if the project has an entry point."""
-    bins = node.bins(folder)
-    if read_package_json(folder).get("private") is True:
+    bins = node_bins(folder)
+    if package_json(folder).get("private") is True:
         bins = {}
-    scripts = python.scripts(folder)
+    scripts = python_scripts(folder)
 
-    words = command_words(spec.command)
+    words = words_of(spec.command)
     for index, word in enumerate(words):
         arguments = words[index + 1 :]
         if (word in scripts or word in bins) and word not in arguments:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from driftgate.config.published import command_words
 from driftgate.contract.masking import differing_paths, mask
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation
@@ -15,6 +14,7 @@ from driftgate.init.recipe import Recipe
 from driftgate.init.search import Found, Search
 from driftgate.init.trial import CI_TIME_ZONE, Trial
 from driftgate.text import listing, say
+from driftgate.toolchains.launchers import words_of
 
 _FAR_TIME_ZONE = "Asia/Tokyo"
 
@@ -91,7 +91,7 @@ def _with_doubts(search: Search, recipe: Recipe, contract: Contract) -> Recipe:
         )
         recipe = recipe.with_warning(warning)
 
-    for word in command_words(recipe.spec.command):
+    for word in words_of(recipe.spec.command):
         if os.path.isabs(word) and os.path.isfile(word):
             recipe = recipe.with_warning(say("The command names {}, which CI may not have.", word))
 

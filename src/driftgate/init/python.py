@@ -7,14 +7,18 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from driftgate.config.published import command_words, program_name
 from driftgate.contract.items import object_at
 from driftgate.contract.spec import ServerSpec
 from driftgate.init.checkout import Checkout, joined, relative
-from driftgate.init.manifests import likeliest_servers, read_pyproject, read_text, speaks_of_mcp
+from driftgate.init.manifests import likeliest_servers, read_text, speaks_of_mcp
 from driftgate.init.recipe import Recipe, Step, as_command, program_of, script_lines, with_program
-from driftgate.observe.package.command import is_interpreter
-from driftgate.toolchains.manifests import strings
+from driftgate.toolchains.launchers import is_interpreter, program_name, words_of
+from driftgate.toolchains.manifests import (
+    PYPROJECT,
+    manifest_in,
+    python_scripts,
+    strings,
+)
 from driftgate.toolchains.workspaces import python_workspace
 
 # Packers and linters skip any folder that is named .venv.
@@ -28,7 +32,7 @@ _GET_POETRY = "command -v poetry || uv tool install poetry"
 
 def guess_commands(checkout: Checkout, folder: Path) -> list[str]:
     """The likeliest first."""
-    commands = likeliest_servers(scripts(folder))
+    commands = likeliest_servers(python_scripts(folder))
     python = _interpreter()
 
     for file in _matching(checkout, folder, ("src/*/__main__.py", "*/__main__.py")):
@@ -47,12 +51,6 @@ def guess_commands(checkout: Checkout, folder: Path) -> list[str]:
     return commands
 
 
-def scripts(folder: Path) -> list[str]:
-    """The commands that installing the project provides."""
-    pyproject = read_pyproject(folder)
-    return [*object_at(pyproject, "project", "scripts"), *object_at(pyproject, "tool", "poetry", "scripts")]
-
-
 def is_python(spec: ServerSpec, folder: Path) -> bool:
     return program_of(spec) in ("uv", "uvx", "poetry") or needs_environment(spec, folder)
 
@@ -60,12 +58,12 @@ def is_python(spec: ServerSpec, folder: Path) -> bool:
 def needs_environment(spec: ServerSpec, folder: Path) -> bool:
     """Whether the command runs in whichever Python environment is active."""
     program = program_of(spec)
-    return is_interpreter(program) or program in _LAUNCHERS or program in scripts(folder)
+    return is_interpreter(program) or program in _LAUNCHERS or program in python_scripts(folder)
 
 
 def foreign_module(checkout: Checkout, spec: ServerSpec) -> str | None:
     """The NAME of `python -m NAME`, if that is neither the project's code nor a launcher for it."""
-    words = command_words(spec.command)
+    words = words_of(spec.command)
     if "-m" not in words[:-1] or any(".py" in word or ":" in word for word in words):
         return None
     index = words.index("-m")
@@ -80,14 +78,14 @@ def foreign_module(checkout: Checkout, spec: ServerSpec) -> str | None:
 
 def through_uv(checkout: Checkout, spec: ServerSpec, folder: Path) -> ServerSpec:
     """In a project that uv manages, `uv run` gives the locked versions, and the source of its siblings."""
-    is_bare = command_words(spec.command)[0] == program_of(spec)
+    is_bare = words_of(spec.command)[0] == program_of(spec)
     if not is_bare or not needs_environment(spec, folder) or not shutil.which("uv"):
         return spec
 
     words = ["uv", "run"]
     if _uv_lock(checkout, folder):
         words.append("--locked")
-    elif not object_at(read_pyproject(folder), "tool", "uv", "sources"):
+    elif not object_at(manifest_in(folder, PYPROJECT), "tool", "uv", "sources"):
         return spec
     start = joined(checkout.root, spec.cwd)
     if not start.is_relative_to(folder):
@@ -138,7 +136,7 @@ def with_own_environment(recipe: Recipe, start: Path) -> Recipe:
     ]
     spec = recipe.spec
     if _is_poetry_run(spec):
-        spec = replace(spec, command=as_command(command_words(spec.command)[2:]))
+        spec = replace(spec, command=as_command(words_of(spec.command)[2:]))
     if is_interpreter(program_of(spec)):
         spec = with_program(spec, f"{OWN_ENVIRONMENT}/bin/python")
     else:
@@ -147,7 +145,7 @@ def with_own_environment(recipe: Recipe, start: Path) -> Recipe:
 
 
 def _is_poetry_run(spec: ServerSpec) -> bool:
-    return command_words(spec.command)[:2] == ["poetry", "run"]
+    return words_of(spec.command)[:2] == ["poetry", "run"]
 
 
 def _interpreter() -> str:
@@ -174,7 +172,7 @@ def _uv_lock(checkout: Checkout, folder: Path) -> bool:
 
 def _uv_install(checkout: Checkout, spec: ServerSpec, folder: Path) -> tuple[Step, ...]:
     """`uv run` would install too, but within the server's time to start."""
-    words = command_words(spec.command)
+    words = words_of(spec.command)
     if not checkout.has(folder / "pyproject.toml") or "--script" in words or "--no-project" in words:
         return ()
     if not _uv_lock(checkout, folder):
@@ -185,8 +183,8 @@ def _uv_install(checkout: Checkout, spec: ServerSpec, folder: Path) -> tuple[Ste
 
 
 def _pip_install(checkout: Checkout, spec: ServerSpec, folder: Path) -> tuple[Step, ...]:
-    pyproject = read_pyproject(folder)
-    is_package = "build-system" in pyproject or bool(scripts(folder)) or checkout.has(folder / "setup.py")
+    pyproject = manifest_in(folder, PYPROJECT)
+    is_package = "build-system" in pyproject or bool(python_scripts(folder)) or checkout.has(folder / "setup.py")
     # Editable, so that the server is the source and not a copy of it.
     itself = "-e ."
     if extra := _server_extra(folder):
@@ -211,7 +209,7 @@ def _pip_install(checkout: Checkout, spec: ServerSpec, folder: Path) -> tuple[St
 
 def _server_extra(folder: Path) -> str | None:
     """The extra that brings the MCP SDK, in a library whose server is optional."""
-    project = object_at(read_pyproject(folder), "project")
+    project = object_at(manifest_in(folder, PYPROJECT), "project")
     if _has_sdk(project.get("dependencies")):
         return None
     extras = object_at(project, "optional-dependencies")

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from driftgate.config.published import command_words, program_name
 from driftgate.contract.spec import ServerSpec
 from driftgate.init.checkout import relative
+from driftgate.toolchains.launchers import program_name, words_of
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def script_lines(steps: Iterable[Step], start: Path) -> list[str]:
 
 
 def program_of(spec: ServerSpec) -> str:
-    words = command_words(spec.command)
+    words = words_of(spec.command)
     if not words:
         return ""
     return program_name(words[0])
@@ -65,7 +65,7 @@ def program_of(spec: ServerSpec) -> str:
 
 def with_program(spec: ServerSpec, program: str) -> ServerSpec:
     """The server with other words in place of its command's first."""
-    arguments = command_words(spec.command)[1:]
+    arguments = words_of(spec.command)[1:]
     return replace(spec, command=f"{program} {as_command(arguments)}".strip())
 
 

@@ -9,10 +9,10 @@ from driftgate.init import python
 from driftgate.init.checkout import Checkout, joined
 from driftgate.init.clients import dummy_variable
 from driftgate.init.laptop import installed_requirement
-from driftgate.init.node import bins
 from driftgate.init.recipe import Recipe, Step
 from driftgate.launch.redaction import names_a_secret
 from driftgate.text import listing, say
+from driftgate.toolchains.manifests import node_bins
 
 # The server ran, and gave no answer on stdio.
 SILENT = ("TIMEOUT", "SERVER_EXITED")
@@ -50,7 +50,7 @@ def _with_stale_lock(recipe: Recipe, error: EvolutionError) -> Recipe | None:
 
 def _without_build(checkout: Checkout, recipe: Recipe) -> Recipe | None:
     """For a project that holds only built files. With any source beside them, they could go stale unseen."""
-    entries = [joined(recipe.folder, file) for file in bins(recipe.folder).values()]
+    entries = [joined(recipe.folder, file) for file in node_bins(recipe.folder).values()]
     if not recipe.spec.setup or not entries or not checkout.has(entries[0]) or entries[0].parent == recipe.folder:
         return None
 

@@ -6,11 +6,8 @@ from typing import NamedTuple
 import jinja2
 import yaml
 
+from driftgate.init.origin import Origin
 from driftgate.report.templates import template_text
-
-# The project has no public address yet.
-ACTION = "YOUR-ORG/driftgate"
-VERSION = "v0"
 
 
 class Workflow(NamedTuple):
@@ -18,6 +15,7 @@ class Workflow(NamedTuple):
     branch: str
     install: str | None
     on_host: bool
+    action: Origin
 
     @property
     def slug(self) -> str:
@@ -41,7 +39,7 @@ def workflow_files(workflow: Workflow, *, forks: bool, commands: bool = False) -
     files = {}
     for suffix in suffixes:
         template = environment.get_template(f"workflow{suffix}.yml.j2")
-        text = template.render(workflow=workflow, action=ACTION, version=VERSION)
+        text = template.render(workflow=workflow, action=workflow.action.repository, version=workflow.action.revision)
         files[f".github/workflows/{workflow.slug}{suffix}.yml"] = text
     return files
 

@@ -58,6 +58,34 @@ def parse_manifest(name: str, data: bytes | None) -> Item:
         return {}
 
 
+def project_name(folder: Path) -> str | None:
+    """What the project calls itself, in whichever manifest it has."""
+    pyproject = manifest_in(folder, PYPROJECT)
+    for table in (object_at(pyproject, "project"), object_at(pyproject, "tool", "poetry"), package_json(folder)):
+        if isinstance(table.get("name"), str):
+            return str(table["name"])
+    return None
+
+
+def python_scripts(folder: Path) -> list[str]:
+    """The commands that installing a Python project provides."""
+    pyproject = manifest_in(folder, PYPROJECT)
+    return [*object_at(pyproject, "project", "scripts"), *object_at(pyproject, "tool", "poetry", "scripts")]
+
+
+def node_bins(folder: Path) -> dict[str, str]:
+    """The commands that installing a Node package provides, each with its file."""
+    package = package_json(folder)
+    bins = object_at(package, "bin")
+    if isinstance(package.get("bin"), str):
+        bins = {str(package.get("name", "default")): package["bin"]}
+    return {name.rpartition("/")[2]: file for name, file in bins.items() if isinstance(file, str)}
+
+
+def package_json(folder: Path) -> Item:
+    return manifest_in(folder, PACKAGE_JSON)
+
+
 def strings(value: Any) -> list[str]:
     """A list's strings, or a lone string as a list."""
     if isinstance(value, str):

@@ -77,6 +77,9 @@ def manager_of(workspace: Path, has: Callable[[Path], bool] = Path.exists) -> Ma
 
 def _through_npx(npx: str, name: str, version: str, is_locked: bool) -> Manager:
     """Unlike corepack, npx puts the manager on the PATH, where a project's scripts expect it."""
+    # These get their executable from an install script, which npm 12 runs only if it is told to.
+    if name == "bun" or (name == "pnpm" and not re.match(r"(\d|10)\b", version)):
+        npx += f" --allow-scripts={name}"
     program = f"{npx} {name}@{version}"
     if is_locked:
         return Manager(name, program, f"{program} install --frozen-lockfile")

@@ -15,6 +15,8 @@ from driftgate.toolchains.manifests import (
     PNPM_WORKSPACE,
     PYPROJECT,
     manifest_in,
+    package_json,
+    project_name,
     requirements,
     strings,
 )
@@ -56,9 +58,7 @@ def repository_of(folder: Path) -> Path | None:
 
 
 def python_name(folder: Path) -> str:
-    manifest = manifest_in(folder, PYPROJECT)
-    name = object_at(manifest, "project").get("name") or object_at(manifest, "tool", "poetry").get("name")
-    return canonicalize_name(str(name or folder.name))
+    return canonicalize_name(project_name(folder) or folder.name)
 
 
 def python_project(folder: Path) -> Project:
@@ -101,6 +101,30 @@ def node_needs(manifest: Item) -> Item:
     for section in NODE_DEPENDENCIES:
         needs.update(object_at(manifest, section))
     return needs
+
+
+def node_build_needs(folder: Path) -> list[str]:
+    """The names of all that a project depends on, for running or for building."""
+    package = package_json(folder)
+    return [*node_needs(package), *object_at(package, "devDependencies")]
+
+
+def node_build_order(folder: Path) -> list[Path]:
+    """The project and the siblings that it needs, each after what it depends on."""
+    workspace = node_workspace(folder)
+    siblings = {project_name(member): member for member in workspace.members if member != workspace.root}
+    order = []
+    seen = set()
+
+    def visit(project: Path) -> None:
+        seen.add(project)
+        for name in node_build_needs(project):
+            if name in siblings and siblings[name] not in seen:
+                visit(siblings[name])
+        order.append(project)
+
+    visit(folder)
+    return order
 
 
 def _python_needs(folder: Path) -> list[str]:

@@ -8,18 +8,19 @@ from driftgate.contract.spec import ServerSpec
 from driftgate.errors import EvolutionError
 from driftgate.launch.prepare import command_words
 from driftgate.text import say
+from driftgate.toolchains.launchers import PACKAGE_OPTIONS, Launcher, is_interpreter, launcher_in
 
-# These would fetch the published package. The name that follows is looked up in our own install instead.
-_FETCHERS = (("uvx",), ("uv", "tool", "run"), ("pipx", "run"), ("npx",), ("bunx",), ("pnpm", "dlx"), ("yarn", "dlx"))
-_SILENT_OPTIONS = ("-y", "--yes", "-q", "--quiet")
-_PACKAGE_OPTIONS = ("--from", "--spec", "--package")
+# A launcher's options that add no code, and so mean the same for our install as for the published package.
+_NEUTRAL_OPTIONS = re.compile(
+    r"--(yes|quiet|silent|loglevel|python|(no-)?managed-python|isolated|no-project|refresh(-package)?|no-cache|bun"
+    r"|prefer-(on|off)line|no-progress|native-tls|system-certs|allow-(scripts|build))"
+)
 # These run whatever they are given, so they could start the checkout.
 _RUNNERS = ("uv", "poetry", "pdm", "hatch", "npm", "pnpm", "yarn", "bun", "deno", "docker", "sh", "bash", "cmd", "env")
-_PYTHON = re.compile(r"python[\d.]*")
 _PYTHON_MODULE = re.compile(r"(-[A-Za-z]+ )*-m [\w.]+( |$)")
 _NODE_SCRIPT = re.compile(r"(--[\w=-]+ )*(\./)?node_modules/(?!\S*\.\.)\S+( |$)")
 _PLAIN_NAME = re.compile(r"\w[\w.+-]*")
-_REQUIREMENT = re.compile(r"(?P<name>(@[\w.-]+/)?\w[\w.-]*)(\[(?P<extras>[\w, .-]*)\])?((@|==)[\w.^~-]+)?")
+_REQUIREMENT = re.compile(r"(?P<name>(@[\w.-]+/)?\w[\w.-]*)(\[(?P<extras>[\w, .-]*)\])?([@=<>~!][\w.^~*,<>=!-]+)?")
 
 
 @dataclass(frozen=True)
@@ -46,9 +47,9 @@ class Command:
 
 def read_command(spec: ServerSpec) -> Command:
     words = command_words(spec.package) or [""]
-    for fetcher in _FETCHERS:
-        if tuple(words[: len(fetcher)]) == fetcher:
-            return _fetched(words[len(fetcher) :], spec)
+    # A launcher would fetch the published package. What it names is looked up in our own install instead.
+    if launcher := launcher_in(words):
+        return _fetched(launcher, spec)
 
     program, *arguments = words
     if is_interpreter(program):
@@ -66,10 +67,6 @@ def command_fault(spec: ServerSpec) -> EvolutionError | None:
     return None
 
 
-def is_interpreter(program: str) -> bool:
-    return _PYTHON.fullmatch(program) is not None
-
-
 def _comes_from_the_install(program: str, arguments: str) -> bool:
     if program == "python":
         return _PYTHON_MODULE.match(arguments) is not None
@@ -78,23 +75,19 @@ def _comes_from_the_install(program: str, arguments: str) -> bool:
     return _PLAIN_NAME.fullmatch(program) is not None and program not in _RUNNERS
 
 
-def _fetched(words: list[str], spec: ServerSpec) -> Command:
-    package = None
-    while words and words[0].startswith("-"):
-        option, _, value = words.pop(0).partition("=")
-        if option in _PACKAGE_OPTIONS and words:
-            package = value or words.pop(0)
-        elif option not in _SILENT_OPTIONS:
-            raise _unfit(spec)
-    if not words:
+def _fetched(launcher: Launcher, spec: ServerSpec) -> Command:
+    words = launcher.command
+    packages = launcher.values_of(*PACKAGE_OPTIONS)
+    others = [name for name, _ in launcher.options if name not in PACKAGE_OPTIONS]
+    if not words or len(packages) > 1 or not all(map(_NEUTRAL_OPTIONS.fullmatch, others)):
         raise _unfit(spec)
 
     program = _REQUIREMENT.fullmatch(words[0])
-    requirement = _REQUIREMENT.fullmatch(package or words[0])
-    if program is None or requirement is None or program["name"] in ("python", "node"):
+    requirement = _REQUIREMENT.fullmatch((packages or words)[0])
+    if program is None or requirement is None or program["name"] in ("python", "node", *_RUNNERS):
         raise _unfit(spec)
     extras = re.findall(r"[\w.-]+", requirement["extras"] or "")
-    return Command(program["name"], tuple(words[1:]), tuple(extras), is_fetched=True)
+    return Command(program["name"], words[1:], tuple(extras), is_fetched=True)
 
 
 def _unfit(spec: ServerSpec) -> EvolutionError:

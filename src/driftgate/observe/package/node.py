@@ -12,7 +12,7 @@ from driftgate.observe.package.bench import Bench
 from driftgate.observe.package.command import Command
 from driftgate.observe.package.ecosystem import Install, Versions
 from driftgate.observe.package.record import Blocked, Failed, Fault
-from driftgate.toolchains.manifests import PACKAGE_JSON, manifest_in
+from driftgate.toolchains.manifests import PACKAGE_JSON, manifest_in, node_bins
 from driftgate.toolchains.node_managers import manager_of
 
 _QUIET = {
@@ -22,6 +22,8 @@ _QUIET = {
     "NPM_CONFIG_FETCH_RETRY_MINTIMEOUT": "250",
     "NPM_CONFIG_FETCH_RETRY_MAXTIMEOUT": "1000",
 }
+# npm 12 blocks install scripts, and earlier versions run them. A trial tries both ways, whichever npm it has.
+_RUN_SCRIPTS = {"NPM_CONFIG_DANGEROUSLY_ALLOW_ALL_SCRIPTS": "true"}
 # A package in a private registry has users who know that registry. No other setting of the project reaches them.
 _REGISTRY_SETTING = re.compile(r"^[ \t]*(?:(?:@[\w.-]+:)?registry[ \t]*=|//).*", re.MULTILINE)
 
@@ -33,6 +35,7 @@ class Node:
         self._name = str(self._manifest.get("name"))
         self._manager = manager_of(bench.project.workspace)
         self._tarballs: list[Path] = []
+        self._has_install_scripts = False
 
     def folders_to_copy(self) -> list[Path]:
         return [self.bench.project.workspace]
@@ -61,8 +64,7 @@ class Node:
         return self._install(pins)
 
     def install_without_scripts(self, pins: Versions) -> Install | None:
-        scripts = object_at(self._manifest, "scripts")
-        if not any(name in scripts for name in ("preinstall", "install", "postinstall")):
+        if not self._has_install_scripts:
             return None
         return self._install(pins, "--ignore-scripts")
 
@@ -142,16 +144,17 @@ class Node:
             # From the user's cache, npm would answer with yesterday's versions when the registry is down.
             argv += ["--cache", str(self.bench.root / "npm-cache")]
         folder = self._new_project(pins)
-        self.bench.require("install", self.bench.run([*argv, *self._tarballs], folder, _QUIET))
+        self.bench.require("install", self.bench.run([*argv, *self._tarballs], folder, _QUIET | _RUN_SCRIPTS))
+        self._has_install_scripts = node_modules.has_install_scripts(folder)
         return Install(folder, folder / "node_modules" / ".bin")
 
     def _command_name(self, command: Command) -> str:
         """`npx NAME` runs the package's only command, or the one that is named like it."""
         if not command.is_fetched or command.program != self._name:
             return command.program
-        commands = object_at(self._manifest, "bin")
-        if len(set(map(str, commands.values()))) == 1:
-            return next(iter(commands)).rpartition("/")[2]
+        commands = node_bins(self.bench.project.folder)
+        if len(set(commands.values())) == 1:
+            return next(iter(commands))
         return self._name.rpartition("/")[2]
 
     def _tool(self, name: str) -> str:

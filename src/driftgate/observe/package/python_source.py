@@ -11,8 +11,8 @@ from packaging.utils import canonicalize_name
 from driftgate.contract.items import object_at
 from driftgate.launch.commands import Finished
 from driftgate.observe.package.bench import Bench
-from driftgate.observe.package.command import is_interpreter
 from driftgate.observe.package.ecosystem import Versions
+from driftgate.toolchains.launchers import is_interpreter
 
 COMMANDS_FOLDER = "Scripts" if os.name == "nt" else "bin"
 
