@@ -38,9 +38,7 @@ def next_steps(workflow: Workflow, *, forks: bool, commands: bool) -> Iterator[s
         "Also require branches to be up to date, or use a merge queue: two safe changes can break together.",
     ]
     if workflow.action == UNKNOWN:
-        steps.insert(
-            0, f"In the workflows, replace {UNKNOWN.repository} with the repository that holds driftgate."
-        )
+        steps.insert(0, f"In the workflows, replace {UNKNOWN.repository} with the repository that holds driftgate.")
     yield "Next:"
     for number, step in enumerate(steps, start=1):
         yield f"  {number}. {step}"
