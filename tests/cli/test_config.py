@@ -155,3 +155,8 @@ def test_mistake_in_a_call_names_the_cause(text, words):
     with pytest.raises(EvolutionError) as caught:
         calls_of(text)
     assert words in str(caught.value)
+
+
+def test_client_capabilities_have_their_json_types():
+    config = parse_config(b"servers: {a: {client-capabilities: {x: {on: True, n: 5, s: '5', l: [1], bare: }}}}", "c")
+    assert config.servers["a"].client_capabilities == {"x": {"on": True, "n": 5, "s": "5", "l": [1], "bare": {}}}

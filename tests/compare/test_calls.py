@@ -20,7 +20,7 @@ from driftgate.repository.readers import read_contract
 from driftgate.text import literal
 
 CALL = ListedCall("t", {"limit": 80})
-PLAIN = Redactor({}, {})
+PLAIN = Redactor([], {})
 PNG = {"type": "image", "data": "AAAA", "mimeType": "image/png"}
 
 

@@ -1,9 +1,11 @@
 import json
 
 import pytest
-from servers.running import captured, failure, faulty, listed
+from servers.running import captured, failure, faulty, listed, observed
 
 from driftgate.contract.baseline import serialise
+from driftgate.contract.calls import ListedCall
+from driftgate.init.clients import client_entries
 
 TOKEN = "dummy_0123456789abcdef"
 RUNNER = {"GITHUB_TOKEN": "a", "ACTIONS_RUNTIME_TOKEN": "b", "INPUT_ENV": "c", "GITHUB_ENV": "d", "ALIAS": f"x{TOKEN}"}
@@ -37,7 +39,8 @@ def test_variables_expand(tmp_path):
     ("value", "code", "words"),
     [
         *((f"${{{name}}}", "FORBIDDEN_VARIABLE", name) for name in RUNNER),
-        ("${gh_token:-x}", "FORBIDDEN_VARIABLE", "gh_token"),
+        ("${gh_token}", "FORBIDDEN_VARIABLE", "gh_token"),
+        ("${ALIAS:-x}", "FORBIDDEN_VARIABLE", "ALIAS"),
         (TOKEN, "FORBIDDEN_VARIABLE", "env.X"),
         ("${MISSING}", "UNSET_VARIABLE", "${MISSING:-dummy}"),
         ("${{ secrets.X }}", "INVALID_CONFIG", "workflow expression"),
@@ -112,3 +115,78 @@ def test_two_machines_give_one_baseline(tmp_path):
     assert baselines[0] == baselines[1]
     assert b"In <root>. Or <home>/.cache, not <home>/project2." in baselines[0]
     assert b"file://<root>/notes" in baselines[0]
+
+
+def test_a_runner_s_variable_with_a_default_gives_the_default(tmp_path):
+    env = self_report(tmp_path, environ=RUNNER, env={"GITHUB_TOKEN": "${GITHUB_TOKEN:-dummy}"})["env"]
+    assert env["GITHUB_TOKEN"] == "dummy"
+
+
+WORD = "dummy-Pa55"
+HIDING_PLACES = [
+    [f"postgresql://app:{WORD}@localhost/notes"],
+    [f"--db=redis://:p@{WORD}@localhost"],
+    ["--password", WORD],
+    ["-token", WORD],
+    [f"--token=SG.{WORD}.f2e1"],
+    ["-e", f"API_KEY={WORD}"],
+    ["--header", f"Authorization: Bearer {WORD}"],
+    [f"--header=X-Api-Key:{WORD}"],
+    [f"https://example.com/mcp?a=1&apiKey={WORD}"],
+    [f"https://example.com/hooks/{WORD}0123456789ab/mcp"],
+    [f"Server=db;User Id=app;Pwd={WORD};"],
+    ["--config", json.dumps({"accessKey": WORD})],
+    ["-c", f"serve --secret {WORD} --quiet"],
+    [f"eyJ{WORD}.eyJzdWIiOiIxMjM0NTY3.SflKxwRJSMeKKF2QT4"],
+]
+
+
+@pytest.mark.parametrize("arguments", HIDING_PLACES, ids=" ".join)
+def test_a_secret_in_a_command_reaches_no_log_and_no_new_config(tmp_path, arguments):
+    log = failure(tmp_path, ("sh", "-c", 'echo cannot use "$@" >&2', "sh", *arguments)).log
+    assert (log.startswith("cannot use"), "Pa55" in log) == (True, False)
+    copied = str(from_an_editor(tmp_path, arguments).command)
+    assert (":-dummy}" in copied, "Pa55" in copied) == (True, False)
+
+
+def from_an_editor(root, arguments, **env):
+    (root / ".mcp.json").write_text(json.dumps({"mcpServers": {"a": {"command": "x", "args": arguments, "env": env}}}))
+    return client_entries(root)[0]
+
+
+def test_only_the_secret_is_left_out_of_a_new_config(tmp_path):
+    plain = "--auth server.py --no-auth stdio --max-tokens 4096 --key-file id --auth=none @a/server-sequential-thinking"
+    spec = from_an_editor(tmp_path, plain.split(), DB="postgres://app:app@db/app", TOKEN="abc", USE_AUTH="1")
+    assert spec.command == f"x {plain}"
+    assert spec.env == {
+        "DB": "postgres://app:${DB_PASSWORD:-dummy}@db/app",
+        "TOKEN": "${TOKEN:-dummy}",
+        "USE_AUTH": "1",
+    }
+
+
+def test_a_password_in_an_address_that_only_the_server_knew_is_hidden(tmp_path):
+    (tmp_path / "own").write_text(f"db://app:{WORD}@host")
+    assert failure(tmp_path, "sh -c 'cat own >&2'").log == "db://app:[redacted]@host"
+
+
+def test_each_line_of_a_key_is_hidden_on_its_own(tmp_path):
+    key = "-----BEGIN KEY-----\nfirst/line+of/the/key\nsecond/line+of/the/key"
+    assert failure(tmp_path, "sh", setup='echo "$KEY" | sed -n 2p; false', env={"KEY": key}).log == "[redacted]"
+
+
+@pytest.mark.parametrize(
+    ("field", "argument", "value"), [("token", "q", WORD), ("a", "password", WORD), ("a", "q", TOKEN)]
+)
+def test_a_secret_that_one_call_passes_to_the_next_stays_out_of_its_error(tmp_path, field, argument, value):
+    login = {"content": [], "structuredContent": {field: value, "id": "note-seven"}}
+    refusal = {"content": [{"type": "text", "text": f"Bad '{value}' for note-seven"}], "isError": True}
+    listing = {
+        "tools": [{"name": "in"}, {"name": "use"}],
+        "replies": {"in": {"result": login}, "use": {"result": refusal}},
+    }
+    use = ListedCall("use", {argument: f"${{calls.in.{field}}}", "id": "${calls.in.id}"})
+    live = observed(
+        tmp_path, listed(tmp_path, listing), calls=(ListedCall("in", id="in"), use), plan={"probes_revisions": False}
+    )
+    assert live.contract.calls[1].detail == "Bad '[redacted]' for note-seven"

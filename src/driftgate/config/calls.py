@@ -7,15 +7,11 @@ from typing import Any
 from driftgate.config.values import Value, nearest
 from driftgate.contract.call_format import MAX_CALLS
 from driftgate.contract.calls import ListedCall
-from driftgate.files import strict_json
+from driftgate.launch.references import references_in
 from driftgate.text import say
 
 _KEYS = ("id", "tool", "arguments", "expect")
 _ID = re.compile(r"[A-Za-z0-9_-]+")
-_BOOLEANS = {"true": True, "True": True, "TRUE": True, "false": False, "False": False, "FALSE": False}
-# JSON's spelling only. YAML would also read 007, 12:30 and 0x1F as numbers, which nobody expects of an argument.
-_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
-_EARLIER_RESULT = re.compile(r"(?<!\$)\$\{calls\.([^.}]*)")
 
 
 def read_calls(value: Value) -> tuple[ListedCall, ...]:
@@ -47,7 +43,7 @@ def _read_call(entry: Value) -> ListedCall:
         raise entry.error(say("names no {}", "tool"), say("Write it like {}.", "{tool: search, arguments: {q: a}}"))
     arguments = {}
     if "arguments" in members:
-        arguments = _as_json_object(members["arguments"])
+        arguments = {name: member.as_json() for name, member in members["arguments"].members().items()}
     call_id = None
     if "id" in members:
         call_id = members["id"].text()
@@ -59,41 +55,17 @@ def _read_call(entry: Value) -> ListedCall:
 
 def _expectation(value: Value) -> Any:
     if isinstance(value.raw, dict | list):
-        return _as_json(value)
+        return value.as_json()
     if not value.text().strip():
         raise value.unexpected("text that the result contains, or a part of its JSON")
     return value.text()
 
 
 def _check_references(entry: Value, call: ListedCall, earlier_ids: list[str]) -> None:
-    for call_id in _EARLIER_RESULT.findall(json.dumps([call.arguments, call.expect])):
-        if call_id in earlier_ids:
+    for reference in references_in(json.dumps([call.arguments, call.expect], ensure_ascii=False)):
+        if reference.call is None or (call_id := reference.call.split(".")[1]) in earlier_ids:
             continue
         problem = say("uses the result of {}, and no earlier call has that id", call_id)
         if earlier_ids:
             raise entry.error(problem, nearest(call_id, earlier_ids))
         raise entry.error(problem, say("Give an earlier call that {}.", "id"))
-
-
-def _as_json_object(value: Value) -> dict[str, Any]:
-    return {name: _as_json(member) for name, member in value.members().items()}
-
-
-def _as_json(value: Value) -> Any:
-    """The config's scalars are all text. An argument needs its JSON type."""
-    if isinstance(value.raw, dict):
-        return _as_json_object(value)
-    if isinstance(value.raw, list):
-        return [_as_json(item) for item in value.items()]
-    if value.raw is None:
-        return None
-
-    text = value.text()
-    if value.is_unquoted and text in _BOOLEANS:
-        return _BOOLEANS[text]
-    if value.is_unquoted and _NUMBER.fullmatch(text):
-        try:
-            return strict_json.loads(text)
-        except strict_json.UnsafeJson:
-            raise value.unexpected("a smaller number, or text in quotes") from None
-    return text

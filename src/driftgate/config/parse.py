@@ -125,15 +125,15 @@ def _strings(value: Value) -> dict[str, str]:
 
 
 def _capabilities(value: Value) -> dict[str, Any]:
-    """YAML gives us scalars as typed, and a capability's settings are booleans."""
+    """A capability that has no settings may be given by its name alone."""
+    if isinstance(value.raw, list):
+        return {name: {} for name in value.texts()}
 
     def convert(member: Value) -> Any:
         if isinstance(member.raw, dict):
             return _capabilities(member)
-        return {} if member.raw is None else {"true": True, "false": False}.get(str(member.raw), member.raw)
+        return {} if member.raw is None else member.as_json()
 
-    if isinstance(value.raw, list):
-        return {name: {} for name in value.texts()}
     return {name: convert(member) for name, member in value.members().items()}
 
 

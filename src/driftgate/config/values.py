@@ -1,14 +1,18 @@
 """Reading single values of a config, with errors that name the file, the key and what was expected."""
 
+import re
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from driftgate.errors import EvolutionError
+from driftgate.files import strict_json
 from driftgate.files.documents import Unquoted
 from driftgate.text import NO_BREAK_SPACE, RETYPE_THE_SPACE, Sentence, listing, literal, say
 
 MAX_SECONDS = 24 * 60 * 60
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+# JSON's spelling only. YAML would also read 007, 12:30 and 0x1F as numbers, and `no` as false, which nobody expects.
+_JSON_SCALAR = re.compile(r"true|True|TRUE|false|False|FALSE|-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 
 
 class Value(NamedTuple):
@@ -31,9 +35,18 @@ class Value(NamedTuple):
             raise self.unexpected("text")
         return str(self.raw) if isinstance(self.raw, str) else literal(self.raw)
 
-    @property
-    def is_unquoted(self) -> bool:
-        return isinstance(self.raw, Unquoted)
+    def as_json(self) -> Any:
+        """The config's scalars are all text. What is sent to a server needs its JSON type."""
+        if isinstance(self.raw, dict):
+            return {name: member.as_json() for name, member in self.members().items()}
+        if isinstance(self.raw, list):
+            return [item.as_json() for item in self.items()]
+        if not isinstance(self.raw, Unquoted) or not _JSON_SCALAR.fullmatch(self.raw):
+            return None if self.raw is None else self.text()
+        try:
+            return strict_json.loads(self.raw.lower())
+        except strict_json.UnsafeJson:
+            raise self.unexpected("a smaller number, or text in quotes") from None
 
     def boolean(self) -> bool:
         if str(self.raw).lower() not in _BOOLEANS:

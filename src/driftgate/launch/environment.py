@@ -6,9 +6,8 @@ from pathlib import Path
 
 from driftgate.errors import EvolutionError
 from driftgate.launch.host import Host
+from driftgate.launch.references import SCRATCH, WORKFLOW_EXPRESSION, Reference, substituted
 from driftgate.text import Sentence, say
-
-SCRATCH = "DRIFTGATE_SCRATCH"
 
 _ALLOWED_NAMES = """
     PATH HOME USER LOGNAME SHELL TERM TZ LANG LANGUAGE LC_.+ TMPDIR TMP TEMP CI XDG_.+_(HOME|DIR|DIRS)
@@ -33,7 +32,6 @@ _ALLOWED = re.compile("|".join(_ALLOWED_NAMES.split()), re.IGNORECASE)
 _RUNNERS_OWN = re.compile(
     r"(GITHUB|GH)(_ENTERPRISE)?_TOKEN|ACTIONS_.*|INPUT_.*|GITHUB_(ENV|OUTPUT|PATH|STATE|STEP_SUMMARY)", re.IGNORECASE
 )
-_REFERENCE = re.compile(r"\$\$\{|\$\{\{|\$\{([A-Za-z_][A-Za-z0-9_-]*)(?::-([^}]*))?\}")
 
 
 class Expander:
@@ -55,21 +53,23 @@ class Expander:
         return variables
 
     def expand(self, text: str, place: Sentence) -> str:
-        expanded = _REFERENCE.sub(lambda reference: self._value(reference, place), text)
+        expanded = substituted(text, lambda reference: self._value(reference, place))
         if _withheld(self._host, expanded):
             raise _refusal(say("The workflow's own token is in {}, and a server never gets it.", place))
         return expanded
 
-    def _value(self, reference: re.Match[str], place: Sentence) -> str:
-        name, default = reference.groups()
-        if reference[0] == "$${":
-            return "${"
-        if name is None:
+    def _value(self, reference: Reference, place: Sentence) -> str:
+        name, default = reference.variable, reference.default
+        if reference.text == WORKFLOW_EXPRESSION:
             raise EvolutionError(
                 "INVALID_CONFIG",
                 say("There is a workflow expression in {}, and only a workflow file can hold one.", place),
                 suggestion=say("Write {}, and set that variable in the step's {}.", "${NAME}", "env"),
             )
+        if name is None:
+            return reference.text
+        if _RUNNERS_OWN.fullmatch(name) and default is not None:
+            return default  # to a server, such a variable is never set
         if name == SCRATCH and self._scratch is not None:
             return str(self._scratch)
         value = self._variables.get(name)

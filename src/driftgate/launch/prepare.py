@@ -13,7 +13,8 @@ from driftgate.contract.spec import ServerSpec
 from driftgate.errors import EvolutionError
 from driftgate.launch.environment import Expander
 from driftgate.launch.host import Host
-from driftgate.launch.redaction import Redactor, machine_paths, secrets_in
+from driftgate.launch.redaction import Redactor, machine_paths
+from driftgate.launch.secrets import Secret, secrets_in, secrets_in_command
 from driftgate.text import Sentence, listing, say
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
@@ -53,7 +54,15 @@ def prepare(spec: ServerSpec, host: Host, scratch: Path | None = None) -> Launch
 
     _check_address(spec, argv, url)
     _check_headers(headers)
-    secrets = secrets_in(expander.used, env, headers, url, host.withheld, argv[1:])
+    secrets = [Secret(token, "token") for token in host.withheld]
+    secrets += secrets_in_command(argv)
+    for text in (url, spec.setup, spec.before_calls, host.setup):
+        secrets += secrets_in(text or "")
+    for name, value in [*env.items(), *expander.used, *headers.items()]:
+        secrets += secrets_in(value, name)
+    # A workflow can put a secret under any name. In "Bearer TOKEN", the token may be quoted on its own.
+    secrets += [Secret(value) for _, value in [*expander.used, *headers.items()]]
+    secrets += [Secret(value.split()[-1]) for value in headers.values() if value]
     redactor = Redactor(secrets, machine_paths(_labelled_folders(host, scratch)))
     cwd = (host.root / (spec.cwd or "")).absolute()
     return Launch(spec, cwd, argv, url, env, headers, redactor, scratch)

@@ -2,27 +2,20 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qsl, quote, unquote, urlsplit
+from urllib.parse import quote, unquote
 
 from driftgate.contract.model import Contract
 from driftgate.errors import EvolutionError
+from driftgate.launch.secrets import URL_PASSWORD, Secret
+from driftgate.launch.secrets import names_a_secret as names_a_secret
 from driftgate.text import Sentence, shorten, visible
 
 REDACTED = "[redacted]"
 
-_SECRET_NAME = re.compile(
-    r"token|secret|passw|passphrase|credential|cookie|apikey|authorization|connection.?string"
-    r"|(?<![a-z])(key|pass|pat|auth|dsn)(?![a-z])",
-    re.IGNORECASE,
-)
-# Such a variable says where a secret is or how it is used, and is not the secret.
-_ABOUT_A_SECRET = re.compile(r"[_-](file|path|dir|sock|type|mode|method|header|name|limit|enabled)$", re.IGNORECASE)
-_URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
-_FLAG = re.compile(r"^--[\w-]+=")
 _WORD = r"(?:[A-Z]?[a-z]{1,13}|[A-Z]{1,14})"
 _ONE_WORD = re.compile(_WORD)
 _PLAIN_PHRASE = re.compile(rf"{_WORD}(?:[-_ /.,](?:{_WORD}|\d{{1,2}}))*|\d{{1,4}}(?:[-.]\d{{1,4}})+")
@@ -31,47 +24,6 @@ _KEYWORDS = frozenset({"name", "type", "required", "format", "$ref", "$schema", 
 _LOG_LINES = 40
 _LOG_CHARACTERS = 4_000
 _QUOTED_CHARACTERS = 500
-
-
-def secrets_in(
-    expanded: Iterable[tuple[str, str]],
-    env: Mapping[str, str],
-    headers: Mapping[str, str],
-    url: str | None,
-    withheld: Iterable[str],
-    arguments: Iterable[str],
-) -> dict[str, bool]:
-    """Each value to hide, and whether its name says that it is a credential."""
-    credentials = {*withheld, *_passwords_in_urls([*env.values(), url or ""])}
-    others = set()
-    for name, value in [*env.items(), *parse_qsl(urlsplit(url or "").query)]:
-        if names_a_secret(name):
-            credentials.add(value)
-
-    # In "Bearer TOKEN", the token may be quoted on its own.
-    last_words = [(name, value.split()[-1]) for name, value in headers.items() if " " in value]
-    for name, value in [*expanded, *headers.items(), *last_words]:
-        if names_a_secret(name):
-            credentials.add(value)
-        else:
-            others.add(value)
-
-    # A workflow can put a secret under any name, or on the command line.
-    without_flags = [_FLAG.sub("", argument) for argument in arguments]
-    others.update(value for value in [*env.values(), *without_flags] if _looks_generated(value))
-
-    # A log may show one line of a key at a time.
-    for value in credentials | others:
-        if "\n" in value:
-            others.update(line for line in value.splitlines() if len(line) >= 16)
-    return {value.strip(): False for value in others} | {value.strip(): True for value in credentials}
-
-
-def _passwords_in_urls(texts: Iterable[str]) -> Iterator[str]:
-    for text in texts:
-        for password in _URL_PASSWORD.findall(text):
-            yield password
-            yield unquote(password)
 
 
 def machine_paths(folders: Mapping[Path, str]) -> dict[str, str]:
@@ -90,18 +42,31 @@ def machine_paths(folders: Mapping[Path, str]) -> dict[str, str]:
 class Redactor:
     """The more a value looks like ordinary text, the fewer places it is replaced in."""
 
-    def __init__(self, secrets: Mapping[str, bool], paths: Mapping[str, str]) -> None:
-        opaque = {value for value in secrets if len(value) >= 8 and not _PLAIN_PHRASE.fullmatch(value)}
-        credentials = {value for value, is_credential in secrets.items() if is_credential and len(value) >= 4}
-        credentials -= {"true", "false", "none", "null", "True", "False", "None"}
-        distinct = {value for value in credentials if len(value) >= 6 and not _ONE_WORD.fullmatch(value)}
+    def __init__(self, secrets: Iterable[Secret], paths: Mapping[str, str]) -> None:
+        values, self._credentials = _values(secrets)
+        opaque = {value for value in values if len(value) >= 8 and not _PLAIN_PHRASE.fullmatch(value)}
+        distinct = {value for value in self._credentials if len(value) >= 6 and not _ONE_WORD.fullmatch(value)}
         # A media type in a header is no secret, however long.
-        phrases = {value for value in secrets if len(value) >= 15 and "/" not in value}
-        self._credentials = credentials
+        phrases = {value for value in values if len(value) >= 15 and "/" not in value}
+        self._telling = opaque | distinct | phrases
         self._in_keyword = _replacer(opaque, set(), paths)
         self._in_choice = _replacer(opaque | distinct, set(), paths)
-        self._in_text = _replacer(opaque | distinct | phrases, set(), paths)
-        self._in_log = _replacer(opaque | distinct | phrases, credentials, {})
+        self._in_text = _replacer(self._telling, set(), paths)
+        self._learned: set[Secret] = set()
+        self._log_replacer: Callable[[str], str] | None = None
+
+    def learn(self, secrets: Iterable[Secret]) -> None:
+        """Also hide these, which a server handed out, in logs and errors. The listing cannot hold them yet."""
+        self._learned.update(secrets)
+        self._log_replacer = None
+
+    def _in_log(self, text: str) -> str:
+        if self._log_replacer is None:
+            values, credentials = _values(self._learned)
+            anywhere = self._telling | {value for value in values if len(value) >= 8}
+            self._log_replacer = _replacer(anywhere, self._credentials | credentials, {})
+        # A server may also have read an address from a file of its own.
+        return URL_PASSWORD.sub(lambda url: url[0].replace(f":{url[1]}@", f":{REDACTED}@"), self._log_replacer(text))
 
     def contract(self, contract: Contract) -> Contract:
         """The listing without secrets. Calls stay as the maintainer wrote them, or they could not be made again."""
@@ -162,15 +127,16 @@ class Redactor:
         return self._in_text(value)
 
 
-def _looks_generated(value: str) -> bool:
-    if not re.fullmatch(r"[\w+=-]+", value):
-        return False
-    runs = re.findall(r"[A-Za-z0-9]{12,}", value)
-    return any(not run.isalpha() and not run.isdigit() for run in runs)
-
-
-def names_a_secret(name: str) -> bool:
-    return bool(_SECRET_NAME.search(name)) and not _ABOUT_A_SECRET.search(name)
+def _values(secrets: Iterable[Secret]) -> tuple[set[str], set[str]]:
+    """Each text that stands for one of the secrets, and those among them that are surely credentials."""
+    values, credentials = set(), set()
+    for secret in secrets:
+        forms = {secret.value.strip(), unquote(secret.value).strip()}
+        # A log may show one line of a key at a time.
+        values |= forms | {line.strip() for line in secret.value.splitlines() if len(line) >= 16}
+        if secret.name:
+            credentials |= {form for form in forms if len(form) >= 4}
+    return values, credentials
 
 
 def _replacer(anywhere: set[str], as_words: set[str], paths: Mapping[str, str]) -> Callable[[str], str]:

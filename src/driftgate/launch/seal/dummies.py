@@ -4,13 +4,12 @@ import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from urllib.parse import parse_qsl, urlsplit
 
 from driftgate.errors import EvolutionError
 from driftgate.launch.environment import Expander
 from driftgate.launch.host import Host
 from driftgate.launch.prepare import Launch, command_words
-from driftgate.launch.redaction import names_a_secret
+from driftgate.launch.secrets import names_a_secret, secrets_in, secrets_in_command
 from driftgate.text import say
 
 # A shorter value could stand in a request by chance, or in a command for another reason.
@@ -23,7 +22,6 @@ _NEVER_A_SECRET = re.compile(r"|true|false|none|null|yes|no|on|off|0|1|\w+://.*|
 # Servers check the kind of a token by how it begins: `xoxb-`, `ghp_`, `sk-ant-`, `Bearer `.
 _KIND = re.compile(r"(?:(?:Bearer|Basic|Token) )?(?:[A-Za-z]{2,7}[-_](?=.{8})(?:[a-z]{2,4}[-_](?=.{8}))?)?")
 _HEXADECIMAL = re.compile(r"[0-9a-f][0-9a-f-]{15,}")
-_URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/@\s]+)@")
 
 
 def with_dummies(launch: Launch, host: Host) -> tuple[Launch, tuple[str, ...]]:
@@ -68,22 +66,14 @@ def _secrets(launch: Launch, host: Host) -> Iterator[tuple[str, str, str | None]
     expander = Expander(host, launch.scratch)
     for text in (*command_words(spec.command), *spec.env.values(), *spec.headers.values(), spec.url or ""):
         expander.expand(text, say("the config"))
-    flags = [
-        (word.partition("=")[0], word.partition("=")[2] if "=" in word else following)
-        for word, following in zip(launch.argv, (*launch.argv[1:], ""), strict=True)
-        if word.startswith("--") and ("=" in word or not following.startswith("-"))
-    ]
     for name, value in sorted(launch.env.items()):
         if is_credential(name, value):
             yield name, value, _default(spec.env.get(name, ""), launch, host)
-        for password in _URL_PASSWORD.findall(value):
-            yield name, password, None
-    for name, value in (*expander.used, *flags, *parse_qsl(urlsplit(launch.url or "").query)):
+    inside = [secret for text in (*launch.env.values(), launch.url or "") for secret in secrets_in(text)]
+    inside += secrets_in_command(launch.argv)
+    for name, value in (*expander.used, *((secret.name, secret.value) for secret in inside)):
         if is_credential(name, value):
             yield name, value, None
-    for word in launch.argv:
-        for password in _URL_PASSWORD.findall(word):
-            yield "password", password, None
 
 
 def _default(configured: str, launch: Launch, host: Host) -> str | None:

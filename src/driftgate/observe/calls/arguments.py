@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from driftgate.contract.model import Item
-from driftgate.launch.environment import SCRATCH
+from driftgate.launch.references import SCRATCH, Reference, references_in, substituted
+from driftgate.launch.secrets import Secret, secrets_in
 from driftgate.observe.calls.results import json_of
 
-_REFERENCE = re.compile(rf"\$\$\{{|\$\{{({SCRATCH}|calls\.[^}}]*)\}}")
 _INDEX = re.compile(r"[0-9]{1,9}")
 
 
@@ -29,38 +29,41 @@ class Arguments:
     def __init__(self, scratch: Path | None, results: Mapping[str, Item]) -> None:
         self._scratch = scratch
         self._results = results  # by the id of their call
+        self.secrets: set[Secret] = set()  # among the values that were taken from results
 
-    def filled(self, value: Any) -> Any:
+    def filled(self, value: Any, name: str = "") -> Any:
+        """`name` is the key that the value stands under."""
         if isinstance(value, dict):
-            return {key: self.filled(member) for key, member in value.items()}
+            return {key: self.filled(member, key) for key, member in value.items()}
         if isinstance(value, list):
-            return [self.filled(item) for item in value]
+            return [self.filled(item, name) for item in value]
         if not isinstance(value, str):
             return value
         # A reference that stands alone keeps its JSON type.
-        if alone := _REFERENCE.fullmatch(value):
-            return self._value(alone)
-        return _REFERENCE.sub(self._text, value)
+        references = references_in(value)
+        if references and references[0].text == value:
+            return self._value(references[0], name)
+        return substituted(value, lambda reference: _as_text(self._value(reference, name)))
 
-    def _text(self, reference: re.Match[str]) -> str:
-        value = self._value(reference)
-        if isinstance(value, str):
-            return value
-        return json.dumps(value)
-
-    def _value(self, reference: re.Match[str]) -> Any:
-        name = reference[1]
-        if name is None:
-            return "${"
-        if name == SCRATCH:
+    def _value(self, reference: Reference, name: str) -> Any:
+        if reference.variable == SCRATCH:
             return str(self._scratch)
-        _, call_id, *path = name.split(".")
+        if reference.call is None:
+            return reference.text
+        _, call_id, *path = reference.call.split(".")
         for source in json_of(self._results.get(call_id, {})):
             try:
-                return _follow(source, path)
+                value = _follow(source, path)
             except LookupError:
                 continue
-        raise MissingValue(reference[0])
+            text = _as_text(value)
+            self.secrets.update(secrets_in(text, name), secrets_in(text, ".".join(path[-1:])))
+            return value
+        raise MissingValue(reference.text)
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 def _follow(value: Any, path: list[str]) -> Any:

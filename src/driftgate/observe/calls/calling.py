@@ -38,6 +38,7 @@ class Caller:
         self.replies: list[Reply] = []
         self._calls = calls
         self._timeout = launch.spec.timeout
+        self._redactor = launch.redactor
         self._results: dict[str, Item] = {}
         self._arguments = Arguments(launch.scratch, self._results)
 
@@ -68,6 +69,7 @@ class Caller:
             expected = self._arguments.filled(call.expect)
         except MissingValue as missing:
             return Reply(call, {}, detail=say("no earlier result has the value {}", missing.reference))
+        self._redactor.learn(self._arguments.secrets)
 
         try:
             result = await session.call_tool(call.tool, arguments, input_schema)
