@@ -59,3 +59,20 @@ def test_unrelated_server_is_not_sent_the_calls_of_the_one_that_it_replaces(repo
     repo.write(config("other", calls=(), name="issues") | {"calls_server.py": other})
     assert cli("check", "--base", "main", "--json").rules == ["server-removed", "server-added"]
     assert not (repo.path / "called").exists()
+
+
+def test_accepting_one_failure_of_a_call_accepts_no_other(repo, cli, start):
+    def check_with(words):
+        repo.write({"calls_server.py": SOURCE.replace("Broken.", words)})
+        return cli("check", "--base", "main").code
+
+    start(config())
+    repo.write(config("fails") | {"calls_server.py": SOURCE.replace("Broken.", "Retired on Mon 10:01, in /tmp/ab.")})
+    cli("accept", "--reason", "It is retired")
+    assert check_with("Retired on Tue 11:30, in /var/cd.") == 0
+    assert check_with("KeyError: name") == 1
+
+    # An acceptance from before faults were noted names only the id.
+    (acceptance,) = (repo.path / ".driftgate/accepted").iterdir()
+    acceptance.write_text(acceptance.read_text().partition("faults:")[0])
+    assert check_with("KeyError: name") == 0

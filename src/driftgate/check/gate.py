@@ -14,7 +14,7 @@ from driftgate.check.request import Request
 from driftgate.check.results import ServerJudge
 from driftgate.contract.observation import Observation, Outcome
 from driftgate.observe.plan import Plan
-from driftgate.policy.acceptances import reasons_by_id
+from driftgate.policy.acceptances import reasons_by_id, without_other_faults
 from driftgate.policy.apply import apply_policy
 from driftgate.policy.model import Policy
 from driftgate.policy.verdict import Verdict
@@ -71,6 +71,7 @@ def _verdict(request: Request, base: Base, repository: Tree, is_refreshing: bool
     results[0] = replace(results[0], changes=results[0].changes + configs.changes)
 
     # Last, weigh the findings.
+    reasons = without_other_faults(reasons, acceptances, (change for result in results for change in result.changes))
     results = [apply_policy(result, policy, reasons) for result in results]
     results = with_pointers(results, request, base)
     warnings = [*configs.warnings, *run_warnings(request, [server.spec for server in servers])]

@@ -2,10 +2,10 @@
 
 import json
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
-from driftgate.compare.changes import Acceptable, digest
+from driftgate.compare.changes import Acceptable, SchemaChange, digest
 from driftgate.errors import EvolutionError
 from driftgate.files.documents import parse_yaml
 from driftgate.text import Sentence, literal, say, shorten, visible
@@ -14,6 +14,10 @@ FORMAT = 1
 _ID = re.compile(r"[0-9a-f]{8}")
 _SLUG_CHARACTERS = 40
 _COMMENT_CHARACTERS = 200
+# A word, or a name from code. Whatever holds a digit or a slash, or is a jumble of cases, differs from run to run.
+_STEADY_WORD = re.compile(r"(?<![\w/\\-])(?:(?:[A-Z]?[a-z]{2,}+_?)++|[A-Z]{2,12})(?![\w/\\-])")
+_CALENDAR = re.compile("Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|AM|PM")
+_WORDS_OF_A_FAULT = 30
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,7 @@ class Acceptance:
     ids: tuple[str, ...]
     reason: str
     base: str | None = None  # the commit that the changes were found against
+    faults: Mapping[str, str] = field(default_factory=dict)  # for the id of a failed call, how it failed
 
 
 def parse_acceptance(data: bytes, source: str) -> Acceptance:
@@ -43,7 +48,10 @@ def parse_acceptance(data: bytes, source: str) -> Acceptance:
             raise _invalid(source, say("names {}, which is not a change id. There are no wildcards", literal(entry)))
 
     base = document.get("base")
-    return Acceptance(tuple(ids), reason.strip(), base if isinstance(base, str) else None)
+    faults = document.get("faults") or {}
+    if not isinstance(faults, dict) or not all(isinstance(fault, str) for fault in faults.values()):
+        raise _invalid(source, say("has no mapping of ids under {}", "faults"))
+    return Acceptance(tuple(ids), reason.strip(), base if isinstance(base, str) else None, faults)
 
 
 def reasons_by_id(acceptances: list[Acceptance]) -> dict[str, str]:
@@ -52,6 +60,31 @@ def reasons_by_id(acceptances: list[Acceptance]) -> dict[str, str]:
         for change_id in acceptance.ids:
             reasons[change_id] = acceptance.reason
     return reasons
+
+
+def without_other_faults(
+    reasons: Mapping[str, str], acceptances: list[Acceptance], changes: Iterable[SchemaChange]
+) -> dict[str, str]:
+    """The reasons, less those for a call that now fails in another way than was accepted.
+
+    A failed call keeps its id whatever the server says, so the id alone would also accept its next fault.
+    """
+    kept = dict(reasons)
+    for change in changes:
+        accepted = {acceptance.faults.get(change.id) for acceptance in acceptances if change.id in acceptance.ids}
+        if accepted and accepted.isdisjoint([None, _fault_of(change)]):
+            kept.pop(change.id, None)
+    return kept
+
+
+def _fault_of(change: Acceptable) -> str | None:
+    """A digest of the words that say why a call failed or was not made."""
+    if not isinstance(change, SchemaChange) or change.rule not in ("call-fails", "call-unchecked"):
+        return None
+    said = change.call.after if change.call else change.description
+    words = [word for word in _STEADY_WORD.findall(said) if not _CALENDAR.fullmatch(word)]
+    words += re.findall(r"[^\W\x00-\x7f]+", said)  # other scripts
+    return digest(sorted(set(words[:_WORDS_OF_A_FAULT])))
 
 
 def acceptance_name(changes: Sequence[Acceptable], reason: str, base: str) -> str:
@@ -70,6 +103,9 @@ def acceptance_text(changes: Sequence[Acceptable], reason: str, base: str, asked
     for change in changes:
         comment = shorten(f"{change.path}: {change.description}", _COMMENT_CHARACTERS)
         lines.append(f'  - "{change.id}"  # {visible(comment)}')
+    faults = [f'  "{change.id}": "{fault}"' for change in changes if (fault := _fault_of(change))]
+    if faults:
+        lines += ["faults:  # how each call failed. If it fails in another way, it needs accepting again", *faults]
     return "\n".join(lines) + "\n"
 
 
