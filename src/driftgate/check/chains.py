@@ -13,7 +13,7 @@ from driftgate.check.comparison import ServerComparison
 from driftgate.compare.changes import SchemaChange
 from driftgate.compare.rules import ChangeType
 from driftgate.contract.model import Contract
-from driftgate.errors import EvolutionError
+from driftgate.errors import PassedOver
 from driftgate.policy.acceptances import Acceptance, reasons_by_id
 from driftgate.policy.apply import judged
 from driftgate.policy.verdict import ServerResult
@@ -70,12 +70,11 @@ def _waypoints(tree: CommitTree, acceptances: list[Acceptance], server: str) -> 
     commits = sorted({acceptance.base or "" for acceptance in acceptances} - {tree.commit})
     contracts = []
     for commit in list(filter(COMMIT_ID.fullmatch, commits))[:_MAX_WAYPOINTS]:
-        try:
+        # Without this step the break stays unaccepted, which is the safe side.
+        with PassedOver(f"the baseline at {commit}"):
             baseline = read_baseline(find_baseline(tree.at_commit(commit), server))
-        except EvolutionError:
-            continue  # without this step the break stays unaccepted, which is the safe side
-        if baseline and baseline.contract and baseline.contract not in contracts:
-            contracts.append(baseline.contract)
+            if baseline and baseline.contract and baseline.contract not in contracts:
+                contracts.append(baseline.contract)
     return contracts
 
 

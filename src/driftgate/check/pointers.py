@@ -5,7 +5,6 @@ None of this changes a verdict, so whatever cannot be read is passed over.
 
 import posixpath
 import re
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
@@ -14,7 +13,7 @@ from driftgate.check.request import Request
 from driftgate.check.source_lines import Edit, line_at_fault
 from driftgate.compare.changes import SchemaChange, SourceLine
 from driftgate.compare.mentions import name_pattern
-from driftgate.errors import EvolutionError
+from driftgate.errors import PassedOver
 from driftgate.policy.verdict import ServerResult
 from driftgate.repository.base import Base
 from driftgate.repository.checkout import Checkout
@@ -53,7 +52,7 @@ class _Sources:
 
     def point(self, result: ServerResult) -> ServerResult:
         changes = self._with_mentions(result.changes)
-        with suppress(EvolutionError):
+        with PassedOver("the lines that cause the changes"):
             if self._base is not None and result.live is not None:
                 tools = [tool["name"] for tool in result.live.contract.tools or ()]
                 changes = [self._with_source(change, tools) for change in changes]

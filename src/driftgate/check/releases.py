@@ -1,6 +1,5 @@
 """A change that edits the version is a release. Its number must cover all that changed since the last one."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from driftgate.check.baselines import read_baseline
@@ -10,7 +9,7 @@ from driftgate.compare.changes import Migration, SchemaChange, change
 from driftgate.compare.location import Location
 from driftgate.contract.model import Contract
 from driftgate.contract.spec import ServerSpec
-from driftgate.errors import EvolutionError
+from driftgate.errors import PassedOver
 from driftgate.policy.apply import judged
 from driftgate.policy.verdict import ServerResult
 from driftgate.policy.versions import Release, parse_release, smallest_release
@@ -101,7 +100,7 @@ def _version_file(tree: Tree, *specs: ServerSpec | None) -> File | None:
 
 def _version_on_base(file: File | None) -> DeclaredVersion | None:
     """A file that is damaged on the base must not block the change that repairs it."""
-    with suppress(EvolutionError):
+    with PassedOver("the base's version"):
         return declared_version(file) if file else None
     return None
 

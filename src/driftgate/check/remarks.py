@@ -1,14 +1,13 @@
 """Notes about how a check was made. None of them changes its verdict."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import fields
 from typing import NamedTuple
 
 from driftgate.check.request import Request
 from driftgate.config.published import published_warning
 from driftgate.contract.spec import ServerSpec
-from driftgate.errors import EvolutionError
+from driftgate.errors import PassedOver
 from driftgate.files.decoding import decode
 from driftgate.policy.model import Policy
 from driftgate.repository.project import config_in
@@ -26,7 +25,7 @@ def read_template(tree: Tree, path: str | None) -> Template:
     """A template only shapes the report, so one that cannot be read gets a note and no error."""
     if not path:
         return Template(None, [])
-    with suppress(EvolutionError):
+    with PassedOver("the template"):
         data = tree.read(path)
         if data is not None:
             return Template(decode(data, path, "FILE_READ_ERROR", MAX_YAML_BYTES), [])
@@ -37,7 +36,7 @@ def read_template(tree: Tree, path: str | None) -> Template:
 def policy_edits(request: Request, proposed: Policy, on_base: Policy, origin: Tree) -> Iterator[Sentence]:
     # What the base changed since the branch left it is not this change's doing.
     earlier = [on_base]
-    with suppress(EvolutionError):
+    with PassedOver("the policy from where the branch began"):
         earlier.append(config_in(origin).policy)
 
     edited = []
@@ -47,7 +46,7 @@ def policy_edits(request: Request, proposed: Policy, on_base: Policy, origin: Tr
             edited.append(field.name.replace("_", "-"))
 
     template = request.template or on_base.template
-    with suppress(EvolutionError):
+    with PassedOver("comparing the template"):
         if template and request.files.read(template) != origin.read(template):
             edited.append(template)
 

@@ -38,6 +38,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def run() -> NoReturn:
     prepare_process()
     _leave_own_environment()
+    if os.environ.get("DRIFTGATE_DEBUG") or os.environ.get("RUNNER_DEBUG"):
+        from driftgate.launch.debug_log import show_debug_log
+
+        show_debug_log(os.environ)
     exit_now(main())
 
 

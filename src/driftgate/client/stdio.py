@@ -137,14 +137,15 @@ class StdioConnection(Connection):
         return ""
 
     def _gone(self) -> EvolutionError:
-        ending = say("closed its stdout")
-        if self._child.exited.is_set():
-            ending = self._child.ending()
-        return EvolutionError(
+        has_exited = self._child.exited.is_set()
+        ending = self._child.ending() if has_exited else say("closed its stdout")
+        error = EvolutionError(
             "SERVER_EXITED",
             say("The server {} before it answered {}.", ending, self.awaiting),
             suggestion=say("Check that the command serves MCP on stdio, and that it has what it needs to start."),
         )
+        error.server_lives_on = not has_exited
+        return error
 
 
 def _is_valid(response: Item) -> bool:

@@ -4,14 +4,14 @@ import json
 import re
 
 from driftgate import sizes
-from driftgate.errors import EvolutionError
+from driftgate.errors import ErrorCode, EvolutionError
 from driftgate.text import say
 
 _CONFLICT_MARKER = re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE)
 _LFS_POINTER = "version https://git-lfs.github.com/spec/"
 
 
-def decode(data: bytes, source: str, code: str, max_bytes: int) -> str:
+def decode(data: bytes, source: str, code: ErrorCode, max_bytes: int) -> str:
     """The text with LF line ends and no byte order mark. `code` is the code of any error."""
     if len(data) > max_bytes:
         raise too_large(source, max_bytes)
@@ -34,7 +34,7 @@ def too_large(source: str, max_bytes: int) -> EvolutionError:
     return EvolutionError("LIMIT_EXCEEDED", message, path=source, suggestion=say("Check that this is the right file."))
 
 
-def empty(source: str, code: str) -> EvolutionError:
+def empty(source: str, code: ErrorCode) -> EvolutionError:
     suggestion = say("Restore it from git, or write it again.")
     return EvolutionError(code, say("{} is empty.", source), path=source, suggestion=suggestion)
 
@@ -43,7 +43,7 @@ def line_at(text: str, offset: int) -> int:
     return text.count("\n", 0, offset) + 1
 
 
-def _refuse_non_content(text: str, source: str, code: str) -> None:
+def _refuse_non_content(text: str, source: str, code: ErrorCode) -> None:
     if not text or text.isspace():
         raise empty(source, code)
     if text.startswith(_LFS_POINTER):

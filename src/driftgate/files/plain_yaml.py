@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import yaml
 
 from driftgate import sizes
-from driftgate.errors import EvolutionError
+from driftgate.errors import ErrorCode, EvolutionError
 from driftgate.files.decoding import empty, line_at
 from driftgate.files.documents import Unquoted
 from driftgate.text import NO_BREAK_SPACE, RETYPE_THE_SPACE, Sentence, say, shorten
 
-ERROR_CODE = "YAML_PARSE_ERROR"
+ERROR_CODE: ErrorCode = "YAML_PARSE_ERROR"
 
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _CORE_TAGS = frozenset(f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "map", "seq"))
@@ -141,7 +141,9 @@ class _Builder:
     def _over_limit(self, event: Any, limit: str) -> EvolutionError:
         return self._error(event, say(f"more than {limit}"), say("Simplify the file."), "LIMIT_EXCEEDED")
 
-    def _error(self, event: Any, problem: Sentence, suggestion: Sentence, code: str = ERROR_CODE) -> EvolutionError:
+    def _error(
+        self, event: Any, problem: Sentence, suggestion: Sentence, code: ErrorCode = ERROR_CODE
+    ) -> EvolutionError:
         message = say(f"{{}} has, at line {event.start_mark.line + 1}, {{}}.", self._source, problem)
         return EvolutionError(code, message, path=self._source, suggestion=suggestion)
 

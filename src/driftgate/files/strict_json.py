@@ -5,6 +5,7 @@ import math
 from collections import Counter
 from typing import Any
 
+from driftgate.errors import ErrorCode
 from driftgate.sizes import MAX_INTEGER_DIGITS, MAX_NESTING
 from driftgate.text import Sentence, say, shorten
 
@@ -12,7 +13,7 @@ from driftgate.text import Sentence, say, shorten
 class UnsafeJson(Exception):
     """Text that parses, but not to a value that can be stored and compared faithfully."""
 
-    def __init__(self, problem: Sentence, code: str = "JSON_PARSE_ERROR") -> None:
+    def __init__(self, problem: Sentence, code: ErrorCode = "JSON_PARSE_ERROR") -> None:
         super().__init__(problem)
         self.problem = problem
         self.code = code

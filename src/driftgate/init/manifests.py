@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from driftgate.contract.items import object_at
-from driftgate.errors import EvolutionError
+from driftgate.errors import PassedOver
 from driftgate.files.disk import read_file
 from driftgate.toolchains.manifests import decoded
 
@@ -19,10 +19,9 @@ _SIGN_OF_MCP = re.compile(r"mcp|modelcontextprotocol|jsonrpc", re.IGNORECASE)
 
 
 def read_text(path: Path) -> str:
-    try:
+    with PassedOver(path.name):
         return decoded(read_file(path))
-    except EvolutionError:
-        return ""
+    return ""
 
 
 def read_editor_json(path: Path) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """What is said to one started server: the lists, the views, the calls and the revisions, in that order."""
 
-import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -13,7 +12,7 @@ from driftgate.client.dialogue import Dialogue
 from driftgate.client.listing import list_contract
 from driftgate.client.negotiation import answers_revision, greet
 from driftgate.contract.model import FIRST_STATELESS_REVISION, HANDSHAKE_REVISIONS, REVISIONS, Contract, era_of
-from driftgate.errors import EvolutionError
+from driftgate.errors import EvolutionError, PassedOver
 from driftgate.launch.prepare import Launch
 from driftgate.launch.process import Child
 from driftgate.observe.calls.calling import Caller, read_views
@@ -63,7 +62,7 @@ def ask(launch: Launch, child: Child | None, revision: str, *, is_expected: bool
         else:
             await _ask_despite_silence(launch, revision, answers, connection)
 
-    with contextlib.suppress(EvolutionError):
+    with PassedOver(f"an answer about revision {revision}", launch.redactor.error):
         if launch.url is None:
             dialogue.run(job, launch.spec.timeout)
         else:
@@ -161,5 +160,5 @@ def _ask_on_new_connections(dialogue: Dialogue, launch: Launch, questions: Quest
         job = _ask_fresh
         if era_of(revision) == "stateless" and revision not in questions.expected:
             job = _ask_despite_silence
-        with contextlib.suppress(EvolutionError):
+        with PassedOver(f"an answer about revision {revision}", launch.redactor.error):
             dialogue.run(partial(job, launch, revision, answers), launch.spec.timeout)

@@ -7,7 +7,7 @@ from driftgate.compare.changes import CallEvidence, Migration, SchemaChange, cha
 from driftgate.compare.location import Location
 from driftgate.contract.observation import Observation
 from driftgate.contract.spec import ServerSpec
-from driftgate.errors import EvolutionError
+from driftgate.errors import ErrorCode, EvolutionError
 from driftgate.launch.prepare import command_words
 from driftgate.observe.package.command import command_fault
 from driftgate.observe.package.launches import Launches, launches_to_try, names_a_package
@@ -34,7 +34,7 @@ _ADVICE: dict[Stage, str] = {
 
 @dataclass(frozen=True)
 class _Excuse:
-    code: str
+    code: ErrorCode
     message: str
     advice: str
 
