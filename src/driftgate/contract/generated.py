@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from driftgate.contract.calls import CallOutcome
-from driftgate.contract.shapes import ResultShape
+from driftgate.contract.calls import REFUSALS, CallOutcome, CallRecord
 
 Surface = Literal["tools", "prompts", "resources", "resourceTemplates"]
 # Stands for the varied field of a call that sets many fields at once, some of which may exclude each other.
@@ -102,15 +101,23 @@ class Attempt:
     """What came of one call on one server."""
 
     call: Call
-    outcome: CallOutcome  # a result that reads as an error is a "tool-error"
-    detail: str = ""  # what went wrong, in the server's words
+    record: CallRecord
     requests: tuple[Sent, ...] = ()
-    shape: ResultShape | None = None
     crash: str = ""  # a programming error, in the result or on stderr
     may_be_the_data: bool = False  # an unexpected answer from an API could cause that error too
     blocked: tuple[str, ...] = ()  # what the seal kept it from
-    prints: bool = False  # it wrote text to stdout
     breaks_schema: bool = False  # its result is invalid only by the tool's own output schema
+    opening: str = ""  # the text of a short result
+    handles: Mapping[str, Any] = field(default_factory=dict)  # the ids and names in its result
+    follows_a_death: bool = False  # the server ended during a first try, and survived this one
+
+    @property
+    def outcome(self) -> CallOutcome:
+        return self.record.outcome
+
+    @property
+    def detail(self) -> str:
+        return self.record.detail
 
     @property
     def worked(self) -> bool:
@@ -118,7 +125,7 @@ class Attempt:
 
     @property
     def is_answered(self) -> bool:
-        return self.outcome in ("worked", "tool-error", "protocol-error")
+        return self.outcome in ("worked", *REFUSALS)
 
 
 Kind = Literal[
@@ -167,6 +174,12 @@ class Difference:
         """Equal where a later round shows the same difference again."""
         return self.call.target, self.kind, self.subject, self.call.key
 
+    @property
+    def identity(self) -> tuple[Any, ...]:
+        """What a reviewer accepts. It holds none of the server's words, and no value that a release would change."""
+        subject = self.subject[:1] if self.kind == "header-lost" else self.subject
+        return self.call.target.surface, self.call.target.name, self.kind, subject, self.covers
+
 
 @dataclass(frozen=True)
 class Unreached:
@@ -198,5 +211,5 @@ class GeneratedCalls:
     differences: tuple[Difference, ...] = ()
     unreached: tuple[Unreached, ...] = ()
     left_out: tuple[str, ...] = ()  # what a budget had no calls for, as `tool` or `tool.field`
-    unconfirmed: tuple[str, ...] = ()  # the targets that differed once the budget of fresh starts was spent
+    unconfirmed: tuple[str, ...] = ()  # the targets whose calls the change did not all get, or not again alone
     witnesses: tuple[TriedWitness, ...] = ()

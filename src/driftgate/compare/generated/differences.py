@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from driftgate.compare.calls.same_day import hollowed_places
 from driftgate.compare.generated.effects import lost_effects
 from driftgate.compare.generated.requests import own_headers, paired
 from driftgate.compare.generated.rounds import Round
-from driftgate.contract.calls import OUTCOME_WORDS
+from driftgate.contract.calls import OUTCOME_WORDS, CallRecord
 from driftgate.contract.generated import HIDDEN, MANY_FIELDS, SECRET, VOLATILE, Attempt, Difference, Kind, Sent
+from driftgate.contract.shape_differences import Difference as ShapeDifference
 from driftgate.contract.shape_differences import result_differences
+from driftgate.contract.shapes import CONTENT
 
 FAILURES: tuple[Kind, ...] = ("no-answer", "invalid", "fails", "crashes")
 # These show no break, so two rounds are enough to tell them.
@@ -89,7 +92,7 @@ class _CallComparison:
         self._sent_before, self._sent_now = calls.old.first_requests(old.call), calls.new.first_requests(old.call)
 
     def differences(self) -> Iterator[Difference]:
-        if self._new.prints and not any(attempt.prints for attempt in self._round.old):
+        if self._new.record.prints and not any(attempt.record.prints for attempt in self._round.old):
             yield self._difference("prints")
         if kind := self._failure():
             if set(self._new.blocked) - set(self._old.blocked):
@@ -194,19 +197,20 @@ class _CallComparison:
 
     def _result_differences(self) -> Iterator[Difference]:
         old, new = self._old, self._new
-        if old.shape is None:
+        if not old.worked:
             return
-        losses = [each for each in result_differences(old.shape, new.shape) if each.is_loss] if new.shape else []
+        losses = _losses(old.record, new.record)
         if self._round.apis.answered(old) or self._round.apis.answered(new):
             if losses or not new.worked:
-                lost = [".".join(loss.steps) for loss in losses[:1]]
-                yield self._difference("answer-read-differently", *lost)
+                yield self._difference("answer-read-differently", *(".".join(loss.steps) for loss in losses[:1]))
             return
+        # One that a later attempt does not show comes by chance.
+        later = zip(self._round.old.at(old.call)[1:], self._round.new.at(old.call)[1:], strict=False)
+        for before, after in later:
+            if before.worked and after.worked:
+                losses = [loss for loss in losses if loss in _losses(before.record, after.record)]
         for loss in losses:
-            # One that a later attempt does not show, on either side, comes by chance or from the state.
-            shapes = [[each.shape for each in side.at(old.call) if each.shape] for side in (self._round.old, self._round.new)]
-            if all(loss in result_differences(before, after) for before, after in zip(*shapes, strict=False)):
-                yield self._difference("result-lost", loss.kind, loss.before, loss.after, *loss.steps)
+            yield self._difference("result-lost", loss.kind, loss.before, loss.after, *loss.steps)
 
     def _difference(self, kind: Kind, *subject: str, requests: tuple[str, str] | None = None) -> Difference:
         before = in_words(self._old)
@@ -215,6 +219,14 @@ class _CallComparison:
         if kind in FAILURES and self._sent_before and not self._sent_now:
             requests = (self._sent_before[0].shown, NO_REQUEST)
         return Difference(kind, self._old.call, subject, before, in_words(self._new), requests)
+
+
+def _losses(old: CallRecord, new: CallRecord) -> list[ShapeDifference]:
+    if old.shape is None or new.shape is None:
+        return []
+    # An empty list is a fair answer to a made-up query. Null in place of a value, or no text at all, is not.
+    hollowed = [each for each in hollowed_places([old], [new]) if each.kind == "null" or each.steps == (CONTENT,)]
+    return [each for each in result_differences(old.shape, new.shape) if each.is_loss] + hollowed
 
 
 def _credential_places(request: Sent) -> list[str]:

@@ -26,6 +26,17 @@ _MAX_LENGTH = 2_000
 _MAX_BOUND = 10_000
 
 
+class Reference(str):
+    """Such as `${calls.add_note.id}`. Each server fills in a value from its own earlier result."""
+
+    example: Any  # what it stood for on the base
+
+    def __new__(cls, text: str, example: Any) -> "Reference":
+        reference = super().__new__(cls, text)
+        reference.example = example
+        return reference
+
+
 @dataclass(frozen=True)
 class Place:
     """One place in the arguments, with every schema that applies there."""
@@ -108,7 +119,7 @@ class Sampler:
 
     def fits(self, place: Place, value: Any) -> bool:
         """A constraint that cannot be read is left to the server."""
-        return self._solver.evaluator.accept_all(place.nodes, value) is not False
+        return self._solver.evaluator.accept_all(place.nodes, _as_sent(value)) is not False
 
     def first(self, place: Place) -> Found | None:
         """The most plausible value. An object has only its required fields."""
@@ -216,6 +227,18 @@ def required_arguments(subject: Subject, schemas: Sequence[Any]) -> dict[str, An
     except OutOfBudget:
         return None
     return found and found.value
+
+
+def _as_sent(value: Any) -> Any:
+    if isinstance(value, Reference):
+        return value.example
+    if isinstance(value, list):
+        items = [_as_sent(item) for item in value]
+        return value if items == value else items
+    if isinstance(value, dict):
+        members = {name: _as_sent(member) for name, member in value.items()}
+        return value if members == value else members
+    return value
 
 
 def _numbers_in_range(form: Form) -> Iterator[float]:

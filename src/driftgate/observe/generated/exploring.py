@@ -1,0 +1,155 @@
+"""The first round on the base: finding arguments that reach each handler, and the answer that takes it furthest."""
+
+import re
+import time
+from collections.abc import Callable, Generator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from driftgate.contract.generated import MANY_FIELDS, Attempt, Call, CallPlan, Target, Unreached
+from driftgate.observe.generated.answers import EMPTY_LIST, EMPTY_OBJECT, FILLED_LIST, FILLED_OBJECT
+from driftgate.observe.generated.material import call_id, with_handles
+from driftgate.observe.generated.planning import Offer, plan_calls
+from driftgate.observe.generated.sampler import Reference
+from driftgate.observe.generated.sealed import Script, Step
+from driftgate.observe.generated.words import RETRY_STYLES
+
+# Against a tool that sleeps or waits in every call. It is the one limit that a slow machine could meet sooner.
+_SECONDS_PER_TARGET = 20
+# Some servers say so as a success.
+_SWITCHED_OFF = re.compile(r"\b(is|are) (currently )?(disabled|not (enabled|configured))\b", re.IGNORECASE)
+
+
+@dataclass
+class Explored:
+    """One target, once the base has had its calls."""
+
+    offer: Offer
+    plan: CallPlan
+    answer: bytes = EMPTY_OBJECT
+    attempts: list[tuple[Step, Attempt]] = field(default_factory=list)
+    left_out: tuple[str, ...] = ()
+
+    @property
+    def is_reached(self) -> bool:
+        return any(has_reached(attempt) for _, attempt in self.attempts)
+
+    @property
+    def is_local(self) -> bool:
+        return not any(attempt.requests for _, attempt in self.attempts)
+
+    def why_unreached(self) -> Unreached:
+        attempt = self.attempts[0][1]
+        reason = f"the seal blocked a {attempt.blocked[0]}" if attempt.blocked else attempt.detail or attempt.opening
+        fields = [name for name, value in attempt.call.arguments.items() if not isinstance(value, bool)]
+        named = [name for name in fields if name.lower() in reason.lower() or str(attempt.call.arguments[name]) in reason]
+        is_about_values = attempt.outcome != "unchecked" and not attempt.blocked and not attempt.worked
+        return Unreached(self.plan.target, reason or "it was refused", tuple(named or fields) * is_about_values)
+
+
+def has_reached(attempt: Attempt) -> bool:
+    """A refusal has checked nothing."""
+    return bool(attempt.requests) or (attempt.worked and not _SWITCHED_OFF.search(attempt.opening))
+
+
+class Explorer:
+    def __init__(self, offers: Sequence[Offer], values: Mapping[str, Any], on_step: Callable[[Step], None]) -> None:
+        """`on_step` hears of each step once it is made, so that the change can follow."""
+        self.explored: list[Explored] = []
+        self.without_arguments: list[Target] = []
+        self._offers = offers
+        self._values = values
+        self._on_step = on_step
+        self._handles: dict[str, Mapping[str, Any]] = {}
+
+    def script(self) -> Script:
+        for offer in self._offers:
+            plan = plan_calls(offer, self.given(offer.target))
+            if plan is None:
+                self.without_arguments.append(offer.target)
+                continue
+            self.explored.append(Explored(offer, plan))
+            yield from self._explore(self.explored[-1])
+
+    def given(self, target: Target) -> dict[str, Any]:
+        """The config's values for any tool, and over them those for this one."""
+        prefix = f"{target.name}."
+        own = {name.removeprefix(prefix): value for name, value in self._values.items() if name.startswith(prefix)}
+        return {**self._values, **own}
+
+    def _explore(self, target: Explored) -> Script:
+        first = yield from self._make(target, target.plan.first)
+        deadline = time.monotonic() + _SECONDS_PER_TARGET
+        if first.is_answered and not first.requests:
+            first = yield from self._find_arguments(target, first)
+        if first.requests:
+            yield from self._find_answer(target, first)
+
+        made = {step.call.key for step, _ in target.attempts if step.answer == target.answer}
+        waiting = [call for call in target.plan.variations if call.key not in made]
+        while waiting and time.monotonic() < deadline:
+            yield from self._make(target, waiting.pop(0))
+        if not target.is_local and not waiting:
+            # Whatever differs between the first call and this one is noise.
+            yield from self._make(target, target.plan.first)
+        unmade = (_top_field(call) for call in waiting if call.varies != MANY_FIELDS)
+        target.left_out = tuple(dict.fromkeys([*target.plan.left_out, *unmade]))
+
+    def _find_arguments(self, target: Explored, first: Attempt) -> Generator[Step, Attempt, Attempt]:
+        """Settle on a plan whose first call reaches the handler, if any does. Returns what came of that call."""
+        offer, given = target.offer, self.given(target.plan.target)
+        # An id that exists comes first even where a made-up one worked, since "nothing found" often reads as success.
+        handles = () if offer.creates and has_reached(first) else self._with_handles(target, given)
+        plans = [plan_calls(offer, each) for each in handles]
+        if not has_reached(first):
+            plans += [plan_calls(offer, given, style) for style in RETRY_STYLES]
+        for plan in filter(None, plans):
+            if all(step.call.key != plan.first.key for step, _ in target.attempts):
+                attempt = yield from self._make(target, plan.first)
+                if has_reached(attempt):
+                    target.plan = plan
+                    return attempt
+        if has_reached(first):
+            return first
+
+        # It may need one of its optional fields, or several.
+        for call in target.plan.variations:
+            attempt = yield from self._make(target, call)
+            added = [name for name, value in call.arguments.items() if value is not None]
+            if has_reached(attempt):
+                kept = {name: call.arguments[name] for name in added}
+                target.plan = plan_calls(offer, given | kept, also=added) or target.plan
+                return (yield from self._make(target, target.plan.first))
+        return first
+
+    def _with_handles(self, target: Explored, given: Mapping[str, Any]) -> list[dict[str, Any]]:
+        name = target.plan.target.name
+        earlier = {source: handles for source, handles in self._handles.items() if source != call_id(name)}
+        choices = with_handles(name, target.plan.first.arguments, earlier)
+        return [{field: Reference(*pair) for field, pair in choice.items()} | dict(given) for choice in choices]
+
+    def _find_answer(self, target: Explored, first: Attempt) -> Script:
+        tried = {EMPTY_OBJECT: first}
+        if first.is_answered and not first.worked:
+            tried[EMPTY_LIST] = yield from self._make(target, target.plan.first, EMPTY_LIST)
+        filled = FILLED_LIST if tried.get(EMPTY_LIST, first).worked and not first.worked else FILLED_OBJECT
+        tried[filled] = yield from self._make(target, target.plan.first, filled)
+
+        def depth(answer: bytes) -> tuple[bool, int, bool]:
+            attempt = tried[answer]
+            return attempt.is_answered, len({request.route for request in attempt.requests}), attempt.worked
+
+        target.answer = max(tried, key=depth)
+
+    def _make(self, target: Explored, call: Call, answer: bytes | None = None) -> Generator[Step, Attempt, Attempt]:
+        step = Step(call, answer or target.answer)
+        attempt = yield step
+        target.attempts.append((step, replace(attempt, handles={})))
+        if attempt.handles:
+            self._handles.setdefault(call_id(call.target.name), attempt.handles)
+        self._on_step(step)
+        return attempt
+
+
+def _top_field(call: Call) -> str:
+    return re.split(r"[.\[]", call.varies)[0]
