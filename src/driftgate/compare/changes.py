@@ -36,6 +36,14 @@ class CallEvidence:
 
 
 @dataclass(frozen=True)
+class RequestEvidence:
+    """What each server sent to its API for one call, with no secret."""
+
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
 class SourceLine:
     file: str  # from the top of the repository
     line: int
@@ -65,6 +73,7 @@ class SchemaChange:
     reason: str | None = None  # why the break was accepted
     location: Location = field(default=Location("server"), compare=False)  # the parts of `path`
     call: CallEvidence | None = None  # where `evidence` is "run"
+    request: RequestEvidence | None = None  # of that call
     renamed_to: str | None = None  # the new name of a renamed tool or field
     was_deprecated: bool = False  # of a removal: the old contract had announced it
     mentions: tuple[SourceLine | Location, ...] = ()  # where the name of a removed or renamed tool still stands
@@ -102,6 +111,7 @@ class SchemaChange:
             "wording": self.wording and {"old": self.wording[0], "new": self.wording[1]},
             "migration": self.migration and self.migration.to_dict(),
             "call": self.call and self.call.to_dict(),
+            "request": self.request and vars(self.request),
             "wasDeprecated": self.was_deprecated or None,
             "mentions": [_mention_as_dict(mention) for mention in self.mentions] or None,
             "source": self.source and self.source.to_dict(),

@@ -10,7 +10,7 @@ from driftgate.config.calls import read_calls
 from driftgate.config.names import check_server_name
 from driftgate.config.values import Value
 from driftgate.contract.model import REVISIONS
-from driftgate.contract.spec import ServerSpec
+from driftgate.contract.spec import GeneratedSettings, ServerSpec
 from driftgate.errors import EvolutionError
 from driftgate.files.documents import parse_yaml
 from driftgate.policy.model import FAIL_ON, Policy
@@ -137,6 +137,17 @@ def _capabilities(value: Value) -> dict[str, Any]:
     return {name: convert(member) for name, member in value.members().items()}
 
 
+def _generated_calls(value: Value) -> GeneratedSettings:
+    if not isinstance(value.raw, dict):
+        return GeneratedSettings(is_on=value.boolean())
+    members = {key: member for key, member in value.members().items() if member.raw is not None}
+    for key in members.keys() - {"values", "skip"}:
+        raise value.unknown(key, "key", ("values", "skip"))
+    given = members["values"].members() if "values" in members else {}
+    skip = members["skip"].texts() if "skip" in members else ()
+    return GeneratedSettings(values={name: member.as_json() for name, member in given.items()}, skip=skip)
+
+
 SERVER_KEYS: Readers = {
     "command": _command,
     "url": Value.text,
@@ -149,6 +160,7 @@ SERVER_KEYS: Readers = {
     "client-capabilities": _capabilities,
     "calls": read_calls,
     "before-calls": _script,
+    "generated-calls": _generated_calls,
     "package": _command,
     "version-file": Value.text,
 }

@@ -192,13 +192,11 @@ class Unreached:
 class TriedWitness:
     """What both servers made of a call that only the old schema accepts."""
 
-    rule: str
-    path: str  # of the change in the listing
+    change_id: str  # of the change in the listing
     call: Call
-    # "caught-up" says that the base refuses each value that the schema drops.
-    verdict: Literal["confirmed", "caught-up"]
     before: str
     after: str
+    has_caught_up: bool = False  # the base refuses each value that the schema drops. Otherwise it takes this call.
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,13 @@ from driftgate.contract.calls import ListedCall
 
 
 @dataclass(frozen=True)
+class GeneratedSettings:
+    is_on: bool = True
+    values: Mapping[str, Any] = field(default_factory=dict)  # by `field`, or by `tool.field`
+    skip: tuple[str, ...] = ()  # patterns for the names of tools and prompts, and the URIs of resources
+
+
+@dataclass(frozen=True)
 class ServerSpec:
     """`${VAR}` expands in `command`, `url`, `env` and `headers`."""
 
@@ -28,6 +35,7 @@ class ServerSpec:
     calls: tuple[ListedCall, ...] = ()
     # A script that runs before each start that makes calls.
     before_calls: str | None = None
+    generated_calls: GeneratedSettings = field(default_factory=GeneratedSettings)
     # The command as users run it once the package is installed.
     package: str | tuple[str, ...] | None = None
     version_file: str | None = None

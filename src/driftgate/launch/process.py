@@ -49,6 +49,7 @@ class Child:
         )
         self.exited = threading.Event()
         self._log = bytearray()
+        self.log_position = 0  # how much has been logged in all
         self._log_limit = _LOG_BYTES if speaks_stdio else _OUTPUT_BYTES
         self._stopping = threading.Lock()
         self._is_stopped = False
@@ -77,8 +78,13 @@ class Child:
 
     def add_to_log(self, data: bytes) -> bool:
         self._log += data
+        self.log_position += len(data)
         del self._log[: -self._log_limit]
         return True
+
+    def log_since(self, position: int) -> str:
+        length = self.log_position - position
+        return self._log[-length:].decode(errors="replace") if length else ""
 
     def final_log(self) -> str:
         self.stop()

@@ -80,11 +80,15 @@ class Redactor:
         """The end of the text. Cutting comes after redacting, so that no part of a secret is left at a cut."""
         return "\n".join(self._in_log(text).strip().splitlines()[-_LOG_LINES:])[-_LOG_CHARACTERS:]
 
+    def text(self, text: str) -> str:
+        """The whole text, without secrets or this machine's paths."""
+        return self._in_text(self._in_log(text))
+
     def line(self, text: str) -> str:
         """What a server said, on one short line and without secrets or this machine's paths."""
         if not text:
             return ""
-        return shorten(" ".join(self._in_text(self._in_log(text)).split()), _QUOTED_CHARACTERS)
+        return shorten(" ".join(self.text(text).split()), _QUOTED_CHARACTERS)
 
     def would_change(self, key: str) -> bool:
         """Whether a key of a result is or holds a secret, or a path of this machine."""

@@ -39,7 +39,7 @@ def cause_of_loss(tool: str, difference: Difference, changes: Sequence[SchemaCha
         if change.rule == "output-schema-removed" and difference.steps == (STRUCTURED,) and difference.kind == "gone":
             return change
         is_announced = change.rule in _ANNOUNCED_BY.get(difference.kind, ())
-        if part == STRUCTURED and is_announced and tuple(below) == _value_path(change.location.steps):
+        if part == STRUCTURED and is_announced and tuple(below) == value_path(change.location.steps):
             return change
     return None
 
@@ -50,7 +50,7 @@ def _breaks_of(tool: str, changes: Sequence[SchemaChange]) -> list[SchemaChange]
 
 def _places(change: SchemaChange) -> list[tuple[str, ...]]:
     """Where in a call's arguments this change acts. A renamed field is refused by one name or missed by the other."""
-    path = _value_path(change.location.steps)
+    path = value_path(change.location.steps)
     if path is None:
         return []
     if change.renamed_to is None:
@@ -58,7 +58,7 @@ def _places(change: SchemaChange) -> list[tuple[str, ...]]:
     return [path, (*path[:-1], change.renamed_to)]
 
 
-def _value_path(steps: Sequence[str]) -> tuple[str, ...] | None:
+def value_path(steps: Sequence[str]) -> tuple[str, ...] | None:
     """The place in a value that a place in its schema describes, or `None` if there is no single one."""
     path = []
     remaining = iter(steps)

@@ -43,10 +43,11 @@ _MAY_BE_THE_DATA = re.compile(
 _JSON_TYPES = (dict, list, str, int, float, bool)
 # The methods that a JavaScript value from JSON has or lacks, depending on its type.
 _JSON_METHODS = """
-    at charAt charCodeAt concat endsWith entries every fill filter find findIndex findLast flat flatMap forEach includes
-    indexOf join keys lastIndexOf localeCompare map match matchAll normalize padEnd padStart pop push reduce repeat
-    replace replaceAll reverse search shift slice some sort splice split startsWith substr substring toFixed
-    toLocaleString toLowerCase toPrecision toReversed toSorted toString toUpperCase trim trimEnd trimStart unshift values
+    at charAt charCodeAt concat endsWith entries every fill filter find findIndex findLast flat flatMap forEach
+    includes indexOf join keys lastIndexOf localeCompare map match matchAll normalize padEnd padStart pop push
+    reduce repeat replace replaceAll reverse search shift slice some sort splice split startsWith substr substring
+    toFixed toLocaleString toLowerCase toPrecision toReversed toSorted toString toUpperCase trim trimEnd trimStart
+    unshift values
 """
 
 
@@ -61,7 +62,9 @@ def crash_in(text: str, *, has_failed: bool) -> Crash | None:
         return Crash(found[0].removeprefix(": "), False)
     crashes = []
     if "has no attribute" in text:
-        crashes += [Crash(found[0], _may_be_other_json(**found.groupdict())) for found in _MISSING_ATTRIBUTE.finditer(text)]
+        crashes += [
+            Crash(found[0], _may_be_other_json(**found.groupdict())) for found in _MISSING_ATTRIBUTE.finditer(text)
+        ]
     if "is not a function" in text:
         crashes += [Crash(found[0], found["name"] in _JSON_METHODS.split()) for found in _MISSING_METHOD.finditer(text)]
     crashes += [Crash(found[0], True) for found in _MAY_BE_THE_DATA.finditer(text)]

@@ -123,7 +123,9 @@ class _CallComparison:
 
     def _fails_every_time(self) -> bool:
         """A call that also works, when it is made again, fails by chance or because of an earlier one."""
-        return all(not each.worked or each.crash == self._new.crash != "" for each in self._round.new.at(self._old.call))
+        return all(
+            not each.worked or each.crash == self._new.crash != "" for each in self._round.new.at(self._old.call)
+        )
 
     def _request_differences(self) -> Iterator[Difference]:
         if not self._sent_before:
@@ -173,9 +175,8 @@ class _CallComparison:
             is_gone = _NOTHING.fullmatch(own_headers(new).get(name, "")) and not _NOTHING.fullmatch(value)
             if is_gone and name not in places and self._is_steady(old, name):
                 yield lost("header-lost", name, value)
-        if old.fields == new.fields and _is_json(old) and not _is_json(new) and new.method not in _READS:
-            if any(not name.startswith("?") for name in old.fields) and "form" not in new.headers.get("content-type", ""):
-                yield lost("header-lost", "content-type")
+        if _has_lost_json_type(old, new):
+            yield lost("header-lost", "content-type")
 
     def _is_steady(self, request: Sent, header: str) -> bool:
         """Whether the base sends this very header on this route, whatever the arguments."""
@@ -192,7 +193,9 @@ class _CallComparison:
             is_same = _VERSION.sub("", before) == _VERSION.sub("", after or "")
             if is_same or name in self._round.noise or VOLATILE in before or before in ("null", "[]", "{}", '""'):
                 continue
-            shown = (_with_header(old, header), _with_header(new, header)) if name in headers else (old.shown, new.shown)
+            shown = (
+                (_with_header(old, header), _with_header(new, header)) if name in headers else (old.shown, new.shown)
+            )
             yield self._difference("field-changed", name, before, *filter(None, [after]), requests=shown)
 
     def _result_differences(self) -> Iterator[Difference]:
@@ -244,8 +247,11 @@ def _has_lost_credential(place: str, old: Sent, new: Sent) -> bool:
     return place not in now and not any(name in new.headers for name in now)
 
 
-def _is_json(request: Sent) -> bool:
-    return "json" in request.headers.get("content-type", "")
+def _has_lost_json_type(old: Sent, new: Sent) -> bool:
+    """Whether the same JSON body now goes out as something else."""
+    before, after = (request.headers.get("content-type", "") for request in (old, new))
+    has_a_body = any(not name.startswith("?") for name in old.fields)
+    return has_a_body and old.fields == new.fields and "json" in before and "json" not in after
 
 
 def _with_header(request: Sent, name: str) -> str:

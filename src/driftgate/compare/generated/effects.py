@@ -51,7 +51,9 @@ class _Effects:
             yield from self._first_of("argument-ignored", contrast, with_and_without + two_values)
             return
         pairs = [(call, without) for value, call in dropped if without and self._is_no_default(contrast, value, call)]
-        yield from self._first_of("value-ignored", contrast, pairs + (two_values if contrast.style == "choices" else []))
+        yield from self._first_of(
+            "value-ignored", contrast, pairs + (two_values if contrast.style == "choices" else [])
+        )
 
     def _first_of(self, kind: Kind, contrast: Contrast, pairs: Sequence[tuple[Call, Call]]) -> Iterator[Difference]:
         collapsed = [pair for pair in pairs if self._has_collapsed(*pair)]

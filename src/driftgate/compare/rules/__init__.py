@@ -1,6 +1,6 @@
 """The rule catalogue. Classification, `driftgate explain`, docs/rules.md and the rule tests all read it."""
 
-from driftgate.compare.rules import calls, inputs, outputs, package, protocol, repository, surfaces
+from driftgate.compare.rules import calls, inputs, outputs, package, protocol, repository, requests, surfaces
 from driftgate.compare.rules.model import CHANGE_TYPES, ChangeType, Rule, Severity
 
 SECTIONS: dict[str, list[Rule]] = {
@@ -9,6 +9,7 @@ SECTIONS: dict[str, list[Rule]] = {
     "The rest of the listing": surfaces.RULES,
     "The protocol": protocol.RULES,
     "Calls": calls.RULES,
+    "Generated calls": requests.RULES,
     "The package": package.RULES,
     "The repository": repository.RULES,
 }

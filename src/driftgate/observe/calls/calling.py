@@ -23,7 +23,7 @@ from driftgate.text import say
 MAX_RESULT_BYTES = 10 * 1024 * 1024
 
 # What it means for a call that one of these errors ended the conversation. Any other leaves it with no answer.
-_OUTCOME_OF_ERROR: dict[str, CallOutcome] = {
+OUTCOME_OF_ERROR: dict[str, CallOutcome] = {
     "PROTOCOL_ERROR": "invalid",
     "LIMIT_EXCEEDED": "unchecked",
     "UNAUTHORIZED": "protocol-error",
@@ -59,7 +59,7 @@ class Caller:
         detail = error.message
         if error.code == "TIMEOUT":
             detail = say(f"the server was still silent after {self._timeout:g} s")
-        self.replies.append(Reply(current, {}, failure=_OUTCOME_OF_ERROR.get(error.code, "no-answer"), detail=detail))
+        self.replies.append(Reply(current, {}, failure=OUTCOME_OF_ERROR.get(error.code, "no-answer"), detail=detail))
         for call in later:
             self.replies.append(Reply(call, {}, detail=say("it comes after {}, where the calls ended", current.tool)))
 

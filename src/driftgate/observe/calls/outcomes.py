@@ -34,13 +34,15 @@ class Reply:
 def records_of(replies: Sequence[Reply], listing: Contract, redactor: Redactor) -> tuple[CallRecord, ...]:
     tools = {tool["name"]: tool for tool in listing.tools or ()}
     era = era_of(listing.protocol_version or "")
-    records = [_record(reply, tools.get(reply.call.tool, {}), era, redactor) for reply in replies]
+    records = [record_of(reply, tools.get(reply.call.tool, {}), era, redactor) for reply in replies]
     if records:
         records = _held_to_schemas(records, replies, tools)
     return tuple(replace(record, detail=redactor.line(record.detail)) for record in records)
 
 
-def _record(reply: Reply, tool: Tool, era: Era, redactor: Redactor) -> CallRecord:
+def record_of(reply: Reply, tool: Tool, era: Era, redactor: Redactor) -> CallRecord:
+    """Without a look at the tool's schemas. Its `detail` is not redacted yet."""
+
     def failed(outcome: CallOutcome, detail: str) -> CallRecord:
         return CallRecord(reply.call, outcome, prints=reply.prints, detail=detail)
 

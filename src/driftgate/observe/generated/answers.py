@@ -18,7 +18,9 @@ _PAGE = {
     **dict.fromkeys(("data", "results", "items", "value", "values", "records"), (_RECORD,)),
     **dict.fromkeys(("total", "count", "total_count"), 1),
     **dict.fromkeys(("ok", "success"), True),
-    **{"access_token": ISSUED_TOKEN, "token_type": "Bearer", "expires_in": 3600},
+    "access_token": ISSUED_TOKEN,
+    "token_type": "Bearer",
+    "expires_in": 3600,
 }
 
 EMPTY_OBJECT = b"{}"

@@ -42,7 +42,9 @@ class Explored:
         attempt = self.attempts[0][1]
         reason = f"the seal blocked a {attempt.blocked[0]}" if attempt.blocked else attempt.detail or attempt.opening
         fields = [name for name, value in attempt.call.arguments.items() if not isinstance(value, bool)]
-        named = [name for name in fields if name.lower() in reason.lower() or str(attempt.call.arguments[name]) in reason]
+        named = [
+            name for name in fields if name.lower() in reason.lower() or str(attempt.call.arguments[name]) in reason
+        ]
         is_about_values = attempt.outcome != "unchecked" and not attempt.blocked and not attempt.worked
         return Unreached(self.plan.target, reason or "it was refused", tuple(named or fields) * is_about_values)
 

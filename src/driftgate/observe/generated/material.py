@@ -31,7 +31,8 @@ _CONTENTS = {
 _HANDLES = ("id", "uuid", "key", "slug", "handle", "name", "title", "number", "uri", "path")
 _ID_IN_PROSE = re.compile(
     r"""\b(?:id|key|handle)\b["'`*]*[:= ]+["'`*#( ]*([\w-]*\d[\w-]*) | \#(\d+)\b
-      | \b([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\b | \b(?:created|added|saved)\b[^\d\n]{0,40}?\b([\w-]*\d[\w-]*)""",
+      | \b([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\b
+      | \b(?:created|added|saved)\b[^\d\n]{0,40}?\b([\w-]*\d[\w-]*)""",
     re.VERBOSE | re.IGNORECASE,
 )
 _MOST_VALUES_SEARCHED = 200

@@ -14,8 +14,9 @@ from urllib.parse import parse_qsl, unquote
 from driftgate.contract.generated import HIDDEN, SECRET, VOLATILE, Sent
 from driftgate.files import strict_json
 from driftgate.launch.prepare import Launch
-from driftgate.launch.redaction import REDACTED, names_a_secret
+from driftgate.launch.redaction import REDACTED
 from driftgate.launch.seal.stand_in import BODY_BYTES, Request
+from driftgate.launch.secrets import names_a_secret
 from driftgate.observe.generated.answers import ISSUED_TOKEN
 from driftgate.text import shorten
 

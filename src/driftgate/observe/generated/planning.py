@@ -242,7 +242,9 @@ class _Planner:
         self._vary_length(field, form, value[0])
         item_forms = forms_of(form.item)
         if len(item_forms) > 1 or (item_forms and gather(item_forms[0].parts, "enum")) or isinstance(value[0], dict):
-            yield _Field(f"{field.label}[]", form.item, lambda item: field.with_value([item, *value[1:]]), None, value[:1])
+            yield _Field(
+                f"{field.label}[]", form.item, lambda item: field.with_value([item, *value[1:]]), None, (value[0],)
+            )
 
     def _vary_length(self, field: _Field, form: Form, first: Any) -> None:
         second = self._another(form.item, first)

@@ -217,7 +217,9 @@ class Sampler:
     def _hints(self, form: Form) -> Hints:
         description = form.note("description")
         formats = [*gather(form.parts, "format"), form.note("format") or ""]
-        return Hints(form.place.name, description if isinstance(description, str) else "", str(formats[0]), self._subject)
+        return Hints(
+            form.place.name, description if isinstance(description, str) else "", str(formats[0]), self._subject
+        )
 
 
 def required_arguments(subject: Subject, schemas: Sequence[Any]) -> dict[str, Any] | None:

@@ -10,6 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from driftgate.compare.generated.differences import FAILURES, HARMLESS, differences, one_for_each_cause
@@ -97,29 +98,39 @@ class Trial:
         """The handlers are the same, so the first and the fullest call to each are enough for a first round."""
         self.old, self.new = (replace(server, revision=revision) for server in (self.old, self.new))
         plans = [(target.plan, target.answer) for target in self.targets.values()]
-        return self._on_both([Step(call, answer) for plan, answer in plans for call in (plan.first, *plan.variations[-1:])])
+        return self._on_both(
+            [Step(call, answer) for plan, answer in plans for call in (plan.first, *plan.variations[-1:])]
+        )
 
     def confirm(self, first_round: Made) -> None:
         """The second and third rounds."""
         self._made += sum(old.outcome != "unchecked" for _, old, _ in first_round)
-        self._unchecked |= {old.call.target: None for _, old, new in first_round if old.worked and new.outcome == "unchecked"}
+        self._unchecked |= {
+            old.call.target: None for _, old, new in first_round if old.worked and new.outcome == "unchecked"
+        }
         first = self._suspects(first_round)
         differing = {suspect.target.plan.target for suspect in first}
         creators = (target for target in self.targets.values() if target.offer.creates and target.is_local)
-        working = (target.plan.first for target in creators if target.is_reached and target.plan.target not in differing)
+        working = (
+            target.plan.first for target in creators if target.is_reached and target.plan.target not in differing
+        )
         self._preparations = [Step(call) for call in working][:_MOST_PREPARATIONS]
 
         # A call that got no answer is costly, and goes straight to the third round.
         silent = [suspect for suspect in first if suspect.difference.kind == "no-answer"]
         silent += self._late_deaths(first_round)
-        second = self._suspects(self._on_both(self._second_round(first, silent)))
+        second = self._suspects(self.on_fresh_starts(self._second_round(first, silent)))
         seen_first = {suspect.difference.key for suspect in first}
-        recurring = [each for each in second if each.difference.kind not in HARMLESS or each.difference.key in seen_first]
+        recurring = [
+            each for each in second if each.difference.kind not in HARMLESS or each.difference.key in seen_first
+        ]
         self._try_alone(self._one_for_each_cause([*silent, *recurring]))
 
     def record(self) -> GeneratedCalls:
         unreached = [target.why_unreached() for target in self.targets.values() if not target.is_reached]
-        unreached += [Unreached(target, "no arguments were found that fit both schemas") for target in self._without_arguments]
+        unreached += [
+            Unreached(target, "no arguments were found that fit both schemas") for target in self._without_arguments
+        ]
         tools = [offer.target for offer in self.offers if offer.target.surface == "tools"]
         left_out = [f"{each.name}.{field}" for each, target in self.targets.items() for field in target.left_out]
         return GeneratedCalls(
@@ -132,7 +143,11 @@ class Trial:
             unconfirmed=tuple(target.name for target in self._unchecked),
         )
 
-    def alone(self, steps: Sequence[Step]) -> Made:
+    def on_fresh_starts(self, steps: Sequence[Step]) -> Made:
+        """These calls, after those that they need."""
+        return self._on_both([*self._needed_by(steps), *steps]) if steps else []
+
+    def _alone(self, steps: Sequence[Step]) -> Made:
         """Fresh starts of one server and then the other, which get only these calls and those that they need."""
         steps = [*self._needed_by(steps), *steps]
         pace = Pace(self.old.server.spec.timeout, _LINGER_SECONDS)
@@ -142,7 +157,9 @@ class Trial:
         if not steps:
             return []
         try:
-            on_old, on_new = side_by_side([partial(server.replay, steps, self._pace) for server in (self.old, self.new)])
+            on_old, on_new = side_by_side(
+                [partial(server.replay, steps, self._pace) for server in (self.old, self.new)]
+            )
         except EvolutionError:
             on_old, on_new = self.old.replay(steps, self._pace), self._replay_on_new(steps, self._pace)
         return list(zip(steps, on_old, on_new, strict=True))
@@ -160,14 +177,16 @@ class Trial:
         suspects = []
         for (name, answer), calls in rounds.items():
             target = self.targets[name]
-            found = differences(Round(target.plan, [old for _, old, _ in calls], [new for *_, new in calls], self._apis))
+            found = differences(
+                Round(target.plan, [old for _, old, _ in calls], [new for *_, new in calls], self._apis)
+            )
             # Under an answer that the target's other calls did not get, only a crash says anything.
             telling = (each for each in found if answer == target.answer or each.kind == "crashes")
             suspects += [_Suspect(target, answer, each) for each in telling]
         return suspects
 
     def _late_deaths(self, made: Made) -> Iterator[_Suspect]:
-        for (step, old, _), (_, old_next, new_next) in zip(made, made[1:], strict=False):
+        for (step, old, _), (_, old_next, new_next) in pairwise(made):
             if new_next.follows_a_death and not old_next.follows_a_death and old.is_answered:
                 yield _Suspect(self.targets[step.call.target], step.answer, Difference("no-answer", step.call))
 
@@ -184,7 +203,7 @@ class Trial:
                 calls += [step.call for step, _ in target.attempts if step.answer == answer]
             if (name, plan.first.key) not in skipped:
                 steps += [Step(call, answer) for call in calls if (name, call.key) not in skipped]
-        return [*self._needed_by(steps), *steps]
+        return steps
 
     def _needed_by(self, steps: Sequence[Step]) -> list[Step]:
         """The calls that make what these steps refer to, or may look for."""
@@ -242,7 +261,11 @@ class Trial:
 
         shown = None
         for answer in answers:
-            made = [each for each in self.alone([Step(call, answer) for call in calls]) if each[0].call.target == target.plan.target]
+            made = [
+                each
+                for each in self._alone([Step(call, answer) for call in calls])
+                if each[0].call.target == target.plan.target
+            ]
             found = differences(Round(target.plan, [old for _, old, _ in made], [new for *_, new in made], self._apis))
             same = next((each for each in found if each.key == difference.key), None)
             if same is None:
