@@ -25,9 +25,9 @@ def test_example_gives_exactly_its_rule(rule):
     assert [compare(side, side) for side in rule.example] == [[], []]
 
 
-def test_only_rules_about_the_package_and_the_repository_lack_an_example():
+def test_only_rules_that_need_more_than_two_files_lack_an_example():
     lacking = [rule for rule in RULES.values() if not rule.example]
-    assert lacking == SECTIONS["The package"] + SECTIONS["The repository"]
+    assert lacking == SECTIONS["Generated calls"] + SECTIONS["The package"] + SECTIONS["The repository"]
 
 
 def test_rules_page_is_current():

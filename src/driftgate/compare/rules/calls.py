@@ -19,7 +19,7 @@ _WORKED = _returning(id="number")
 # fmt: off
 RULES: list[Rule] = [
     Rule("call-fails", "breaking", "call_failed", "high",
-         "A listed or generated call that worked now gets an error, no answer, or a result that an official client throws on. "
+         "A call that worked now gets an error, no answer, or a result that an official client throws on. "
          "A result that reads as an error, or misses the call's `expect`, has failed too.",
          "It was really made on both servers.",
          (_WORKED, _recorded("tool-error")),

@@ -43,7 +43,7 @@ def try_witnesses(trial: Trial, server: str) -> tuple[TriedWitness, ...]:
     if not changed:
         return ()
     old, new = (Contract([offer.definitions[side] for offer in changed]) for side in (0, 1))
-    questions = []
+    questions: list[_Question] = []
     for change in Comparer(DEFAULT_THRESHOLD).compare(old, new, server):
         target = trial.targets.get(Target("tools", change.tool_name or ""))
         is_about_a_call = change.evidence == "witness" and change.location.side == "inputSchema"
