@@ -3,6 +3,8 @@
 import os
 import re
 import socket
+import ssl
+import struct
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
@@ -88,13 +90,26 @@ class Seal:
 
 def _environment(launch: Launch, home: Path, certificate: Path) -> dict[str, str]:
     variables = {name: value for name, value in launch.env.items() if not _PROXY_VARIABLE.fullmatch(name)}
-    variables = move_home(variables, home) | dict.fromkeys(_TRUST_VARIABLES.split(), str(certificate))
+    variables = move_home(variables, launch.argv, home) | _trust_in(certificate)
+    if configured := launch.env.get("JAVA_TOOL_OPTIONS"):
+        variables["JAVA_TOOL_OPTIONS"] += f" {configured}"
     # The config may have moved a folder into the scratch folder, where `before-calls` has filled it.
     for name, value in launch.env.items():
         if launch.scratch is not None and Path(value).is_relative_to(launch.scratch):
             variables[name] = value
     # Otherwise Python's sets would come in another order on each start.
     return variables | {"PYTHONHASHSEED": "0"}
+
+
+def _trust_in(certificate: Path) -> dict[str, str]:
+    """The variables that make clients trust this certificate. Java reads only a key store, so it gets one."""
+    encoded = ssl.PEM_cert_to_DER_cert(certificate.read_text())
+    # A JKS file of version 2 with one entry: a trusted certificate with its alias, date and type. No checksum is read.
+    head = struct.pack(">IIIIH4sQH5sI", 0xFEEDFEED, 2, 1, 2, 4, b"seal", 0, 5, b"X.509", len(encoded))
+    store = certificate.with_suffix(".jks")
+    store.write_bytes(head + encoded)
+    for_java = {"JAVA_TOOL_OPTIONS": f'-Djavax.net.ssl.trustStore="{store}"'}
+    return dict.fromkeys(_TRUST_VARIABLES.split(), str(certificate)) | for_java
 
 
 def _dotenv_credentials(launch: Launch, host: Host) -> dict[str, str]:
