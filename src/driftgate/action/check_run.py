@@ -7,12 +7,10 @@ from driftgate.action.commands.offer import answerable_commit
 from driftgate.action.events import Target
 from driftgate.action.freshness import Conclusion, Freshness, conclude_without_base
 from driftgate.action.outputs import write_outputs
-from driftgate.action.own_workflow import workflow_warnings
 from driftgate.action.publisher import Publisher
 from driftgate.action.servers import server_source
-from driftgate.action.settings import Settings
+from driftgate.action.settings import Action, Settings
 from driftgate.action.sides import find_sides
-from driftgate.action.step import Step
 from driftgate.errors import EvolutionError, unexpected
 from driftgate.policy.verdict import Verdict
 from driftgate.text import say
@@ -24,19 +22,19 @@ _FORK_NOTE = say(
 
 
 class CheckRun:
-    def __init__(self, step: Step, target: Target) -> None:
-        self._step = step
+    def __init__(self, action: Action, target: Target) -> None:
+        self._action = action
         self._target = target
         self._wants_comment = False
         # Both learn of a pull request's base once it is found. A fault before that is reported all the same.
-        self._publisher = Publisher(step, target, base=None)
+        self._publisher = Publisher(action, target, base=None)
         self._freshness: Freshness | None = None
 
     def run(self) -> int:
         try:
             verdict = self._check()
         except (Exception, KeyboardInterrupt) as error:
-            verdict = could_not_check(error, self._step.settings)
+            verdict = could_not_check(error, self._action.settings)
             # The runner kills a cancelled step in a few seconds, which leaves time for the status alone.
             if isinstance(error, KeyboardInterrupt):
                 self._wants_comment = False
@@ -45,43 +43,42 @@ class CheckRun:
         return conclusion.verdict.exit_code
 
     def _check(self) -> Verdict:
-        step, target = self._step, self._target
-        self._wants_comment = step.settings.wants_comment
-        sides = find_sides(step, target)
+        action, target = self._action, self._target
+        self._wants_comment = action.settings.wants_comment
+        sides = find_sides(action, target)
         if target.pull and sides.base:
-            self._publisher = Publisher(step, target, sides.base.newest_commit)
-            self._freshness = Freshness(step, target.pull, sides, sides.base)
+            self._publisher = Publisher(action, target, sides.base.newest_commit)
+            self._freshness = Freshness(action, target.pull, sides, sides.base)
         if self._freshness is None or self._freshness.may_set_pending():
             self._publisher.set_pending()
 
-        verdict = check(step.settings, target, sides, server_source(step, target))
-        verdict = replace(verdict, warnings=[*verdict.warnings, *workflow_warnings(step.settings, sides)])
+        verdict = check(action.settings, target, sides, server_source(action, target))
         if not target.may_run_servers:
             return replace(verdict, origin=_FORK_NOTE)
-        return replace(verdict, answerable_commit=answerable_commit(step, target, sides, verdict))
+        return replace(verdict, answerable_commit=answerable_commit(action, target, sides, verdict))
 
     def _conclude(self, verdict: Verdict) -> Conclusion:
         if self._target.pull is None:
             return Conclusion(verdict)
         try:
             if self._freshness is None:
-                return conclude_without_base(self._step, self._target.pull, verdict)
+                return conclude_without_base(self._action, self._target.pull, verdict)
             return self._freshness.conclude(
                 verdict, has_set_pending=self._publisher.has_set_status, is_status_refused=self._publisher.is_refused
             )
         except (Exception, KeyboardInterrupt) as error:
             # The status must not stay pending.
-            return Conclusion(could_not_check(error, self._step.settings), comments=False)
+            return Conclusion(could_not_check(error, self._action.settings), comments=False)
 
     def _report(self, conclusion: Conclusion) -> None:
-        runner, verdict = self._step.runner, conclusion.verdict
+        runner, verdict = self._action.runner, conclusion.verdict
         if conclusion.sets_status:
             with runner.carrying_on("The status"):
                 self._set_result(verdict)
         elif conclusion.restores:
             with runner.carrying_on("The status"):
                 self._publisher.restore(conclusion.restores)
-        write_outputs(self._step.settings, runner, verdict)
+        write_outputs(self._action.settings, runner, verdict)
         if conclusion.comments and self._wants_comment:
             with runner.carrying_on("The comment"):
                 self._publisher.comment(verdict)

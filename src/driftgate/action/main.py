@@ -11,8 +11,7 @@ from driftgate.action.events import NothingToCheck, find_target, read_event
 from driftgate.action.github.api import GitHubApi
 from driftgate.action.outputs import write_outputs
 from driftgate.action.runner import Runner
-from driftgate.action.settings import Settings
-from driftgate.action.step import Step
+from driftgate.action.settings import Action, Settings
 from driftgate.process import exit_now, prepare_process
 
 
@@ -29,11 +28,11 @@ def main(environ: Mapping[str, str], *, on_host: bool = False) -> int:
     runner = Runner(environ)
     try:
         api = GitHubApi(settings.api_url, settings.variable("GITHUB_REPOSITORY"), settings.token)
-        step = Step(settings, runner, api, on_host)
+        action = Action(settings, runner, api, on_host)
         event = read_event(settings)
         if event.name == "issue_comment":
-            return answer_comment(step, event)
-        return CheckRun(step, find_target(event, settings, api)).run()
+            return answer_comment(action, event)
+        return CheckRun(action, find_target(event, settings, api)).run()
     except NothingToCheck as reason:
         runner.annotate("notice", f"Nothing to check. {reason}")
         return 0

@@ -4,16 +4,16 @@ from driftgate.action.events import Target
 from driftgate.action.github import statuses
 from driftgate.action.github.api import GitHubError
 from driftgate.action.github.comments import ReportComment
-from driftgate.action.step import Step
+from driftgate.action.settings import Action
 from driftgate.policy.verdict import Verdict
 from driftgate.report.markdown import render_markdown
 from driftgate.report.summary import status_line, tally
 
 
 class Publisher:
-    def __init__(self, step: Step, target: Target, base: str | None) -> None:
+    def __init__(self, action: Action, target: Target, base: str | None) -> None:
         """`base` is the commit that a pull request is judged on, where that is known."""
-        self._step = step
+        self._action = action
         self._target = target
         self._base = base
         self.is_refused = False
@@ -34,17 +34,17 @@ class Publisher:
     def comment(self, verdict: Verdict) -> None:
         if self._target.pull is None:
             return
-        markdown = render_markdown(verdict, links=self._step.settings.links)
+        markdown = render_markdown(verdict, links=self._action.settings.links)
         try:
-            ReportComment(self._step, self._target.pull.number).write(markdown, may_create=verdict.has_news)
+            ReportComment(self._action, self._target.pull.number).write(markdown, may_create=verdict.has_news)
         except GitHubError as error:
             if error.is_forbidden:
                 self._explain_refusal("comment", "pull-requests: write")
             else:
-                self._step.runner.annotate("warning", f"The comment could not be posted. {error.message}")
+                self._action.runner.annotate("warning", f"The comment could not be posted. {error.message}")
 
     def _set_status(self, state: str, words: str) -> None:
-        self._send_status(state, statuses.describe(words, self._base), self._step.settings.run_url)
+        self._send_status(state, statuses.describe(words, self._base), self._action.settings.run_url)
 
     def _send_status(self, state: str, description: str, link: str | None) -> None:
         if self.is_refused:
@@ -53,7 +53,7 @@ class Publisher:
         if link:
             body["target_url"] = link
         try:
-            self._step.api.send("POST", f"statuses/{self._target.commit}", body)
+            self._action.api.send("POST", f"statuses/{self._target.commit}", body)
             self.has_set_status = True
         except GitHubError as error:
             if error.is_forbidden and not self.has_set_status:
@@ -61,10 +61,10 @@ class Publisher:
                 self._explain_refusal("status", "statuses: write")
             elif state != "pending":
                 message = f"The status could not be set to {state}, so a required check will not show it. {error}"
-                self._step.runner.annotate("error", message, "Status not set")
+                self._action.runner.annotate("error", message, "Status not set")
 
     def _explain_refusal(self, what: str, permission: str) -> None:
-        runner, pull = self._step.runner, self._target.pull
+        runner, pull = self._action.runner, self._target.pull
         message = f"The token may not write, so no {what} was posted. The job summary has the report."
         if pull and pull.is_fork and self._target.event == "pull_request":
             runner.annotate("notice", f"{message} `driftgate init --forks` adds a workflow that posts for forks.")

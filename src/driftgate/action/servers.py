@@ -8,9 +8,8 @@ from pathlib import Path
 
 from driftgate.action.events import Target
 from driftgate.action.sandbox.runner_paths import relocated_host, relocated_spec
-from driftgate.action.settings import Settings
+from driftgate.action.settings import Action, Settings
 from driftgate.action.snapshots import SnapshotsOnDisk, supplied
-from driftgate.action.step import Step
 from driftgate.check.request import Obtain
 from driftgate.contract.observation import Outcome
 from driftgate.contract.spec import ServerSpec
@@ -26,13 +25,13 @@ _NOT_IN_IMAGE = say(
 )
 
 
-def server_source(step: Step, target: Target) -> Obtain:
-    settings = step.settings
+def server_source(action: Action, target: Target) -> Obtain:
+    settings = action.settings
     if snapshot := settings.input("snapshot"):
         files = SnapshotsOnDisk(_snapshot_path(settings, snapshot), is_server_named=bool(settings.input("server")))
         return supplied(files, must_be_whole=not target.may_run_servers)
     if target.may_run_servers:
-        return partial(_observe, step)
+        return partial(_observe, action)
     message = say(
         "driftgate refuses to start or contact a server on {}: "
         "the pull request's code would run beside a write token and the repository's secrets.",
@@ -49,17 +48,17 @@ def _snapshot_path(settings: Settings, snapshot: str) -> Path:
     return settings.workspace / snapshot
 
 
-def _observe(step: Step, specs: Sequence[ServerSpec], plans: Mapping[str, Plan]) -> Mapping[str, Outcome]:
+def _observe(action: Action, specs: Sequence[ServerSpec], plans: Mapping[str, Plan]) -> Mapping[str, Outcome]:
     """Setup, the servers, their calls and their packages all run from here, and so in the same sandbox."""
-    host = _host(step)
-    can_isolate = not step.on_host and sys.platform == "linux" and os.geteuid() == 0
+    host = _host(action)
+    can_isolate = not action.on_host and sys.platform == "linux" and os.geteuid() == 0
     if not can_isolate or not _runs_code(host, specs, plans):
-        return _observe_on(host, step.settings, specs, plans)
+        return _observe_on(host, action.settings, specs, plans)
 
     from driftgate.action.sandbox.workspace import sandboxed
 
-    with sandboxed(host, step.settings.workspace) as confined:
-        return _observe_on(confined, step.settings, specs, plans)
+    with sandboxed(host, action.settings.workspace) as confined:
+        return _observe_on(confined, action.settings, specs, plans)
 
 
 def _observe_on(
@@ -69,16 +68,16 @@ def _observe_on(
     return observe_all(relocated, relocated_host(host, settings), plans)
 
 
-def _host(step: Step) -> Host:
-    settings = step.settings
+def _host(action: Action) -> Host:
+    settings = action.settings
     return Host(
         settings.root,
         settings.environ,
         setup=settings.input("setup"),
         setup_env=settings.selection.env,
         withheld=settings.credentials,
-        missing_command_hint=None if step.on_host else _NOT_IN_IMAGE,
-        progress=step.runner.progress,
+        missing_command_hint=None if action.on_host else _NOT_IN_IMAGE,
+        progress=action.runner.progress,
     )
 
 

@@ -1,10 +1,12 @@
-"""The action's inputs, and where the runner says that it is."""
+"""The action's inputs, where the runner says that it is, and what every part of the action works with."""
 
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from driftgate.action.github.api import GitHubApi
+from driftgate.action.runner import Runner
 from driftgate.config.selection import Selection, parse_pairs
 from driftgate.config.values import Value
 from driftgate.errors import EvolutionError
@@ -142,3 +144,13 @@ class Settings:
         if self.run_url is None:
             return {}
         return {"run": self.run_url}
+
+
+@dataclass(frozen=True)
+class Action:
+    """This run of the action: its settings, and its ways to the runner and to GitHub."""
+
+    settings: Settings
+    runner: Runner
+    api: GitHubApi
+    on_host: bool  # servers run on the runner's own toolchain, with no sandbox

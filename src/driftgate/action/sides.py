@@ -6,8 +6,7 @@ from pathlib import Path
 from driftgate.action.events import QueueEntry, Target
 from driftgate.action.github.commits import Commits
 from driftgate.action.github.pulls import PullRequest
-from driftgate.action.settings import Settings
-from driftgate.action.step import Step
+from driftgate.action.settings import Action, Settings
 from driftgate.check.identity.moves import later_folder
 from driftgate.errors import EvolutionError
 from driftgate.repository.base import Base
@@ -27,10 +26,10 @@ class Sides:
     checkout: Checkout | None  # without one, the files are read from GitHub, as data
 
 
-def find_sides(step: Step, target: Target) -> Sides:
-    finder = SideFinder(step)
-    if not step.settings.input("snapshot") and not step.settings.root.is_dir():
-        message = say("The {} {} does not exist.", "working-directory", step.settings.prefix)
+def find_sides(action: Action, target: Target) -> Sides:
+    finder = SideFinder(action)
+    if not action.settings.input("snapshot") and not action.settings.root.is_dir():
+        message = say("The {} {} does not exist.", "working-directory", action.settings.prefix)
         advice = say("Correct it, or check the repository out first.")
         raise EvolutionError("INVALID_CONFIG", message, suggestion=advice)
     if target.queue_entry:
@@ -53,11 +52,11 @@ def following_move(sides: Sides) -> Sides:
 
 
 class SideFinder:
-    def __init__(self, step: Step) -> None:
-        self._settings = step.settings
-        top = _top_of_repository(step.settings)
-        self._folder = "/".join(step.settings.root.relative_to(top).parts)
-        self.commits = Commits(Git(top, trust_owner=True), step.api, self._folder)
+    def __init__(self, action: Action) -> None:
+        self._settings = action.settings
+        top = _top_of_repository(action.settings)
+        self._folder = "/".join(action.settings.root.relative_to(top).parts)
+        self.commits = Commits(Git(top, trust_owner=True), action.api, self._folder)
 
     def checked_out(self, base: Base | None) -> Sides:
         files = self.commits.working_files(self._settings.root, self._settings.workspace)

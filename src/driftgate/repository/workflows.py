@@ -44,13 +44,13 @@ def checked_folders(top: Tree) -> set[str] | None:
 
 
 def all_steps(top: Tree, action: str = "driftgate") -> Iterator[WorkflowStep]:
+    """`action` is the name of a copy of the action, which need not be called driftgate."""
     for name in top.files(WORKFLOWS):
         if name.endswith((".yml", ".yaml")):
-            yield from steps_in(top.read(f"{WORKFLOWS}/{name}") or b"", action)
+            yield from _steps_in(top.read(f"{WORKFLOWS}/{name}") or b"", action)
 
 
-def steps_in(text: bytes, action: str = "driftgate") -> Iterator[WorkflowStep]:
-    """`action` is the name of a copy of the action, which need not be called driftgate."""
+def _steps_in(text: bytes, action: str) -> Iterator[WorkflowStep]:
     try:
         workflow = object_at(parse_yaml(text, WORKFLOWS))
     except EvolutionError:

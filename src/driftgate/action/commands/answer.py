@@ -4,21 +4,26 @@ from dataclasses import replace
 from urllib.parse import quote
 
 from driftgate.action.checking import check, request_for
-from driftgate.action.commands.addressing import require_addressed
 from driftgate.action.commands.artifact import fetch_snapshots, finished_status
 from driftgate.action.commands.committing import can_commit_to, commit_files, newer_head
-from driftgate.action.commands.parsing import Command, Comment, parse_command, read_comment
-from driftgate.action.commands.replies import Declined, reply
+from driftgate.action.commands.conversation import (
+    Command,
+    Comment,
+    Declined,
+    parse_command,
+    read_comment,
+    reply,
+    require_addressed,
+)
 from driftgate.action.events import Event, Target
 from driftgate.action.github.api import ACTIONS_BOT
-from driftgate.action.github.history import base_tip, branch_tip, contains
-from driftgate.action.github.pulls import PullRequest, fetch_pull
+from driftgate.action.github.pulls import PullRequest, base_tip, branch_tip, contains, fetch_pull
 from driftgate.action.github.statuses import latest_statuses
 from driftgate.action.outputs import write_outputs
 from driftgate.action.publisher import Publisher
+from driftgate.action.settings import Action
 from driftgate.action.sides import SideFinder, Sides, following_move
 from driftgate.action.snapshots import supplied
-from driftgate.action.step import Step
 from driftgate.check.accepting import Files, accepting_files, changes_to_accept, fresh_baselines
 from driftgate.check.gate import check_against
 from driftgate.check.request import Obtain
@@ -38,48 +43,48 @@ _OTHER_CHECKS = say(
 )
 
 
-def answer_comment(step: Step, event: Event) -> int:
+def answer_comment(action: Action, event: Event) -> int:
     """The exit code says whether something went wrong. The verdict is in the new commit's status."""
     comment = read_comment(event)
     try:
-        words = _Answer(step, comment).carry_out()
+        words = _Answer(action, comment).carry_out()
     except Declined as declined:
         words = declined.reason
     except EvolutionError as error:
-        with step.runner.carrying_on("The reply"):
+        with action.runner.carrying_on("The reply"):
             words = say("Nothing was committed. {} {}", error.message, error.suggestion or say(""))
-            reply(step.api, comment.pull_number, comment.id, words)
+            reply(action.api, comment.pull_number, comment.id, words)
         raise
-    step.runner.annotate("notice", words)
-    with step.runner.carrying_on("The reply"):
-        reply(step.api, comment.pull_number, comment.id, words)
+    action.runner.annotate("notice", words)
+    with action.runner.carrying_on("The reply"):
+        reply(action.api, comment.pull_number, comment.id, words)
     return 0
 
 
 class _Answer:
-    def __init__(self, step: Step, comment: Comment) -> None:
-        self._step = step
-        self._api = step.api
+    def __init__(self, action: Action, comment: Comment) -> None:
+        self._action = action
+        self._api = action.api
         self._comment = comment
-        self._wants_comment = step.settings.wants_comment
+        self._wants_comment = action.settings.wants_comment
 
     def carry_out(self) -> Sentence:
         self._require_writer()
         command = parse_command(self._comment.first_line)
         pull = self._writable_pull()
         statuses = latest_statuses(self._api, command.commit)
-        require_addressed(command, self._step.settings.context, statuses)
+        require_addressed(command, self._action.settings.context, statuses)
         if not pull.head.startswith(command.commit):
             raise newer_head(command.commit)
 
-        status = finished_status(statuses, self._step.settings.context)
+        status = finished_status(statuses, self._action.settings.context)
         obtain = supplied(fetch_snapshots(self._api, pull, status, statuses), must_be_whole=True)
         tip = base_tip(self._api, pull)
         if not contains(self._api, tip, status.base):
             raise Declined(say("The check ran on another base than {}. {}", pull.base_branch, _UPDATE_BRANCH))
 
         # As the CLI would see it, in a checkout of the head.
-        finder = SideFinder(self._step)
+        finder = SideFinder(self._action)
         base = finder.commits.unmerged(pull.base_branch, tip, pull.head)
         sides = following_move(finder.fetched(base, pull.head))
         if not can_commit_to(sides.commits.tree(pull.head)):
@@ -105,7 +110,7 @@ class _Answer:
 
     def _files(self, command: Command, sides: Sides, base: Base, obtain: Obtain) -> Files:
         """`base` is in the folder that the workflow names, which the change may have left."""
-        request = request_for(self._step.settings, sides, obtain)
+        request = request_for(self._action.settings, sides, obtain)
         verdict = check_against(request, base.in_folder(sides.folder), is_refreshing=True)
         _require_same_baselines(verdict, base)
         if verdict.errors:
@@ -126,23 +131,23 @@ class _Answer:
 
     def _report(self, pull: PullRequest, sides: Sides, commit: str, base: str, obtain: Obtain) -> Sentence:
         """A commit made with the workflow's token starts no check, so its status is set from here."""
-        step = self._step
+        action = self._action
         committed = say("Committed {} for {}.", commit[:7], self._comment.author)
-        target = Target("issue_comment", commit, step.settings.context, replace(pull, head=commit))
+        target = Target("issue_comment", commit, action.settings.context, replace(pull, head=commit))
         try:
             # The pull request can take a moment to show the new head. The branch does not.
             if branch_tip(self._api, pull.head_branch) not in (commit, pull.head):
                 return say("{} A newer commit has followed it, and gets its own check.", committed)
-            verdict = check(step.settings, target, sides, obtain)
+            verdict = check(action.settings, target, sides, obtain)
         except EvolutionError as error:
             verdict = Verdict([], error=error)
 
-        publisher = Publisher(step, target, base)
+        publisher = Publisher(action, target, base)
         publisher.set_result(verdict)
-        write_outputs(step.settings, step.runner, verdict)
+        write_outputs(action.settings, action.runner, verdict)
         if self._wants_comment:
             publisher.comment(verdict)
-        words = say("{} {}: {}.", committed, step.settings.context, say(status_line(verdict)))
+        words = say("{} {}: {}.", committed, action.settings.context, say(status_line(verdict)))
         if self._starts_workflows():
             return words
         return say("{} {}", words, _OTHER_CHECKS)

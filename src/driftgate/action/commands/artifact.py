@@ -10,7 +10,7 @@ from http.client import HTTPException
 from typing import Any
 
 from driftgate import sizes
-from driftgate.action.commands.replies import Declined
+from driftgate.action.commands.conversation import Declined
 from driftgate.action.github.api import GitHubApi, GitHubError
 from driftgate.action.github.pulls import PullRequest
 from driftgate.action.github.statuses import Status

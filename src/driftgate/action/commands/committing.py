@@ -3,10 +3,9 @@
 import base64
 import posixpath
 
-from driftgate.action.commands.replies import Declined
+from driftgate.action.commands.conversation import Declined
 from driftgate.action.github.api import GitHubApi
-from driftgate.action.github.history import branch_tip
-from driftgate.action.github.pulls import PullRequest, commit_id
+from driftgate.action.github.pulls import PullRequest, branch_tip, commit_id
 from driftgate.action.sides import Sides
 from driftgate.check.accepting import Files
 from driftgate.errors import EvolutionError

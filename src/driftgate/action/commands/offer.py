@@ -2,17 +2,16 @@
 
 from driftgate.action.commands.committing import can_commit_to
 from driftgate.action.events import Target
-from driftgate.action.github.history import branch_tip
-from driftgate.action.settings import Settings
+from driftgate.action.github.pulls import branch_tip
+from driftgate.action.settings import Action, Settings
 from driftgate.action.sides import Sides
-from driftgate.action.step import Step
 from driftgate.errors import EvolutionError
 from driftgate.policy.verdict import Verdict
 from driftgate.repository.trees import Tree
 from driftgate.repository.workflows import WorkflowStep, all_steps
 
 
-def answerable_commit(step: Step, target: Target, sides: Sides, verdict: Verdict) -> str | None:
+def answerable_commit(action: Action, target: Target, sides: Sides, verdict: Verdict) -> str | None:
     pull = target.pull
     if pull is None or sides.base is None or pull.is_fork or target.event != "pull_request":
         return None
@@ -24,8 +23,8 @@ def answerable_commit(step: Step, target: Target, sides: Sides, verdict: Verdict
         # GitHub runs a comment's workflows from the default branch alone.
         default: str | None = sides.base.newest_commit
         if not pull.is_onto_default:
-            default = branch_tip(step.api, pull.default_branch)
-        if default and _is_set_up(sides.commits.tree(default).in_folder(""), step.settings):
+            default = branch_tip(action.api, pull.default_branch)
+        if default and _is_set_up(sides.commits.tree(default).in_folder(""), action.settings):
             return pull.head
     except EvolutionError:
         pass  # The report still has the CLI's command.

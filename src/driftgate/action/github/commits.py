@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from driftgate.action.github.api import GitHubApi
-from driftgate.action.github.history import fork_point
+from driftgate.action.github.pulls import fork_point
 from driftgate.action.github.store import GitHubStore
 from driftgate.errors import EvolutionError
 from driftgate.repository.base import Base

@@ -1,7 +1,8 @@
-"""Pull requests as GitHub describes them, in an event or in an answer."""
+"""Pull requests as GitHub describes them, and what a shallow or old checkout cannot tell about their branches."""
 
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import quote
 
 from driftgate.action.github.api import GitHubApi
 from driftgate.repository.git import COMMIT_ID
@@ -55,3 +56,33 @@ def commit_id(value: Any) -> str:
     if not isinstance(value, str) or not COMMIT_ID.fullmatch(value):
         raise TypeError(f"{value!r} is not a commit id")
     return value
+
+
+def branch_tip(api: GitHubApi, branch: str) -> str | None:
+    reference = api.find(f"git/ref/heads/{quote(branch)}")
+    if reference is None:
+        return None
+    return commit_id(reference["object"]["sha"])
+
+
+def base_tip(api: GitHubApi, pull: PullRequest) -> str:
+    """The newest commit of the pull request's base branch."""
+    if tip := branch_tip(api, pull.base_branch):
+        return tip
+    # The branch is gone, or the server lacks that route.
+    if pull.test_merge and (merge := api.find(f"git/commits/{pull.test_merge}")):
+        return commit_id(merge["parents"][0]["sha"])
+    return pull.base
+
+
+def contains(api: GitHubApi, commit: str, ancestor: str) -> bool:
+    """The ancestor's id may be shortened."""
+    if commit.startswith(ancestor):
+        return True
+    return fork_point(api, ancestor, commit).startswith(ancestor)
+
+
+def fork_point(api: GitHubApi, base: str, head: str) -> str:
+    """Empty where the server does not name it, as Gitea does not."""
+    comparison = api.find(f"compare/{base}...{head}", per_page=1) or {}
+    return str(comparison.get("merge_base_commit", {}).get("sha", ""))

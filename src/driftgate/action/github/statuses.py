@@ -32,7 +32,7 @@ def describe(words: str, base: str | None) -> str:
     return words[: _DESCRIPTION_CHARACTERS - len(ending)] + ending
 
 
-def status_history(api: GitHubApi, commit: str) -> list[Status] | None:
+def our_statuses(api: GitHubApi, commit: str) -> list[Status] | None:
     """The statuses that driftgate's steps set, newest first, or `None` where they cannot be read."""
     try:
         newest_first = list(api.pages(f"commits/{commit}/statuses"))
@@ -40,18 +40,18 @@ def status_history(api: GitHubApi, commit: str) -> list[Status] | None:
         if error.is_unavailable:
             return None
         raise
-    history = []
+    statuses = []
     for described in newest_first:
         words = described.get("description") or ""
         if base := _NAMED_BASE.search(words):
             state = described.get("state", "")
-            history.append(Status(described["context"], state, base[1], words, described.get("target_url")))
-    return history
+            statuses.append(Status(described["context"], state, base[1], words, described.get("target_url")))
+    return statuses
 
 
 def latest_statuses(api: GitHubApi, commit: str) -> dict[str, Status]:
     """The latest status in each context, by the context in lower case."""
     latest: dict[str, Status] = {}
-    for status in status_history(api, commit) or []:
+    for status in our_statuses(api, commit) or []:
         latest.setdefault(status.context.lower(), status)
     return latest

@@ -1,11 +1,18 @@
-"""Reading a command from a comment. Only the first line counts, so a quoted command is none."""
+"""A command in a comment, the check that it is meant for, and the bot's reply.
+
+Only a comment's first line counts, so a quoted command is none.
+"""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from driftgate.action.commands.replies import Declined
 from driftgate.action.events import Event, NothingToCheck, reading_payload
-from driftgate.text import say
+from driftgate.action.github.api import GitHubApi
+from driftgate.action.github.statuses import Status
+from driftgate.compare.changes import digest
+from driftgate.report.escaping import prose
+from driftgate.text import Sentence, listing, say
 
 _REASON_CHARACTERS = 500
 _PLACEHOLDERS = ("REASON", "why")  # as the replies and the report spell it
@@ -20,6 +27,14 @@ _USAGE = say(
     "Write {} or {} on one line, where {} is the pull request's latest commit.",
     *("/driftgate accept SHA REASON", "/driftgate snapshot SHA", "SHA"),
 )
+
+
+class Declined(Exception):
+    """The command is not carried out, and nothing is at fault."""
+
+    def __init__(self, reason: Sentence) -> None:
+        super().__init__(reason)
+        self.reason = reason
 
 
 @dataclass(frozen=True)
@@ -72,3 +87,38 @@ def parse_command(line: str) -> Command:
     if len(reason) > _REASON_CHARACTERS:
         raise Declined(say(f"The reason is longer than {_REASON_CHARACTERS} characters."))
     return Command(commit, context, reason)
+
+
+def require_addressed(command: Command, our_context: str, statuses: Mapping[str, Status]) -> None:
+    """One command reaches one check, so that a reason given for one break never accepts another project's."""
+    meant = _meant_context(command, statuses)
+    if meant is not None and meant != our_context.lower():
+        raise NothingToCheck("The command is for another status context.")
+
+
+def _meant_context(command: Command, statuses: Mapping[str, Status]) -> str | None:
+    if not statuses:
+        return None
+    if command.context and command.context.lower() in statuses:
+        return command.context.lower()
+
+    candidates = sorted(statuses)
+    failing = [context for context in candidates if statuses[context].state == "failure"]
+    if command.context is None:
+        candidates = failing or candidates
+        if len(candidates) == 1:
+            return candidates[0]
+    choices = [command.spelled(statuses[context].context) for context in candidates]
+    raise Declined(say("Say which check you mean. The choices are {}.", listing(choices, 20)))
+
+
+def reply(api: GitHubApi, pull_number: int, comment_id: int, words: Sentence) -> None:
+    """Each project's workflow hears the same comment, so what another has already answered is not repeated."""
+    path = f"issues/{pull_number}/comments"
+    marker = f"<!-- driftgate-reply:{comment_id}:{digest(str(words))} -->"
+
+    def is_answered() -> bool:
+        return any((comment.get("body") or "").startswith(marker) for comment in api.pages(path))
+
+    if not is_answered():
+        api.send("POST", path, {"body": f"{marker}\n{prose(words)}"}, is_done=is_answered)
