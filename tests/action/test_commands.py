@@ -11,6 +11,7 @@ from action.hub import NUMBER, RUN, zipped
 from repos import baseline, config, listing, project, search
 
 from driftgate import sizes
+from driftgate.init.origin import UNKNOWN
 from driftgate.init.workflows import Workflow, workflow_files
 
 BREAK = {"listing.json": listing(search(50)), "live.json": baseline(search(50))}
@@ -24,7 +25,7 @@ def empty_hub(empty_hub):
 
 
 def set_up(folder=""):
-    return workflow_files(Workflow(folder, "main", None, False), forks=False, commands=True)
+    return workflow_files(Workflow(folder, "main", None, False, UNKNOWN), forks=False, commands=True)
 
 
 def checked(hub, files=BREAK, **inputs):

@@ -4,11 +4,12 @@ import pytest
 import yaml
 from repos import listing, search
 
+from driftgate.init.origin import UNKNOWN
 from driftgate.init.workflows import Workflow, workflow_files
 
 
 def written(folder="", install=None):
-    files = workflow_files(Workflow(folder, "main", install, False), forks=True, commands=True)
+    files = workflow_files(Workflow(folder, "main", install, False, UNKNOWN), forks=True, commands=True)
     # This loader keeps `on` a string.
     return {path.rpartition("/")[2]: yaml.load(text, yaml.BaseLoader) for path, text in files.items()}
 

@@ -9,10 +9,11 @@ import pytest
 import yaml
 from repos import ROOT, Repo
 
-from driftgate.init.workflows import ACTION, Workflow, workflow_files
+from driftgate.init.origin import UNKNOWN
+from driftgate.init.workflows import Workflow, workflow_files
 
 _YAML_BLOCK = re.compile(r"^ *```ya?ml\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
-_USES_US = re.compile(rf"uses: {ACTION}(/host)?@\S+")
+_USES_US = re.compile(rf"uses: {UNKNOWN.repository}(/host)?@\S+")
 # The manual follows actions by tag, and says so.
 _DOCS_POLICY = 'rules:\n  unpinned-uses:\n    config:\n      policies:\n        "*": ref-pin\n'
 _FRAME = "name: example\non: pull_request\npermissions: {}\njobs:\n"
@@ -56,7 +57,11 @@ def test_our_own_workflows_actions_and_scripts():
 @pytest.mark.parametrize("install", [None, "npm ci", "command -v uv || pip install uv # 'a': b\n(cd .. && uv sync)"])
 @pytest.mark.parametrize("on_host", [False, True])
 def test_what_init_writes(tmp_path, folder, install, on_host):
-    lint(tmp_path, workflow_files(Workflow(folder, "main", install, on_host), forks=True, commands=True), "--no-config")
+    lint(
+        tmp_path,
+        workflow_files(Workflow(folder, "main", install, on_host, UNKNOWN), forks=True, commands=True),
+        "--no-config",
+    )
 
 
 @pytest.mark.parametrize("workflow", list(documented()))

@@ -202,9 +202,8 @@ def _read_current_pull(
     except GitHubError as error:
         if not error.is_unavailable:
             raise
-        action.runner.annotate(
-            "notice", "The token may not read the pull request, so its head counts as unchanged."
-        )
+        message = "The token may not read the pull request, so its head is taken to be the same."
+        action.runner.annotate("notice", message)
         now, is_exact = then, True
 
     tip = judged_on
