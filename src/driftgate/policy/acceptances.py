@@ -25,7 +25,7 @@ class Acceptance:
     ids: tuple[str, ...]
     reason: str
     base: str | None = None  # the commit that the changes were found against
-    faults: Mapping[str, str] = field(default_factory=dict)  # for the id of a failed call, how it failed
+    faults: Mapping[str, str] = field(default_factory=dict, hash=False)  # how each failed call failed, by its id
 
 
 def parse_acceptance(data: bytes, source: str) -> Acceptance:
