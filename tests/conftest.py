@@ -4,6 +4,12 @@ from repos import Done, Repo
 from driftgate.cli import main
 
 
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path_factory, monkeypatch):
+    """Built bases stay out of the developer's cache."""
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda *_, **__: tmp_path_factory.getbasetemp() / "cache")
+
+
 @pytest.fixture
 def repo(tmp_path):
     return Repo(tmp_path / "repo")

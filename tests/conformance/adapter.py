@@ -17,15 +17,15 @@ from driftgate.contract.spec import ServerSpec
 from driftgate.errors import EvolutionError
 from driftgate.files.disk import read_file, write_atomically
 from driftgate.launch.host import Host
+from driftgate.observe.all import observe_all
 from driftgate.observe.plan import Plan
-from driftgate.observe.run import capture_all
 from driftgate.repository.readers import read_contract
 
 
 def through_a_baseline(url, revision):
     with tempfile.TemporaryDirectory() as folder:
         spec = ServerSpec("default", url=url, protocol=revision, timeout=20)
-        outcome = capture_all([spec], Host(Path(folder), os.environ), {"default": Plan(probes_revisions=False)})[
+        outcome = observe_all([spec], Host(Path(folder), os.environ), {"default": Plan(probes_revisions=False)})[
             "default"
         ]
         if isinstance(outcome, EvolutionError):

@@ -10,7 +10,7 @@ from driftgate import sizes
 from driftgate.contract.baseline import serialise
 from driftgate.contract.spec import ServerSpec
 from driftgate.launch.host import Host
-from driftgate.observe.run import capture_all
+from driftgate.observe.all import observe_all
 
 LISTING = {"tools": [{"name": "a", "inputSchema": {"x": [1.0, 10**30, None, "é"]}}, {"name": "b"}], "resources": []}
 TRANSPORTS = pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_servers_on_one_port_are_started_awaited_and_stopped_in_turn(tmp_path, p
         (tmp_path / name).mkdir()
         command = script("http_server.py", listing_file(tmp_path / name, {"tools": [{"name": name}]}), port)
         specs.append(ServerSpec(name, command, f"http://127.0.0.1:{port}/{path}"))
-    assert [names(found.contract) for found in capture_all(specs, Host(tmp_path, os.environ)).values()] == ["a", "b"]
+    assert [names(found.contract) for found in observe_all(specs, Host(tmp_path, os.environ)).values()] == ["a", "b"]
     with socket.socket() as probe:
         assert probe.connect_ex(("127.0.0.1", port)) != 0
 

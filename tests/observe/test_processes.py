@@ -15,7 +15,8 @@ from driftgate.contract.calls import ListedCall
 from driftgate.contract.spec import ServerSpec
 from driftgate.launch import setup_script
 from driftgate.launch.host import Host
-from driftgate.observe.run import capture_all, open_run
+from driftgate.observe.all import observe_all
+from driftgate.observe.run import open_run
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
@@ -91,7 +92,7 @@ def test_eight_servers_run_at_once_and_fail_alone(tmp_path):
     rendezvous = 'touch up-$0; until [ "$(ls up-* | wc -l)" -eq 8 ]; do sleep 0.02; done; exec "$@"'
     habits = ["exits"] + ["plain"] * 7
     specs = [ServerSpec(str(n), ("sh", "-c", rendezvous, str(n), *faulty(habit))) for n, habit in enumerate(habits)]
-    failed, *rest = capture_all(specs, Host(tmp_path, os.environ)).values()
+    failed, *rest = observe_all(specs, Host(tmp_path, os.environ)).values()
     assert (failed.code, [names(found.contract) for found in rest]) == ("SERVER_EXITED", ["abc"] * 7)
 
 
@@ -128,8 +129,8 @@ def test_equal_setups_run_once_and_progress_is_reported(tmp_path):
         ServerSpec(name, faulty("plain"), setup="echo $N >> ran", cwd="sub", env={"N": name[0]})
         for name in ("a1", "a2", "b")
     ]
-    capture_all(specs, Host(tmp_path, os.environ, progress=lines.append))
-    capture_all(specs, Host(tmp_path, os.environ, run_setup=False))
+    observe_all(specs, Host(tmp_path, os.environ, progress=lines.append))
+    observe_all(specs, Host(tmp_path, os.environ, run_setup=False))
     assert (tmp_path / "sub" / "ran").read_text() == "a\nb\n"
     assert sorted(lines) == ["Setting up a1", "Setting up b", "Starting a1", "Starting a2", "Starting b"]
 
@@ -150,7 +151,7 @@ def test_the_shared_setup_gets_only_what_every_server_was_given(tmp_path):
     shared = {"API_KEY": "shared-s3cret-value"}
     specs = [ServerSpec(name, faulty("plain"), env={"OWN": name} | shared) for name in "ab"]
     host = Host(tmp_path, os.environ, setup='echo "own=${OWN:-} key=$API_KEY"; false', setup_env=shared)
-    assert [error.log for error in capture_all(specs, host).values()] == ["own= key=[redacted]"] * 2
+    assert [error.log for error in observe_all(specs, host).values()] == ["own= key=[redacted]"] * 2
 
 
 def test_a_run_lends_folders_and_runs_commands(tmp_path):

@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from driftgate.observe.package.declared import dependencies_differ
 
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation
 from driftgate.contract.spec import ServerSpec
 from driftgate.observe.package import blame, logs
 from driftgate.observe.package.command import Command, command_fault, read_command
-from driftgate.observe.package.declared import dependencies_differ
 from driftgate.observe.package.differences import Expectation
 from driftgate.observe.package.findings import judge_package
 from driftgate.observe.package.launches import launches_to_try

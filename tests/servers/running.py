@@ -10,8 +10,8 @@ from driftgate.contract.model import Contract
 from driftgate.contract.spec import ServerSpec
 from driftgate.errors import EvolutionError
 from driftgate.launch.host import Host
+from driftgate.observe.all import observe_all
 from driftgate.observe.plan import Plan
-from driftgate.observe.run import capture_all
 from driftgate.repository.readers import read_contract
 
 SERVERS = Path(__file__).parent
@@ -39,7 +39,7 @@ def attempt(root, command=None, *, environ=None, host=None, baseline=None, **set
     host = Host(root, {"PATH": os.environ["PATH"]} | (environ or {}), **(host or {}))
     # Only the tests that are about revisions pay for the probe's extra start.
     plan = Plan(Contract(protocol_version=baseline)) if baseline else Plan(probes_revisions=False)
-    outcome = capture_all([ServerSpec("s", command, **settings)], host, {"s": plan})["s"]
+    outcome = observe_all([ServerSpec("s", command, **settings)], host, {"s": plan})["s"]
     return outcome if isinstance(outcome, EvolutionError) else outcome.contract
 
 
@@ -47,7 +47,7 @@ def observed(root, command=None, *, baseline=None, plan=None, environ=None, **se
     """The whole observation, planned from a baseline that has been through its file."""
     baseline = baseline and read_contract(serialise(baseline), "baseline")
     host = Host(root, {"PATH": os.environ["PATH"]} | (environ or {}))
-    outcome = capture_all([ServerSpec("s", command, **settings)], host, {"s": Plan(baseline, **(plan or {}))})["s"]
+    outcome = observe_all([ServerSpec("s", command, **settings)], host, {"s": Plan(baseline, **(plan or {}))})["s"]
     assert not isinstance(outcome, EvolutionError), outcome.to_dict()
     return outcome
 

@@ -3,12 +3,14 @@
 import os
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from driftgate.action.events import Target
 from driftgate.action.sandbox.runner_paths import relocated_host, relocated_spec
 from driftgate.action.settings import Action, Settings
+from driftgate.action.sides import top_of_repository
 from driftgate.action.snapshots import SnapshotsOnDisk, supplied
 from driftgate.check.request import Obtain
 from driftgate.contract.observation import Outcome
@@ -65,7 +67,16 @@ def _observe_on(
     host: Host, settings: Settings, specs: Sequence[ServerSpec], plans: Mapping[str, Plan]
 ) -> Mapping[str, Outcome]:
     relocated = [relocated_spec(spec, settings, host) for spec in specs]
+    plans = {name: _relocated_plan(plan, settings, host) for name, plan in plans.items()}
     return observe_all(relocated, relocated_host(host, settings), plans)
+
+
+def _relocated_plan(plan: Plan, settings: Settings, host: Host) -> Plan:
+    if plan.base_spec:
+        plan = replace(plan, base_spec=relocated_spec(plan.base_spec, settings, host))
+    if plan.base:
+        plan = replace(plan, base=replace(plan.base, spec=relocated_spec(plan.base.spec, settings, host)))
+    return plan
 
 
 def _host(action: Action) -> Host:
@@ -73,6 +84,7 @@ def _host(action: Action) -> Host:
     return Host(
         settings.root,
         settings.environ,
+        top_of_repository(settings),
         setup=settings.input("setup"),
         setup_env=settings.selection.env,
         withheld=settings.credentials,

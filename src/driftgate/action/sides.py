@@ -54,7 +54,7 @@ def following_move(sides: Sides) -> Sides:
 class SideFinder:
     def __init__(self, action: Action) -> None:
         self._settings = action.settings
-        top = _top_of_repository(action.settings)
+        top = top_of_repository(action.settings)
         self._folder = "/".join(action.settings.root.relative_to(top).parts)
         self.commits = Commits(Git(top, trust_owner=True), action.api, self._folder)
 
@@ -117,7 +117,7 @@ class SideFinder:
         return parents[0]
 
 
-def _top_of_repository(settings: Settings) -> Path:
+def top_of_repository(settings: Settings) -> Path:
     """Checkout's `path` can put the repository in a subfolder of the workspace."""
     for folder in (*reversed(settings.root.parents), settings.root):
         if folder.is_relative_to(settings.workspace) and (folder / ".git").exists():

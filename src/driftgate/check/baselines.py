@@ -1,6 +1,6 @@
 """One server's baseline on the base and in the change, and whether the change leaves it true."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from driftgate.check.comparison import ServerComparison
 from driftgate.compare.calls import are_calls_stale
@@ -78,7 +78,7 @@ def baseline_state(
     comparison: ServerComparison,
     ignored_by_change: tuple[str, ...],
 ) -> BaselineState:
-    """`changes` are those from the base's baseline to the live contract.
+    """`changes` are the server's findings. What the base gained meanwhile is marked there, and makes nothing stale.
 
     The change's own `ignore-paths` count here, or one that starts to ignore an unstable value could never pass.
     """
@@ -90,9 +90,14 @@ def baseline_state(
     if proposed is None or (base is not None and records_less(proposed, base)):
         return "edited"
 
-    is_compared_already = files.is_untouched and ignored_by_change == comparison.policy.ignore_paths
-    if not is_compared_already:
+    inherited = {change.id for change in changes if change.inherited and not comparison.is_break(change)}
+    if files.is_untouched and ignored_by_change == comparison.policy.ignore_paths:
+        # The calls' findings are those that were confirmed, and not excused.
+        of_calls = [change for change in changes if change.location.side == "calls"]
+        changes = [*of_calls, *comparison.changes(server, replace(proposed, calls=None), live.contract)]
+    else:
         changes = comparison.changes(server, mask(proposed, ignored_by_change), mask(live.contract, ignored_by_change))
+    changes = [change for change in changes if change.id not in inherited]
     ignored = (*ignored_by_change, *comparison.policy.ignore)  # a tool's name is the path of all its calls
     if not comparison.any_matter(changes) and not are_calls_stale(proposed, live, base, ignored):
         return "current"

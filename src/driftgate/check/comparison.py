@@ -57,6 +57,9 @@ class ServerComparison:
         listed = self._comparer.compare(old, new, server)
         return with_call_changes(listed, old, new, server, was_replayed=was_replayed)
 
+    def is_break(self, change: SchemaChange) -> bool:
+        return self.policy.rules.get(change.rule, change.type) == "breaking"
+
     def any_matter(self, changes: list[SchemaChange]) -> bool:
         """Whether a baseline that lacks these changes is stale."""
         types = {"breaking", "non-breaking", *self.policy.failing_types}

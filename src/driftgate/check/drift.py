@@ -4,14 +4,15 @@ from dataclasses import replace
 
 from driftgate.check.baselines import Baseline, read_baseline
 from driftgate.check.comparison import ServerComparison
-from driftgate.check.packages import with_package_findings
 from driftgate.check.pointers import with_pointers
+from driftgate.check.releases import Releases
 from driftgate.check.remarks import read_template, run_warnings
 from driftgate.check.request import Request
 from driftgate.compare.calls import are_calls_stale
 from driftgate.contract.observation import Outcome
 from driftgate.contract.spec import ServerSpec
 from driftgate.errors import EvolutionError
+from driftgate.observe.all import with_observers_findings
 from driftgate.policy.apply import apply_policy
 from driftgate.policy.verdict import ServerResult, Verdict
 from driftgate.repository.project import find_baseline, load_config
@@ -38,7 +39,8 @@ def check_drift(request: Request) -> Verdict:
     for spec in specs:
         result = _result(comparison, spec, baselines[spec.name], outcomes[spec.name])
         if result.error is None:
-            result = with_package_findings(result, request, spec, None, answers_for_dependencies=True)
+            result = with_observers_findings(result, spec, plans[spec.name])
+            result = Releases(request, spec, None, None).with_unreleased_breaks_eased(result, comparison)
         results.append(apply_policy(result, policy, {}))
 
     results = with_pointers(results, request, None)
@@ -54,7 +56,8 @@ def _result(comparison: ServerComparison, spec: ServerSpec, baseline: Baseline |
     if baseline.contract is None:
         return ServerResult(spec.name, error=baseline.error, live=live)
 
-    result = comparison.result(spec.name, baseline.contract, live)
+    # A snapshot may come from a pull request's run, whose base has no say here.
+    result = comparison.result(spec.name, baseline.contract, replace(live, base=None))
     lacks_changes = comparison.policy.require_baseline and comparison.any_matter(result.changes)
     if lacks_changes or are_calls_stale(baseline.contract, live, baseline.contract):
         return replace(result, baseline="outdated")

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from driftgate.check.base_server import with_base_to_run
 from driftgate.check.chains import chained_reasons
 from driftgate.check.comparison import ServerComparison
 from driftgate.check.configs import read_configs
@@ -58,12 +59,12 @@ def _verdict(request: Request, base: Base, repository: Tree, is_refreshing: bool
     notes = [*template.notes, *policy_edits(request, configs.proposed.policy, configs.on_base.policy, base.origin)]
 
     # Then run the servers, and compare each with what it was.
-    servers, outcomes = _observe(request, roster, policy)
+    servers, plans, outcomes = _observe(request, roster, policy)
     reasons = reasons_by_id(acceptances)
     new_names = {server.former_name: server.name for server in servers}
     results = [removal_of(name, new_names.get(name)) for name in roster.removed]
     for server in servers:
-        result = judge.result(server, outcomes[server.name])
+        result = judge.result(server, plans[server.name], outcomes[server.name])
         results.append(result)
         if server.baseline is not None:
             history = server.base.baselines
@@ -78,11 +79,14 @@ def _verdict(request: Request, base: Base, repository: Tree, is_refreshing: bool
     return Verdict(results, policy, base=base.label, notes=notes, warnings=warnings, template=template.text)
 
 
-def _observe(request: Request, roster: Roster, policy: Policy) -> tuple[list[Server], dict[str, Outcome]]:
-    """A rename may show only in what a server lists. That server is run again, with its former calls and package."""
+def _observe(
+    request: Request, roster: Roster, policy: Policy
+) -> tuple[list[Server], dict[str, Plan], dict[str, Outcome]]:
+    """A rename may show only in what a server lists. That server is run again, as the one that it continues."""
 
     def plan(server: Server) -> Plan:
-        return request.plan(server.spec, server.baseline, server.base_spec, policy)
+        without_base = request.plan(server.spec, server.baseline, server.base_spec, policy)
+        return with_base_to_run(without_base, request, server, policy)
 
     plans = {server.name: plan(server) for server in roster.expected}
     outcomes = dict(request.obtain([server.spec for server in roster.expected], plans))
@@ -90,11 +94,9 @@ def _observe(request: Request, roster: Roster, policy: Policy) -> tuple[list[Ser
     servers = roster.observed(outcomes)
     again = []
     for server in servers:
-        is_surprise = server not in roster.expected and isinstance(outcomes[server.name], Observation)
-        has_calls = bool(server.baseline and server.baseline.calls)
-        if is_surprise and (has_calls or plan(server).tries_package):
+        if server not in roster.expected and isinstance(outcomes[server.name], Observation):
             again.append(server.spec)
             plans[server.name] = plan(server)
     if again:
         outcomes.update(request.obtain(again, plans))
-    return servers, outcomes
+    return servers, plans, outcomes

@@ -1,4 +1,4 @@
-"""Pointing from findings into the project's files: stale names, the line at fault, and wording that the base had.
+"""Pointing from findings into the project's files: stale names, and the line at fault.
 
 None of this changes a verdict, so whatever cannot be read is passed over.
 """
@@ -18,13 +18,11 @@ from driftgate.policy.verdict import ServerResult
 from driftgate.repository.base import Base
 from driftgate.repository.checkout import Checkout
 from driftgate.repository.trees import Tree
-from driftgate.text import say
 
 _MAX_MENTIONS = 20  # of one name
 _MAX_EDITS = 12  # each may cost a request
 _MAX_CHANGED_PATHS = 200
 _MAX_FILE_BYTES = 500_000
-_SHORTEST_QUOTE = 12  # less would match by chance
 
 # Files that rightly keep an old name: our own, and the project's history.
 _HISTORY = re.compile(
@@ -56,7 +54,6 @@ class _Sources:
             if self._base is not None and result.live is not None:
                 tools = [tool["name"] for tool in result.live.contract.tools or ()]
                 changes = [self._with_source(change, tools) for change in changes]
-                changes = self._with_owners(changes, self._base)
         return replace(result, changes=changes)
 
     def _with_mentions(self, changes: list[SchemaChange]) -> list[SchemaChange]:
@@ -89,44 +86,6 @@ class _Sources:
         found = line_at_fault(change, self._edits, tools)
         return replace(change, source=self._line(found.file, found.line)) if found else change
 
-    def _with_owners(self, changes: list[SchemaChange], base: Base) -> list[SchemaChange]:
-        """A baseline may lack patch changes, so the base's own show up in every later pull request."""
-        quotes = {change.id: _new_words(change) for change in changes if change.type == "patch"}
-        if not quotes:
-            return changes
-        matches = list(self._checkout.lines_with(list(filter(None, quotes.values())))) if any(quotes.values()) else []
-
-        owned = []
-        for change in changes:
-            if change.type == "patch":
-                quote = quotes[change.id]
-                paths = {match.path for match in matches if quote and quote in match.text}
-                if self._is_inherited(quote, paths, base):
-                    words = "Already on {}, whose baseline is out of date. This change did not make them."
-                    change = replace(change, inherited=say(words, base.name))
-            owned.append(change)
-        return owned
-
-    def _is_inherited(self, quote: str, paths: set[str], base: Base) -> bool:
-        """`paths` are the files that hold the quote from the new wording."""
-        sources = [path for path in paths if not _HISTORY.search(path)]
-        if not sources:
-            return self._edits_only_prose
-        for path in sorted(sources)[:_MAX_EDITS]:
-            if _text(base.origin, path).count(quote) < _text(self._files, path).count(quote):
-                return False
-        return True
-
-    @cached_property
-    def _edits_only_prose(self) -> bool:
-        """In the whole repository, since a server may be built from code outside its project's folder."""
-        assert self._base is not None
-        for path in replace(self._checkout, prefix="").changed_since(self._base.origin.in_folder("")):
-            is_config = posixpath.basename(path).startswith(".driftgate.")
-            if is_config or not (_PROSE.search(path) or _HISTORY.search(path)):
-                return False
-        return True
-
     @cached_property
     def _edits(self) -> list[Edit]:
         """The source files that the change edits. None if there are too many to be sure of one."""
@@ -147,16 +106,6 @@ class _Sources:
 
     def _line(self, path: str, line: int) -> SourceLine:
         return SourceLine(posixpath.join(self._checkout.prefix, path), line)
-
-
-def _new_words(change: SchemaChange) -> str:
-    """The longest line of the new wording that the old one lacks, if it is long enough to be looked up."""
-    if change.wording is None:
-        return ""
-    old, new = change.wording
-    lines = [line.strip() for line in new.splitlines() if line.strip() not in old and line.isprintable()]
-    longest = max(lines, key=len, default="")
-    return longest if len(longest) >= _SHORTEST_QUOTE else ""
 
 
 def _text(tree: Tree, path: str) -> str:

@@ -1,12 +1,13 @@
 """What a caller asks of a check."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from driftgate.config.selection import Selection
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Outcome
 from driftgate.contract.spec import ServerSpec
+from driftgate.observe.package.observer import has_package
 from driftgate.observe.plan import Plan
 from driftgate.policy.model import Policy
 from driftgate.repository.checkout import Checkout
@@ -23,6 +24,7 @@ class Skipped:
     calls: bool = False
     package: bool = False
     revisions: bool = False
+    base: bool = False
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Request:
     skipped: Skipped = Skipped()
 
     def plan(self, spec: ServerSpec, baseline: Contract | None, base_spec: ServerSpec | None, policy: Policy) -> Plan:
+        if base_spec and self.selection.names_its_own_server:
+            base_spec = replace(base_spec, command=spec.command, url=spec.url)
         return Plan(
             baseline,
             base_spec,
@@ -46,8 +50,3 @@ class Request:
             tries_package=has_package(spec, base_spec) and not self.skipped.package,
             in_scope=policy.in_scope,
         )
-
-
-def has_package(spec: ServerSpec, base_spec: ServerSpec | None) -> bool:
-    """The base's setting counts too, so that a change cannot pass by dropping it."""
-    return bool(spec.package or (base_spec and base_spec.package))

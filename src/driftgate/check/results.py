@@ -2,16 +2,19 @@
 
 from dataclasses import replace
 
+from driftgate.check import base_server
 from driftgate.check.baselines import baseline_state
 from driftgate.check.comparison import ServerComparison
 from driftgate.check.configs import Configs, replacement_of
 from driftgate.check.identity.renames import addition_of
 from driftgate.check.identity.servers import Server
-from driftgate.check.packages import edits_dependencies, with_package_findings
-from driftgate.check.releases import NotJudged, VersionBump, find_bump, with_version_finding
+from driftgate.check.releases import Releases
 from driftgate.check.request import Request
+from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation, Outcome
 from driftgate.errors import EvolutionError
+from driftgate.observe.all import with_observers_findings
+from driftgate.observe.plan import Plan
 from driftgate.policy.verdict import ServerResult
 from driftgate.repository.project import servers_with_baselines
 from driftgate.text import listing, say
@@ -26,27 +29,28 @@ class ServerJudge:
         servers: list[Server],
         is_refreshing: bool,
     ) -> None:
-        """To be made before the servers run, since it reads their versions and declared dependencies."""
-        self._request = request
+        """To be made before the servers run, since it reads their versions."""
         self._configs = configs
         self._comparison = comparison
         self._is_refreshing = is_refreshing
-        self._bumps = {server.name: self._version_bump(server) for server in servers}
-        for server in servers:
-            # The files remember what was read, and are asked again once the package's siblings are known.
-            edits_dependencies(server, request.files, None)
+        self._releases = {s.name: Releases(request, s.spec, s.base_spec, s.base.origin) for s in servers}
 
-    def result(self, server: Server, live: Outcome) -> ServerResult:
+    def result(self, server: Server, plan: Plan, live: Outcome) -> ServerResult:
         if isinstance(live, EvolutionError):
             return ServerResult(server.name, error=live)
+        comparison, releases = self._comparison, self._releases[server.name]
+        base = base_server.base_of(live, plan, comparison.policy)
+        live = replace(live, base=base)
         result = self._compared(server, live)
         if result.error is not None:
             return result
 
+        result = with_observers_findings(result, server.spec, plan)
+        result = releases.with_unreleased_breaks_eased(result, comparison)
         result = self._with_baseline_state(server, result, live)
-        result = self._with_version(server, result)
-        is_at_fault = edits_dependencies(server, self._request.files, live)
-        result = with_package_findings(result, self._request, server.spec, server.base_spec, is_at_fault)
+        result = base_server.without_inherited(result, comparison)
+        result = base_server.with_what_was_not_checked(result, base, plan)
+        result = releases.with_version_finding(result, comparison)
         if self._is_added(server):
             result = replace(result, changes=[*result.changes, addition_of(server.name)])
         if server.moved_from is not None:
@@ -54,12 +58,19 @@ class ServerJudge:
             result = replace(result, notes=[*result.notes, note])
         return result
 
+    def _against(self, server: Server, baseline: Contract | None, live: Observation) -> ServerResult:
+        if live.base and live.base.contract:
+            return base_server.compared_beside_base(server.name, baseline, live, live.base.contract, self._comparison)
+        if baseline is None:
+            return self._comparison.first_result(server.name, live)
+        return self._comparison.result(server.name, baseline, live)
+
     def _compared(self, server: Server, live: Observation) -> ServerResult:
         on_base = server.baselines.on_base
         if on_base is None:
             return self._first(server, live)
         if on_base.contract is not None:
-            return self._comparison.result(server.name, on_base.contract, live)
+            return self._against(server, on_base.contract, live)
 
         fault = on_base.error
         assert fault is not None
@@ -70,7 +81,7 @@ class ServerJudge:
         return ServerResult(server.name, [replacement_of(on_base.file, "baseline-replaced", fault)], live=live)
 
     def _first(self, server: Server, live: Observation) -> ServerResult:
-        result = self._comparison.first_result(server.name, live)
+        result = self._against(server, None, live)
         others = servers_with_baselines(server.base.newest)
         if server.name in self._configs.proposed.servers or not others:
             return result
@@ -99,17 +110,3 @@ class ServerJudge:
         if proposed and proposed.error:
             return replace(result, baseline=state, notes=[*result.notes, proposed.error.message])
         return replace(result, baseline=state)
-
-    def _version_bump(self, server: Server) -> VersionBump | NotJudged | None:
-        try:
-            return find_bump(server.spec, server.base_spec, server.base.origin, self._request.files)
-        except NotJudged as obstacle:
-            return obstacle
-
-    def _with_version(self, server: Server, result: ServerResult) -> ServerResult:
-        bump = self._bumps[server.name]
-        if bump is None:
-            return result
-        if isinstance(bump, NotJudged):
-            return replace(result, notes=[*result.notes, bump.note])
-        return with_version_finding(result, bump, self._comparison)

@@ -54,13 +54,16 @@ def build_parser() -> argparse.ArgumentParser:
     check.add_argument("--no-calls", action="store_true", help="skip the listed calls")
     check.add_argument("--no-package", action="store_true", help="skip packing and installing the package")
     check.add_argument("--no-revisions", action="store_true", help="skip asking which protocol revisions it answers")
+    check.add_argument("--no-run-base", action="store_true", help="skip building and running the base")
     _server_flags(check)
     _verdict_flags(check)
 
-    diff = command("diff", "compare two files, or the baselines at two git revisions")
+    diff = command("diff", "compare two files, or two git revisions")
     diff.add_argument("old", metavar="OLD")
     diff.add_argument("new", metavar="NEW")
-    _root_flag(diff)
+    diff.add_argument("--run", action="store_true", help="build and run two revisions, which need no baseline")
+    diff.add_argument("--server", dest="name", metavar="NAME", help="with --run: one server (default: all)")
+    _server_flags(diff)
     _verdict_flags(diff)
 
     accept = command("accept", "record intended breaks, and refresh the baseline")

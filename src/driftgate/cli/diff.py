@@ -13,7 +13,7 @@ from driftgate.contract.model import Contract
 from driftgate.contract.surfaces import SURFACES
 from driftgate.errors import EvolutionError
 from driftgate.files.disk import read_file
-from driftgate.policy.verdict import Verdict
+from driftgate.policy.verdict import ServerResult, Verdict
 from driftgate.repository.checkout import Checkout, find_checkout
 from driftgate.repository.commit_tree import CommitTree
 from driftgate.repository.project import BASELINES, load_config, read_acceptances
@@ -31,6 +31,14 @@ def run(args: argparse.Namespace) -> int:
     files = DiskTree(args.root)
     policy = load_config(files).policy.failing_on(args.fail_on, may_loosen=True)
     comparison = ServerComparison(policy)
+
+    if args.run:
+        template = read_template(files, policy.template)
+        results = _compare_running(args, comparison)
+        return print_verdict(Verdict(results, policy, notes=template.notes, template=template.text), args)
+    if args.command or args.url or args.env or args.header or args.timeout or args.name or args.no_setup:
+        message = say("The flags of a server mean nothing where no server is run.")
+        raise EvolutionError("USAGE", message, suggestion=say("Add {}, or leave them out.", "--run"))
 
     checkout = None
     if not (_is_file(args.old) and _is_file(args.new)):
@@ -50,6 +58,22 @@ def run(args: argparse.Namespace) -> int:
 
     template = read_template(files, policy.template)
     return print_verdict(Verdict(results, policy, notes=template.notes, template=template.text), args)
+
+
+def _compare_running(args: argparse.Namespace, comparison: ServerComparison) -> list[ServerResult]:
+    from driftgate.check.running_diff import Named, compare_running
+    from driftgate.cli.servers import request
+
+    asked = request(args)
+    sides = []
+    for name in (args.old, args.new):
+        tree = _revision(name, asked.checkout)
+        if tree is None:
+            message = say("{} takes two git revisions, and {} is none.", "--run", name)
+            raise EvolutionError("USAGE", message, suggestion=say("Run it in a checkout, with tags or commits."))
+        sides.append(Named(name, tree))
+    old, new = sides
+    return compare_running(asked, old._replace(tree=history.follow_move(old.tree, new.tree)), new, comparison)
 
 
 def _is_file(side: str) -> bool:

@@ -38,10 +38,17 @@ def selection(args: argparse.Namespace) -> Selection:
     )
 
 
-def local_servers(root: Path, *, run_setup: bool) -> Obtain:
+def local_servers(root: Path, *, run_setup: bool, top: Path | None = None) -> Obtain:
     def obtain(specs: Sequence[ServerSpec], plans: Mapping[str, Plan]) -> Mapping[str, Outcome]:
+        cache = None
+        if any(plan.base or plan.revision for plan in plans.values()):
+            from platformdirs import user_cache_path
+
+            cache = user_cache_path("driftgate", appauthor=False) / "sides"
         with progress() as show:
-            return observe_all(specs, Host(root, os.environ, run_setup=run_setup, progress=show), plans)
+            return observe_all(
+                specs, Host(root, os.environ, top, cache=cache, run_setup=run_setup, progress=show), plans
+            )
 
     return obtain
 
@@ -50,5 +57,5 @@ def request(args: argparse.Namespace) -> Request:
     root = project_root(args)
     checkout = find_checkout(root)
     files = checkout.files(DiskTree(root)) if checkout else DiskTree(root)
-    obtain = local_servers(root, run_setup=not args.no_setup)
+    obtain = local_servers(root, run_setup=not args.no_setup, top=checkout.git.path if checkout else None)
     return Request(files, selection(args), obtain, args.fail_on, checkout=checkout)

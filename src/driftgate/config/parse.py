@@ -63,6 +63,8 @@ class _Reader:
             "fail-on-hazards": Value.boolean,
             "allow-deprecated-removal": Value.boolean,
             "template": Value.text,
+            "run-base": Value.boolean,
+            "users-run": lambda value: value.choice(("main", "releases")),
         }
         return self._section(document, readers)
 

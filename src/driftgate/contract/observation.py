@@ -1,19 +1,38 @@
 """All that one run learned about a server."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from driftgate.contract.calls import CallRecord
-from driftgate.contract.model import Contract, Item
+from driftgate.contract.model import Contract
 from driftgate.errors import EvolutionError
+
+
+@dataclass(frozen=True)
+class BaseServer:
+    """What the base showed when it ran beside the change, or why there is no base server."""
+
+    contract: Contract | None = None  # with what came of the baseline's calls
+    reason: str = ""
+    is_the_change: bool = False  # the files are the same, so the change's own run stands for the base's
+    # It ran on the change's dependencies, which differ from its own. So what fails there may be the change's doing.
+    has_changes_dependencies: bool = False
+
+    @property
+    def ran(self) -> bool:
+        return self.contract is not None and not self.is_the_change
 
 
 @dataclass(frozen=True)
 class Observation:
     contract: Contract  # what a fresh baseline holds
     warnings: tuple[str, ...] = ()
-    package: Item | None = None  # what trying the package showed, as JSON
+    records: Mapping[str, Any] = field(default_factory=dict)  # each observer's, by its name
     replayed: tuple[CallRecord, ...] | None = None  # what came of the baseline's calls, where it has any
     skipped_calls: bool = False  # no call was made, so the records are the baseline's own
+    base: BaseServer | None = None
+    release: Contract | None = None  # what the last release lists, where the verdict needed it to be run
 
     @property
     def compared(self) -> Contract:

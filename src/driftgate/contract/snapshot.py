@@ -1,10 +1,13 @@
 """The snapshot that one run hands to another: a fresh baseline, with what only that run observed."""
 
-from driftgate.contract.baseline import OBSERVED, as_bytes, as_document, damaged
+from dataclasses import replace
+from typing import Any
+
+from driftgate.contract.baseline import OBSERVED, as_bytes, as_document, damaged, from_baseline
 from driftgate.contract.call_format import calls_as_json, calls_from_json
-from driftgate.contract.damage import Damage, expect, members, texts
+from driftgate.contract.damage import Damage, expect, texts
 from driftgate.contract.model import Contract, Item
-from driftgate.contract.observation import Observation
+from driftgate.contract.observation import BaseServer, Observation
 from driftgate.text import shorten
 
 _MAX_WARNINGS = 100
@@ -12,16 +15,20 @@ _WARNING_CHARACTERS = 1_000
 
 
 def serialise_snapshot(observation: Observation) -> bytes:
-    observed: Item = {}
+    import msgspec
+
+    observed: Item = msgspec.to_builtins(dict(observation.records), enc_hook=str, order="deterministic")
     if observation.skipped_calls:
         # Records that were only carried over must not pass for results in the run that reads them.
         observed["replayed"] = []
     elif observation.replayed is not None:
         observed["replayed"] = calls_as_json(observation.replayed, with_details=True)
-    if observation.package is not None:
-        observed["package"] = observation.package
     if observation.warnings:
         observed["warnings"] = observation.warnings
+    if base := observation.base:
+        observed["base"] = vars(base) | {"contract": base.contract and as_document(base.contract)}
+    if observation.release:
+        observed["release"] = as_document(observation.release)
 
     document = as_document(observation.contract)
     if observed:
@@ -30,16 +37,32 @@ def serialise_snapshot(observation: Observation) -> bytes:
 
 
 def from_snapshot(document: Item, contract: Contract, source: str) -> Observation:
-    """`contract` is the document, read as a baseline. A fork may have written the file, so no part is trusted."""
+    """`contract` is the document, read as a baseline. A fork may have written the file, so no part is trusted.
+
+    The keys that are not read here are the observers' records, and each observer checks its own.
+    """
+    observed = dict(document.get(OBSERVED, {}))
     try:
-        observed = members(document.get(OBSERVED, {}), ("replayed", "package", "warnings"), OBSERVED)
-        warnings = texts(observed.get("warnings", []), f"{OBSERVED}.warnings")
-        package = replayed = None
-        if "package" in observed:
-            package = expect(observed["package"], dict, f"{OBSERVED}.package")
+        warnings = texts(observed.pop("warnings", []), f"{OBSERVED}.warnings")
+        shown = tuple(shorten(warning, _WARNING_CHARACTERS) for warning in warnings[:_MAX_WARNINGS])
+        seen = Observation(contract, shown, release=_contract(observed.pop("release", None), "release", source))
         if "replayed" in observed:
-            replayed = calls_from_json(observed["replayed"], f"{OBSERVED}.replayed")
+            seen = replace(seen, replayed=calls_from_json(observed.pop("replayed"), f"{OBSERVED}.replayed"))
+        if "base" in observed:
+            seen = replace(seen, base=_base_server(expect(observed.pop("base"), dict, f"{OBSERVED}.base"), source))
     except Damage as damage:
         raise damaged(source, damage) from None
-    shown = tuple(shorten(warning, _WARNING_CHARACTERS) for warning in warnings[:_MAX_WARNINGS])
-    return Observation(contract, shown, package, replayed)
+    return replace(seen, records=observed)
+
+
+def _base_server(base: Item, source: str) -> BaseServer:
+    return BaseServer(
+        _contract(base.get("contract"), "base.contract", source),
+        shorten(expect(base.get("reason"), str, f"{OBSERVED}.base.reason"), _WARNING_CHARACTERS),
+        is_the_change=base.get("is_the_change") is True,
+        has_changes_dependencies=base.get("has_changes_dependencies") is True,
+    )
+
+
+def _contract(document: Any, key: str, source: str) -> Contract | None:
+    return None if document is None else from_baseline(expect(document, dict, f"{OBSERVED}.{key}"), source)

@@ -22,6 +22,19 @@ def kill_marked(marker: str) -> None:
     _kill_until_gone(lambda: _marked(marker))
 
 
+def is_any_alive_in(sessions: list[int]) -> bool:
+    """Whether a process still runs that one of these children started. Each child leads a session of its own."""
+    if not sessions or sys.platform == "win32":
+        return False
+    import psutil
+
+    for pid in psutil.pids():
+        with contextlib.suppress(psutil.Error, OSError):
+            if os.getsid(pid) in sessions and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE:
+                return True
+    return False
+
+
 @contextlib.contextmanager
 def adopting_orphans(uid: int | None) -> Iterator[None]:
     """On leaving, kill each new descendant that runs as `uid`, even one that cleared its environment.

@@ -9,6 +9,10 @@ from pathlib import Path
 class Host:
     root: Path
     environ: Mapping[str, str] = field(repr=False)
+    top: Path | None = None  # of the repository that holds the root
+    is_copy: bool = False  # the files are a throwaway copy, and none of the user's
+    originals: tuple[Path, ...] = ()  # where else the same working tree lies, if this is a copy of it
+    cache: Path | None = None  # where built sides are kept for later runs
     run_setup: bool = True
     # Runs once in the root, before any server's own setup.
     setup: str | None = None
@@ -23,6 +27,10 @@ class Host:
     missing_command_hint: str | None = None
     # Called with a line of text, from any thread.
     progress: Callable[[str], None] | None = None
+
+    @property
+    def repository(self) -> Path:
+        return self.top or self.root
 
     def announce(self, line: str) -> None:
         if self.progress is not None:

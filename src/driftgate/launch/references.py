@@ -1,7 +1,7 @@
 """The one grammar of `${NAME}`, `${NAME:-default}` and `${calls.ID.PATH}`. `$${` is the text `${`."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import NamedTuple
 
 SCRATCH = "DRIFTGATE_SCRATCH"
@@ -33,3 +33,13 @@ def substituted(text: str, value_of: Callable[[Reference], str]) -> str:
         return "${" if found[0] == _ESCAPE else value_of(Reference(found[0], *found.groups()))
 
     return _REFERENCE.sub(value, text)
+
+
+def with_dummy_defaults(text: str, variables: Container[str]) -> str:
+    """The same text, where each variable that it requires and that is not set falls back on a dummy."""
+
+    def filled(found: re.Match[str]) -> str:
+        is_unset = any(name not in variables for name in required_variables(found[0]))
+        return f"${{{found[2]}:-dummy}}" if is_unset else found[0]
+
+    return _REFERENCE.sub(filled, text)

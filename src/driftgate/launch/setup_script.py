@@ -18,11 +18,22 @@ SETUP_SECONDS = 30 * 60
 _COMMAND_NOT_FOUND = 127
 
 
-def run_setups(launches: Sequence[Launch], host: Host, children: Children, scratch: Path) -> dict[str, EvolutionError]:
-    """Run the shared setup and then each server's own. Returns the servers whose setup failed."""
+def run_setups(
+    launches: Sequence[Launch], host: Host, children: Children, scratch: Path, pids: list[int]
+) -> dict[str, EvolutionError]:
+    """Run the shared setup and then each server's own. Returns the servers whose setup failed, and adds to `pids`."""
+
+    def failure_of(script: str, launch: Launch) -> EvolutionError | None:
+        host.announce(say("Setting up {}", launch.spec.name))
+        try:
+            pids.append(run_script("setup", script, launch, host, children).pid)
+        except EvolutionError as error:
+            return launch.redactor.error(error)
+        return None
+
     if host.setup and launches:
         shared = _shared_launch(launches, host, scratch)
-        if failure := _failure_of(host.setup, shared, host, children):
+        if failure := failure_of(host.setup, shared):
             return {launch.spec.name: failure for launch in launches}
 
     failures = {}
@@ -34,7 +45,7 @@ def run_setups(launches: Sequence[Launch], host: Host, children: Children, scrat
             continue
         identity = (script, launch.cwd, frozenset(launch.env.items()))
         if identity not in finished:
-            finished[identity] = _failure_of(script, launch, host, children)
+            finished[identity] = failure_of(script, launch)
         if failure := finished[identity]:
             failures[launch.spec.name] = failure
     return failures
@@ -66,15 +77,6 @@ def _shared_launch(launches: Sequence[Launch], host: Host, scratch: Path) -> Lau
     inherits_all = all(launch.spec.inherit_env for launch in launches)
     spec = ServerSpec("the project", command=("setup",), env=host.setup_env, inherit_env=inherits_all)
     return prepare(spec, host, scratch)
-
-
-def _failure_of(script: str, launch: Launch, host: Host, children: Children) -> EvolutionError | None:
-    host.announce(say("Setting up {}", launch.spec.name))
-    try:
-        run_script("setup", script, launch, host, children)
-    except EvolutionError as error:
-        return launch.redactor.error(error)
-    return None
 
 
 def _shell_command(script: str) -> list[str]:

@@ -1,10 +1,18 @@
 """What to find out about one server."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from driftgate.contract.model import Contract
 from driftgate.contract.spec import ServerSpec
+from driftgate.launch.side import Revision
+
+
+@dataclass(frozen=True)
+class BaseToRun:
+    revision: Revision
+    spec: ServerSpec  # from that revision's own config
+    equals_the_change: bool = False  # the working tree has the very same files
 
 
 @dataclass(frozen=True)
@@ -13,8 +21,14 @@ class Plan:
 
     baseline: Contract | None = None  # its calls are made again
     base_spec: ServerSpec | None = None  # the server in the base's config, which is how users start it today
+    base: BaseToRun | None = None
+    no_base_reason: str = ""  # why a base that was meant to run did not
+    revision: Revision | None = None  # what to observe in place of the working tree
     makes_calls: bool = True
     probes_revisions: bool = True
     tries_package: bool = False
     # Leaves out the tools and values that the policy ignores.
     in_scope: Callable[[Contract], Contract] = lambda contract: contract
+
+    def without_base(self, reason: str) -> "Plan":
+        return replace(self, base=None, no_base_reason=reason) if self.base else self

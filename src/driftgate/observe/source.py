@@ -67,7 +67,7 @@ def _fresh_records(server: Server, recorded: Records, first: Records) -> Records
         if key in on_base and _still_holds(on_base[key], one) and _still_holds(on_base[key], other):
             records.append(replace(on_base[key], call=one.call))
         else:
-            records.append(_agreed(one, other))
+            records.append(agreed(one, other))
     return tuple(records)
 
 
@@ -79,7 +79,8 @@ def _still_holds(record: CallRecord, seen: CallRecord) -> bool:
     return bears_out(record, seen) and (record.prints or not seen.prints)
 
 
-def _agreed(first: CallRecord, second: CallRecord) -> CallRecord:
+def agreed(first: CallRecord, second: CallRecord) -> CallRecord:
+    """What two runs of one call have in common."""
     prints = first.prints or second.prints
     if first.outcome != second.outcome:
         detail = f"first {first.in_words()}; then {second.in_words()}"

@@ -27,6 +27,8 @@ class Policy:
     fail_on_hazards: bool | None = None  # unset means those that lose a popular client
     allow_deprecated_removal: bool = False
     template: str | None = None
+    run_base: bool = True
+    users_run: str = "main"  # or "releases"
 
     @property
     def failing_types(self) -> tuple[ChangeType, ...]:

@@ -10,7 +10,7 @@ from driftgate.compare.calls import CallCoverage
 from driftgate.compare.changes import Acceptable, Hazard, SchemaChange
 from driftgate.compare.rules import CHANGE_TYPES, ChangeType
 from driftgate.contract.model import Contract
-from driftgate.contract.observation import Observation
+from driftgate.contract.observation import BaseServer, Observation
 from driftgate.errors import EvolutionError
 from driftgate.policy.model import Policy
 
@@ -29,11 +29,18 @@ class ServerResult:
     missing_baseline: bool = False  # there was nothing to compare with
     baseline: BaselineState = "current"
     notes: list[str] = field(default_factory=list)
+    asides: list[str] = field(default_factory=list)  # notes that are no reason to post a report
     tokens: tuple[int, int] | None = None  # the estimated size of the tool list, before and after
     live: Observation | None = None
     calls: CallCoverage | None = None
     since_release: ChangeType | None = None  # the worst change since the last release, if the version is too small
     on_file: Contract | None = None  # the baseline as the change has it, if it is ours and can be read
+
+    @property
+    def base_server(self) -> BaseServer:
+        if self.live is None:
+            return BaseServer(reason="the change's server was not observed.")
+        return self.live.base or BaseServer(reason="this check has no base.")
 
 
 class Invocation(NamedTuple):

@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from driftgate.contract.observation import BaseServer
 from driftgate.errors import EvolutionError
 from driftgate.policy.verdict import ServerResult, Verdict
 from driftgate.text import inert
@@ -36,9 +37,10 @@ def _result(result: ServerResult) -> dict[str, Any]:
         **_error(result.error),
         "hazards": [hazard.to_dict() for hazard in result.hazards],
         "changes": [change.to_dict() for change in result.changes],
-        "notes": result.notes,
+        "notes": [*result.notes, *result.asides],
         "estimated_tokens": _tokens(result),
         "calls": _calls(result),
+        "base_server": _base_server(result.base_server),
     }
 
 
@@ -53,6 +55,12 @@ def _calls(result: ServerResult) -> dict[str, int] | None:
     if result.calls is None:
         return None
     return {"made": result.calls.made, "tools": result.calls.tools, "of": result.calls.of}
+
+
+def _base_server(base: BaseServer) -> dict[str, Any]:
+    if base.ran:
+        return {"ran": True}
+    return {"ran": False, "reason": "the change has the same files as its base." if base.is_the_change else base.reason}
 
 
 def _error(error: EvolutionError | None) -> dict[str, Any]:

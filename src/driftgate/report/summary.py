@@ -96,8 +96,10 @@ def baseline_advice(verdict: Verdict, *, for_comment: bool = False) -> Iterator[
     faulty: dict[tuple[str, bool], list[str]] = {}
     first_baselines = []
     for result in verdict.results:
+        is_required = verdict.fails_on_baseline(result)
+        if result.baseline == "outdated" and _needs_no_snapshot(verdict, result, is_required):
+            continue
         if result.baseline != "current":
-            is_required = verdict.fails_on_baseline(result)
             faulty.setdefault((result.baseline, is_required), []).append(baseline_path(result.server))
         elif result.missing_baseline:
             first_baselines.append(baseline_path(result.server))
@@ -117,10 +119,17 @@ def baseline_advice(verdict: Verdict, *, for_comment: bool = False) -> Iterator[
         yield Advice(_said_of(first_baselines, one, several), is_required=False)
 
 
+def _needs_no_snapshot(verdict: Verdict, result: ServerResult, is_required: bool) -> bool:
+    """`accept` refreshes the baseline too. And where the base runs, a harmless change is guarded once it is merged."""
+    if verdict.base and verdict.to_accept:
+        return True
+    return result.base_server.contract is not None and not is_required
+
+
 def remarks(verdict: Verdict) -> list[str]:
     found = [verdict.origin, *verdict.notes, *verdict.warnings]
     for result in verdict.results:
-        found += result.notes
+        found += [*result.notes, *result.asides]
     return [remark for remark in dict.fromkeys(found) if remark]
 
 

@@ -1,9 +1,10 @@
 """Reading a local git repository. No command that is used here runs the repository's hooks."""
 
+import io
 import os
 import re
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from driftgate.errors import EvolutionError
@@ -15,6 +16,7 @@ COMMIT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 # With these set, git would take the folder that it is run in for the top of the repository.
 _SET_FOR_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
 _PLAIN = {"GIT_NO_REPLACE_OBJECTS": "1", "GIT_TERMINAL_PROMPT": "0"}
+_BLOBS_AT_ONCE = 500
 _LIKELY_DEFAULTS = ("origin/main", "origin/master", "main", "master", "trunk", "develop")
 
 
@@ -31,7 +33,7 @@ class Git:
     def inside(self, folder: str) -> "Git":
         return Git(self.path / folder, trust_owner=self._trust_owner, may_fetch=self._may_fetch)
 
-    def run(self, *arguments: str) -> bytes | None:
+    def run(self, *arguments: str, feed: bytes = b"") -> bytes | None:
         """The output, or `None` if git failed."""
         settings = ["-c", "core.fsmonitor=false"]
         if self._trust_owner:
@@ -41,7 +43,7 @@ class Git:
         if not self._may_fetch:
             environ["GIT_NO_LAZY_FETCH"] = "1"
         try:
-            done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, env=environ, timeout=60)
+            done = subprocess.run(command, input=feed, capture_output=True, env=environ, timeout=60)
         except (OSError, ValueError, subprocess.TimeoutExpired):
             return None
         return done.stdout if done.returncode == 0 else None
@@ -70,6 +72,22 @@ class Git:
 
     def blob(self, blob_id: str) -> bytes | None:
         return self.run("cat-file", "blob", blob_id)
+
+    def blobs(self, ids: Mapping[str, str]) -> Iterator[tuple[str, bytes]]:
+        """The content of each path whose id this clone has."""
+        paths = list(ids)
+        for start in range(0, len(paths), _BLOBS_AT_ONCE):
+            batch = paths[start : start + _BLOBS_AT_ONCE]
+            output = io.BytesIO(
+                self.run("cat-file", "--batch", feed="".join(f"{ids[p]}\n" for p in batch).encode()) or b""
+            )
+            for path in batch:
+                header = output.readline().split()
+                if len(header) == 3:  # Otherwise it says that the object is missing.
+                    yield path, output.read(int(header[2]) + 1)[:-1]
+
+    def tags(self) -> list[str]:
+        return (self.line("for-each-ref", "--format=%(refname:strip=2)", "refs/tags") or "").split()
 
     def folder(self, tree_id: str, *, recursive: bool = False) -> dict[str, Entry] | None:
         options = ["-r", "-t"] if recursive else []
@@ -104,6 +122,16 @@ class GitStore(Store):
     def __init__(self, git: Git) -> None:
         super().__init__()
         self.git = git
+
+    def files(self, commit: str, ids: Mapping[str, str]) -> Iterator[tuple[str, bytes]]:
+        missing = dict(ids)
+        for path, data in self.git.blobs(ids):
+            del missing[path]
+            yield path, data
+        yield from super().files(commit, missing)
+
+    def tags(self) -> list[str]:
+        return self.git.tags()
 
     def _read_folder(self, commit: str, path: str, folder_id: str) -> dict[str, Entry]:
         entries = self.git.folder(folder_id)

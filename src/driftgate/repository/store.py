@@ -1,6 +1,7 @@
 """Where a repository's commits are read from: a local clone, or GitHub."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
 from typing import Literal, NamedTuple
 
 Kind = Literal["file", "folder", "link", "submodule"]
@@ -11,10 +12,11 @@ _KINDS: dict[str, Kind] = {"040000": "folder", "120000": "link", "160000": "subm
 class Entry(NamedTuple):
     kind: Kind
     id: str
+    is_executable: bool = False
 
     @classmethod
     def of(cls, git_mode: str, object_id: str) -> "Entry":
-        return cls(_KINDS.get(git_mode.zfill(6), "file"), object_id)
+        return cls(_KINDS.get(git_mode.zfill(6), "file"), object_id, git_mode == "100755")
 
 
 class Store(ABC):
@@ -36,6 +38,11 @@ class Store(ABC):
             self._files[file_id] = self._read_file(commit, path, file_id)
         return self._files[file_id]
 
+    def files(self, commit: str, ids: Mapping[str, str]) -> Iterator[tuple[str, bytes]]:
+        """The content of many files, given the id of each path. They come in any order, and are not remembered."""
+        for path, file_id in ids.items():
+            yield path, self._read_file(commit, path, file_id)
+
     def everything(self, commit: str) -> dict[str, Entry] | None:
         """The entries of all folders by their paths, or `None` if they cannot be had at once."""
         if commit not in self._commits:
@@ -50,6 +57,9 @@ class Store(ABC):
 
     @abstractmethod
     def _read_everything(self, commit: str) -> dict[str, Entry] | None: ...
+
+    @abstractmethod
+    def tags(self) -> list[str]: ...
 
     @abstractmethod
     def tagged_commit(self, tag: str) -> str | None: ...

@@ -6,10 +6,11 @@ PyGithub's own retries resend a POST blindly and sleep without limit, so they ar
 import copy
 import json
 import time
+import urllib.request
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 from github import Auth, Github
 
@@ -69,6 +70,8 @@ class GitHubApi:
     def __init__(self, api_url: str, name: str, token: str | None) -> None:
         self.name = name
         self._waited = 0.0
+        self._api_url = api_url.rstrip("/")
+        self._token = token
         self._requester = Github(
             auth=Auth.Token(token) if token else None,
             base_url=api_url.rstrip("/"),
@@ -110,6 +113,14 @@ class GitHubApi:
         """Where GitHub redirects a download. The address is signed, and needs no token."""
         answer = self._retrying(partial(self._request, "GET", self._url(path), expects_redirect=True))
         return str(answer.headers["location"])
+
+    def open_download(self, path: str) -> IO[bytes]:
+        """A large file as a stream. GitHub redirects to a signed address, which does not get the token."""
+        request = urllib.request.Request(self._api_url + self._url(path), headers={"User-Agent": "driftgate"})
+        if self._token:
+            request.add_unredirected_header("Authorization", f"Bearer {self._token}")
+        download: IO[bytes] = urllib.request.urlopen(request, timeout=_TIMEOUT_SECONDS)
+        return download
 
     def send(self, verb: str, path: str, body: Mapping[str, Any], is_done: Callable[[], bool] = lambda: False) -> None:
         """A write that failed may still have happened, so `is_done` is asked before it is sent again."""

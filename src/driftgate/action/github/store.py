@@ -4,6 +4,10 @@ import base64
 import os
 import posixpath
 import re
+import tarfile
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from http.client import HTTPException
 from typing import Any
 from urllib.parse import quote
 
@@ -15,6 +19,7 @@ from driftgate.repository.trees import blob_id
 from driftgate.text import say
 
 _KINDS: dict[str, Kind] = {"dir": "folder", "symlink": "link", "submodule": "submodule"}
+_MOST_SINGLE_FILES = 20  # a job's token may make 1,000 requests an hour
 _LISTING_LIMIT = 1000  # the contents API silently stops there
 _OWNER_AND_NAME = re.compile(r"(?:^|[:/])(\w[\w.-]*/\.?\w[\w.-]*)$")
 
@@ -25,6 +30,35 @@ class GitHubStore(Store):
         self._git = git
         self._api = api
         self._submodules: dict[str, Store] = {}
+
+    def files(self, commit: str, ids: Mapping[str, str]) -> Iterator[tuple[str, bytes]]:
+        """The checkout has all that the change leaves alone. For the rest, one tarball may spare many requests."""
+        missing = dict(ids)
+        for path, data in self._git.blobs(ids):
+            del missing[path]
+            yield path, data
+        if len(missing) > _MOST_SINGLE_FILES:
+            yield from self._files_in_tarball(commit, missing)
+        yield from super().files(commit, missing)
+
+    def _files_in_tarball(self, commit: str, missing: dict[str, str]) -> Iterator[tuple[str, bytes]]:
+        """Takes what it finds out of `missing`. Git attributes can keep a file out of a tarball, or edit it."""
+        with (
+            suppress(OSError, HTTPException, tarfile.TarError, EOFError),
+            self._api.open_download(f"tarball/{commit}") as download,
+            tarfile.open(fileobj=download, mode="r|gz") as archive,
+        ):
+            for member in archive:
+                path = member.name.partition("/")[2]
+                content = archive.extractfile(member) if member.isfile() and path in missing else None
+                if content and blob_id(data := content.read()) == missing[path]:
+                    del missing[path]
+                    yield path, data
+
+    def tags(self) -> list[str]:
+        """A checkout of depth 1 has none."""
+        references = self._api.find("git/matching-refs/tags/") or []
+        return [*self._git.tags(), *(reference["ref"].removeprefix("refs/tags/") for reference in references)]
 
     def _read_folder(self, commit: str, path: str, folder_id: str) -> dict[str, Entry]:
         # What the change leaves alone is in the checkout under the same id, even at depth 1.

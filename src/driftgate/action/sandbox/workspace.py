@@ -49,7 +49,9 @@ def sandboxed(host: Host, workspace: Path) -> Iterator[Host]:
         ctypes.CDLL(None).prctl(_NO_NEW_PRIVILEGES, 1, 0, 0, 0)
         root = copy / host.root.relative_to(workspace)
         overrides = _environment(host, home) | {"GITHUB_WORKSPACE": str(copy)}
-        yield replace(host, root=root, environ=_without_runner_folders(host), user=USER, env_overrides=overrides)
+        top = copy / host.repository.relative_to(workspace)
+        host = replace(host, root=root, top=top, is_copy=True, originals=(workspace,), user=USER)
+        yield replace(host, environ=_without_runner_folders(host), env_overrides=overrides)
 
 
 def _without_runner_folders(host: Host) -> dict[str, str]:

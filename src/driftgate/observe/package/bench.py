@@ -9,10 +9,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from driftgate.contract.spec import ServerSpec
+from driftgate.launch import copy_script
 from driftgate.launch.commands import Finished
 from driftgate.observe.package import logs
 from driftgate.observe.package.record import Blocked, Failed, Fault, Stage
-from driftgate.observe.package.surroundings import search_path, tools_environment
+from driftgate.observe.package.surroundings import search_path, tools_environment, with_copy_in_place
 from driftgate.observe.run import Run
 from driftgate.toolchains.workspaces import Project, repository_of
 
@@ -43,15 +44,14 @@ class Bench:
         self.source = run.launch(spec)
         self.root = run.temporary_folder()
         holders = [project.workspace, *project.published]
-        self.checkout = repository_of(project.folder) or Path(os.path.commonpath([run.host.root.resolve(), *holders]))
+        self.checkout = _own_repository(project.folder) or Path(os.path.commonpath([run.host.root.resolve(), *holders]))
         self._run = run
         self._numbers = itertools.count(1)
 
-    def copy(self, folders: Sequence[Path]) -> None:
+    def copy(self) -> None:
         if self.root.is_relative_to(self.checkout):
             raise Blocked("other", "The temporary folder is inside the checkout. Set TMPDIR to another one.")
-        script = Path(__file__).with_name("copy_script.py")
-        self._do_chore([script, self.checkout, self.copy_of(self.checkout), *folders])
+        self._do_chore([copy_script.__file__, self.checkout, self.copy_of(self.checkout), self.project.workspace])
 
     def copy_of(self, folder: Path) -> Path:
         return self.root / "copy" / self.checkout.name / folder.relative_to(self.checkout)
@@ -82,7 +82,10 @@ class Bench:
 
     def run(self, argv: Sequence[str | Path], cwd: Path, variables: Mapping[str, str] = {}) -> Finished:
         """Run a tool with the server's settings, such as its registry, but without a way to its source."""
-        return self._finished(argv, cwd, tools_environment(self.source.env, self.source.cwd) | dict(variables))
+        env = tools_environment(self.source.env, self.source.cwd)
+        return self._finished(
+            argv, cwd, with_copy_in_place(env, self.checkout, self.copy_of(self.checkout)) | dict(variables)
+        )
 
     def run_as_source(self, argv: Sequence[str | Path]) -> Finished:
         return self._finished(argv, self.source.cwd, self.source.env)
@@ -122,3 +125,9 @@ class Bench:
         if done.status is None:
             raise Blocked("slow", Path(words[0]).name, self.shown(done.log))
         return done
+
+
+def _own_repository(folder: Path) -> Path | None:
+    """A home folder that is kept in git is no project's repository, and far too much to copy."""
+    repository = repository_of(folder)
+    return None if repository == Path.home() and folder != repository else repository

@@ -23,9 +23,6 @@ class Ecosystem(Protocol):
 
     bench: Bench
 
-    def folders_to_copy(self) -> list[Path]:
-        """Those that packing may write to."""
-
     def can_pack_early(self) -> bool:
         """Whether packing can begin before the source server has run."""
 

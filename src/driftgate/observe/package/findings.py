@@ -1,17 +1,20 @@
 """From the record of a package's trial to findings and warnings. Nothing here runs or reads anything."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 from driftgate.compare.changes import CallEvidence, Migration, SchemaChange, change
+from driftgate.compare.failures import gist
 from driftgate.compare.location import Location
-from driftgate.contract.observation import Observation
 from driftgate.contract.spec import ServerSpec
 from driftgate.errors import ErrorCode, EvolutionError
 from driftgate.launch.prepare import command_words
+from driftgate.observe.observer import with_findings
 from driftgate.observe.package.command import command_fault
-from driftgate.observe.package.launches import Launches, launches_to_try, names_a_package
-from driftgate.observe.package.record import Cause, Culprit, Fault, Obstacle, Stage, Trial, read_trial
+from driftgate.observe.package.launches import launches_to_try, names_a_package
+from driftgate.observe.package.record import Cause, Culprit, Fault, Obstacle, Stage, Trial
+from driftgate.observe.plan import Plan
+from driftgate.policy.verdict import ServerResult
 from driftgate.text import Sentence, listing, say, shorten
 
 _PACKAGE = Location("package")
@@ -61,71 +64,72 @@ _EXCUSES: dict[Cause, _Excuse] = {
 }
 
 
-@dataclass
-class PackageVerdict:
-    changes: list[SchemaChange] = field(default_factory=list)
-    notes: list[Sentence] = field(default_factory=list)
-    error: EvolutionError | None = None  # could not check
-
-
-def judge_package(
-    observation: Observation,
-    spec: ServerSpec,
-    base_spec: ServerSpec | None,
-    *,
-    answers_for_dependencies: bool,
-    is_skipped: bool = False,
-) -> PackageVerdict:
-    """`is_skipped` says that the user asked for no trial, so only the config is judged."""
-    verdict = PackageVerdict()
-    is_dropped = not spec.package and base_spec is not None and names_a_package(base_spec)
+def with_package_findings(result: ServerResult, trial: Trial | None, spec: ServerSpec, plan: Plan) -> ServerResult:
+    """Where the plan asks for no trial, only the config is judged."""
+    is_dropped = not spec.package and plan.base_spec is not None and names_a_package(plan.base_spec)
     if is_dropped:
         description = say("The server's {} is no longer in the config.", "package")
-        verdict.changes.append(change("package-removed", _PACKAGE, description))
+        result = with_findings(result, [change("package-removed", _PACKAGE, description)])
     if spec.package:
-        verdict.error = command_fault(spec)
+        result = replace(result, error=result.error or command_fault(spec))
 
-    launches = launches_to_try(spec, base_spec)
-    if launches is None or is_skipped:
-        return verdict
-    trial = read_trial(observation.package)
+    launches = launches_to_try(spec, plan.base_spec)
+    if launches is None or not plan.tries_package:
+        return result
     if trial is None or trial.launches != launches.key:
-        verdict.error = verdict.error or _not_tried()
-        return verdict
+        return replace(result, error=result.error or _not_tried())
 
-    _add_findings(verdict, trial, launches, answers_for_dependencies)
-    verdict.notes.extend(_warnings(trial))
-    # A project that stops publishing may have nothing left to pack. The removal is a finding already.
-    if trial.obstacle and not (is_dropped and trial.obstacle.cause == "manifest"):
-        verdict.error = verdict.error or _could_not_check(trial.obstacle)
-    return verdict
-
-
-def _add_findings(verdict: PackageVerdict, trial: Trial, launches: Launches, answers_for_dependencies: bool) -> None:
-    if trial.fault and not trial.culprits:
-        verdict.changes.append(_broken(trial.fault))
-    elif trial.fault:
-        for culprit in trial.culprits:
-            finding = _broken_by(culprit, trial.fault)
-            if answers_for_dependencies:
-                verdict.changes.append(finding)
-            else:
-                verdict.notes.append(_as_warning(finding, trial.fault))
+    result = _with_faults(result, trial)
     if trial.launch_fault:
         earlier = launches.earlier or launches.current
-        verdict.changes.append(_launch_changed(trial.launch_fault, earlier, launches.current))
+        result = with_findings(result, [_launch_changed(trial.launch_fault, earlier, launches.current)])
+    # A project that stops publishing may have nothing left to pack. The removal is a finding already.
+    if trial.obstacle and not (is_dropped and trial.obstacle.cause == "manifest"):
+        result = replace(result, error=result.error or _could_not_check(trial.obstacle))
+    return with_findings(result, notes=list(_warnings(trial)))
+
+
+def _with_faults(result: ServerResult, trial: Trial) -> ServerResult:
+    """A fault that the base's package has too is the base's, and gets a warning."""
+    base = result.live.base if result.live else None
+    for culprit in trial.culprits or (None,) if trial.fault else ():
+        assert trial.fault is not None
+        finding = _broken_by(culprit, trial.fault) if culprit else _broken(trial.fault)
+        if base and (base.is_the_change or (base.ran and _has_too(trial.on_base, trial.fault, culprit))):
+            result = with_findings(result, notes=[_as_warning(finding, trial.fault)])
+        else:
+            result = with_findings(result, [finding])
+    return result
+
+
+def _has_too(on_base: Trial | None, fault: Fault, culprit: Culprit | None) -> bool:
+    if on_base is None or on_base.fault is None or not set(fault.breaks) <= set(on_base.fault.breaks):
+        return False
+    if culprit and culprit.name not in [other.name for other in on_base.culprits]:
+        return False
+    return _manner(fault) == _manner(on_base.fault)
+
+
+def _manner(fault: Fault) -> str:
+    """What tells one fault from another. The stage is left out: two installers can meet a fault at different ones."""
+    if fault.stage == "behaviour":
+        return gist(fault.call.after) if fault.call else ""
+    return gist(fault.detail) or fault.stage
 
 
 def _as_warning(finding: SchemaChange, fault: Fault) -> Sentence:
-    words = "New installs fail. This change leaves the dependencies alone, so that is only a warning. {}"
-    warning = say(words, finding.description)
+    warning = say(
+        "New installs fail, and the base has that fault too, so it is only a warning. {}", finding.description
+    )
     if fault.call is None:
         return warning
     return say("{} It now gives {}", warning, shorten(fault.call.after, _DETAIL_CHARACTERS))
 
 
 def _warnings(trial: Trial) -> Iterator[Sentence]:
-    """What goes wrong for the users of some installers only."""
+    """What went wrong only once, or goes wrong for the users of some installers only."""
+    if trial.failed_once:
+        yield say("At its second start the package worked. At its first, it {}", _failure(trial.failed_once))
     if trial.undeclared:
         words = "The package imports {}, which it does not declare. That works under npm, and can fail under {}."
         names = [shorten(name, _NAME_CHARACTERS) for name in trial.undeclared]
@@ -143,8 +147,7 @@ def _broken(fault: Fault) -> SchemaChange:
         migration = Migration(say(_ADVICE[fault.stage]))
     if "Exec format error" in fault.detail:
         migration = Migration(say("Begin the command's file with a line such as {}.", "#!/usr/bin/env node"))
-    # The stage stays out of the id, since two installers can meet one fault at different stages.
-    values = sorted(fault.breaks)
+    values = _identity(fault)
     call = _evidence(fault, say("the source server works"))
     return change(
         "package-broken", _PACKAGE, description, values=values, evidence="run", call=call, migration=migration
@@ -158,7 +161,14 @@ def _broken_by(culprit: Culprit, fault: Fault) -> SchemaChange:
     words = "The package works with {}. Users now get {}, and then it {}"
     description = say(words, working, newest, _failure(fault))
     call = _evidence(fault, say("the package works with {}", working))
-    return change("dependency-broke-package", Location("package", name), description, evidence="run", call=call)
+    return change(
+        "dependency-broke-package",
+        Location("package", name),
+        description,
+        values=_identity(fault),
+        evidence="run",
+        call=call,
+    )
 
 
 def _launch_changed(fault: Fault, earlier: ServerSpec, current: ServerSpec) -> SchemaChange:
@@ -167,9 +177,14 @@ def _launch_changed(fault: Fault, earlier: ServerSpec, current: ServerSpec) -> S
     if new_variables := sorted(set(current.env) - set(earlier.env)):
         how = say("{}, without {}", how, listing(new_variables))
     description = say("Started as on the base ({}), the package {}", how, _failure(fault))
-    values = [words, sorted(fault.breaks)]
+    values = [words, _identity(fault)]
     call = _evidence(fault, say("the base's config starts the package in this way"))
     return change("launch-changed", _PACKAGE.below("launch"), description, values=values, evidence="run", call=call)
+
+
+def _identity(fault: Fault) -> list[str]:
+    """Keys a finding's id, so that accepting one fault accepts no other."""
+    return [*sorted(fault.breaks), *filter(None, [_manner(fault)])]
 
 
 def _evidence(fault: Fault, before: Sentence) -> CallEvidence:

@@ -37,9 +37,6 @@ class Node:
         self._tarballs: list[Path] = []
         self._has_install_scripts = False
 
-    def folders_to_copy(self) -> list[Path]:
-        return [self.bench.project.workspace]
-
     def can_pack_early(self) -> bool:
         return True
 

@@ -4,12 +4,13 @@ import threading
 from concurrent.futures import Future
 from dataclasses import replace
 
-from driftgate.contract.observation import Observation, Outcome
+from driftgate.contract.observation import Observation
 from driftgate.errors import EvolutionError
 from driftgate.launch.threads import in_background, result_of
+from driftgate.observe.observer import Listed
 from driftgate.observe.package.choice import ecosystem_of
 from driftgate.observe.package.ecosystem import Ecosystem
-from driftgate.observe.package.launches import Launches
+from driftgate.observe.package.launches import Launches, names_a_package
 from driftgate.observe.package.record import Blocked, Obstacle, Trial
 from driftgate.observe.package.trial import Attempt, Examination, pack_and_install
 from driftgate.observe.plan import Plan
@@ -22,33 +23,34 @@ _BUILDS = threading.Semaphore(2)
 
 class PendingTrial:
     def __init__(self, run: Run, launches: Launches, plan: Plan) -> None:
+        """Returns once the project is copied. From then on, the source server may do as it likes to the checkout."""
         self._run = run
         self._launches = launches
         self._plan = plan
         self._ecosystem: Ecosystem | None = None
         self._obstacle: Obstacle | None = None
         self._first: Future[Attempt] | None = None
-
-    def begin(self) -> None:
-        """Returns once the project is copied. From then on, the source server may do as it likes to the checkout."""
         try:
-            ecosystem = ecosystem_of(self._run, self._launches.current)
-            ecosystem.bench.copy(ecosystem.folders_to_copy())
+            ecosystem = ecosystem_of(run, launches.current)
+            ecosystem.bench.copy()
             if ecosystem.can_pack_early():
                 self._first = self._start_packing(ecosystem)
             self._ecosystem = ecosystem
         except (Blocked, EvolutionError, OSError) as error:
             self._obstacle = _obstacle(error)
 
-    def finish(self, source: Outcome) -> Outcome:
+    def finish(self, source: Listed, base: Listed | None) -> Trial:
         """The package starts only after the source is done, as the two may share a port or data."""
-        if isinstance(source, EvolutionError):
-            return source
         try:
-            trial = self._concluded(source)
+            trial = self._concluded(source.seen)
         except (Blocked, EvolutionError, OSError) as error:
-            trial = Trial(self._launches.key, obstacle=_obstacle(error))
-        return replace(source, package=trial.to_json())
+            return Trial(self._launches.key, obstacle=_obstacle(error))
+        if trial.fault and base:
+            package = base.spec.package if names_a_package(base.spec) else self._launches.current.package
+            launches = Launches(replace(base.spec, package=package))
+            plan = replace(self._plan, base_spec=None, base=None)
+            return replace(trial, on_base=PendingTrial(base.run, launches, plan).finish(base, None))
+        return trial
 
     def _concluded(self, source: Observation) -> Trial:
         if self._ecosystem is None:

@@ -38,9 +38,6 @@ class Python:
         self.bench = bench
         self._wheels: list[Path] = []
 
-    def folders_to_copy(self) -> list[Path]:
-        return self.bench.project.published
-
     def can_pack_early(self) -> bool:
         return source_python(self.bench) is not None
 

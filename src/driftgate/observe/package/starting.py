@@ -1,6 +1,5 @@
 """Starting an installed package away from the checkout, as a user's client would."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -23,7 +22,6 @@ _NOT_THE_PACKAGE = (
     *("ADDRESS_IN_USE", "SETUP_FAILED", "INTERRUPTED", "FILE_WRITE_ERROR"),
     *("INVALID_CONFIG", "UNSET_VARIABLE", "FORBIDDEN_VARIABLE"),
 )
-_VARIABLE = re.compile(r"(?<!\$)\$\{(?!DRIFTGATE_SCRATCH\})([A-Za-z_][\w-]*)\}")
 
 
 @dataclass(frozen=True)
@@ -109,20 +107,3 @@ class Starter:
             return Blocked("other", shown(error.message), shown(error.log), code=error.code)
         detail = logs.telling_line(error.log) or f"{error.message} {logs.last_line(error.log)}"
         return Failed(Fault("start", shown(detail)), log=error.log)
-
-
-def with_stand_ins(spec: ServerSpec, run: Run) -> ServerSpec:
-    """The base's config may name a variable that the workflow has stopped setting. Users still set it."""
-
-    def fill(text: str) -> str:
-        return _VARIABLE.sub(stand_in, text)
-
-    def stand_in(reference: re.Match[str]) -> str:
-        if reference[1] in run.host.environ:
-            return reference[0]
-        return f"${{{reference[1]}:-dummy}}"
-
-    env = {name: fill(value) for name, value in spec.env.items()}
-    headers = {name: fill(value) for name, value in spec.headers.items()}
-    package = tuple(fill(word) for word in command_words(spec.package))
-    return replace(spec, env=env, headers=headers, package=package)

@@ -24,6 +24,17 @@ def tools_environment(env: Mapping[str, str], folder: Path) -> dict[str, str]:
     return variables
 
 
+def with_copy_in_place(env: Mapping[str, str], checkout: Path, copy: Path) -> dict[str, str]:
+    """A build that follows a variable into the checkout arrives in the copy. The copy has no Python environments."""
+    in_checkout = re.compile(rf"(?<![\w./-]){re.escape(str(checkout))}(?![\w.-])[^\s,{os.pathsep}]*")
+
+    def moved(path: re.Match[str]) -> str:
+        copied = copy / os.path.relpath(path[0], checkout)
+        return path[0] if os.path.exists(path[0]) and not os.path.exists(copied) else os.path.normpath(copied)
+
+    return {name: in_checkout.sub(moved, value) for name, value in env.items()}
+
+
 def _with_whole_paths(places: str, folder: Path) -> str:
     """pip puts spaces between several places, and uv commas."""
 

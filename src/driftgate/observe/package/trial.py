@@ -1,16 +1,16 @@
 """One package's trial: pack it, install it, start it, and if it fails, learn whose fault that is."""
 
-import os
 from dataclasses import dataclass, replace
 
 from driftgate.contract.model import REVISIONS
 from driftgate.contract.observation import Observation
+from driftgate.observe.base.launch import as_users_have_it
 from driftgate.observe.package import blame, differences
 from driftgate.observe.package.command import read_command
 from driftgate.observe.package.ecosystem import Ecosystem, Install, Versions
 from driftgate.observe.package.launches import Launches
 from driftgate.observe.package.record import MAX_ENTRIES, Blocked, Culprit, Failed, Fault, Trial
-from driftgate.observe.package.starting import Starter, with_stand_ins
+from driftgate.observe.package.starting import Starter
 from driftgate.observe.plan import Plan
 from driftgate.observe.run import Run
 
@@ -54,11 +54,17 @@ class Examination:
         self._expected_by_base = differences.of_the_base(source, plan)
 
     def conclude(self, first: Attempt) -> Trial:
-        trial = Trial(self._launches.key, siblings=self._sibling_folders())
+        trial = Trial(self._launches.key)
         attempt = self._started(first)
         # Such a script often runs the project's tests, so it is only run when the package needs it.
         if attempt.failure and self._ecosystem.prepare_for_publishing():
             attempt = self._started(pack_and_install(self._ecosystem, self._launches))
+
+        if attempt.failure and attempt.install and attempt.failure.fault.stage != "command":
+            # A start or a call can fail by chance.
+            fault, attempt = attempt.failure.fault, self._started(replace(attempt, failure=None))
+            if attempt.failure is None:
+                trial = replace(trial, failed_once=fault)
 
         if attempt.failure:
             trial, attempt = self._with_blame(trial, attempt, attempt.failure)
@@ -150,7 +156,7 @@ class Examination:
         """Starts an install that is known to start, in the way that the base's config does."""
         if self._launches.earlier is None:
             return None
-        earlier = with_stand_ins(self._launches.earlier, self._run)
+        earlier = as_users_have_it(self._launches.earlier, self._launches.current, self._run)
         expectation = self._expected_by_base
         extras = read_command(earlier).extras
         try:
@@ -167,11 +173,6 @@ class Examination:
         except Failed as failure:
             return failure.fault
         return None
-
-    def _sibling_folders(self) -> tuple[str, ...]:
-        root = self._run.host.root.resolve()
-        siblings = list(self._ecosystem.bench.project.siblings.values())[:MAX_ENTRIES]
-        return tuple(os.path.relpath(folder, root).replace(os.sep, "/") for folder in siblings)
 
 
 def _is_part_of(fault: Fault, other: Fault) -> bool:

@@ -118,6 +118,7 @@ def _closing(verdict: Verdict) -> Values:
         "growth": summary.growth(verdict) or "",
         "coverage": summary.coverage(verdict) or "",
         "base": prose(verdict.base),
+        "base_ran": bool(verdict.results) and all(result.base_server.ran for result in verdict.results),
     }
 
 

@@ -1,0 +1,15 @@
+"""Telling whether two failures are the same one."""
+
+import re
+
+_PATH = re.compile(r"[^\s'\"(]*[/\\]")
+_SERVER_ERROR = re.compile(r"\b5\d\d\b")
+# An id, a time, a port or a line number. A status such as 404 is kept.
+_WORD_WITH_DIGITS = re.compile(r"(?<!\w)(?!4\d\d\b)[\w.:-]*\d[\w.:-]*")
+_GIST_CHARACTERS = 200
+
+
+def gist(message: str) -> str:
+    """The message without what differs between runs and machines."""
+    message = _SERVER_ERROR.sub("server error", _PATH.sub("", message[: 5 * _GIST_CHARACTERS]))
+    return " ".join(_WORD_WITH_DIGITS.sub("#", message).lower().split())[:_GIST_CHARACTERS]
