@@ -1,8 +1,8 @@
 import os
-import socket
 import sys
 from contextlib import ExitStack
 
+import psutil
 import pytest
 from platforms.network import loopback_only
 
@@ -25,7 +25,7 @@ collect_ignore_glob = [] if sys.platform == "linux" and has_landlock else ["test
 @pytest.fixture
 def offline():
     """A test that names any address but loopback runs where there is no other."""
-    if [name for _, name in socket.if_nameindex()] == ["lo"]:
+    if [name for name, interface in psutil.net_if_stats().items() if interface.isup] == ["lo"]:
         yield
     elif can_unshare():
         with loopback_only():

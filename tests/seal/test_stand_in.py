@@ -63,6 +63,16 @@ def test_node_trusts_it(host, seal):
     assert [(each.path, each.body) for each in seal.stand_in.take_traffic().requests] == [("/a", b"b")]
 
 
+@pytest.mark.skipif(not shutil.which("javac"), reason="needs a JDK")
+def test_java_trusts_it(host, seal):
+    call = 'new java.net.URL("https://api.notes.test/a").openStream();'
+    (host.root / "A.java").write_text(
+        f"class A {{ public static void main(String[] a) throws Exception {{ {call} }} }}"
+    )
+    output(host, ("java", "A.java"), seal)
+    assert [each.path for each in seal.stand_in.take_traffic().requests] == ["/a"]
+
+
 def test_a_client_that_names_its_own_bundle_trusts_it(host, seal):
     code = """
         import certifi, ssl, urllib.request

@@ -7,6 +7,7 @@ import socket
 import sys
 import time
 from contextlib import ExitStack
+from dataclasses import replace
 
 import psutil
 import pytest
@@ -142,6 +143,18 @@ def test_each_start_has_a_new_home_which_goes_with_the_seal(host):
     with Seal(host) as seal:
         homes = [output(host, ("sh", "-c", 'mkdir "$HOME/state" && echo "$HOME"'), seal) for _ in range(2)]
     assert len(set(homes)) == 2 and not any(map(os.path.exists, homes))
+
+
+def test_a_launcher_reads_the_real_homes_packages_and_nothing_else_of_it(host, seal):
+    real = host.root / "home"
+    for name in (".cache/uv/archive-v0/package/module", ".cache/uv/.lock", ".cargo/bin/tool", ".config/notes/token"):
+        (real / name).parent.mkdir(parents=True, exist_ok=True)
+        (real / name).write_text("kept ")
+    script = """cd; echo lock > .cache/uv/.lock; rm -f .cache/uv/archive-v0/package/module .cargo/bin/tool 2>/dev/null
+        cat .cache/uv/archive-v0/package/module .cargo/bin/tool .cache/uv/.lock; test ! -e .config/notes"""
+    host = replace(host, environ=host.environ | {"HOME": str(real)})
+    assert output(host, ("sh", "-c", script, "uv", "run"), seal) == "kept kept lock"
+    assert (real / ".cache/uv/.lock").read_text() == "kept "
 
 
 def test_root_keeps_only_its_rights_over_files_and_users(host, seal):

@@ -5,7 +5,7 @@ The links lead out of the writable folders, so what is behind them can only be r
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,18 +27,16 @@ _XDG_FOLDERS = {
 class _Cache(NamedTuple):
     """A folder that a launcher reads packages from, and also writes its locks and temporary files in."""
 
-    launchers: str  # a pattern
     place: str
     variable: str
-    depth: int  # Folders are made anew to this depth, and what they hold is linked.
+    # For its parts: the depth to which folders are made anew. What lies deeper is linked.
+    depths: dict[str, int]
 
 
-_CACHES = (
-    _Cache("uvx?", ".cache/uv", "UV_CACHE_DIR", 2),
-    _Cache("uvx?", ".local/share/uv/tools", "UV_TOOL_DIR", 1),
-    _Cache("np[mx]", ".npm", "NPM_CONFIG_CACHE", 2),
-    _Cache("go", ".cache/go-build", "GOCACHE", 2),
-)
+_UV_CACHE = _Cache(".cache/uv", "UV_CACHE_DIR", {"": 2})
+_UV_TOOLS = _Cache(".local/share/uv/tools", "UV_TOOL_DIR", {"": 1})
+_NPM_CACHE = _Cache(".npm", "NPM_CONFIG_CACHE", {"_cacache/index-v5": 3, "_cacache/content-v2": 0, "_npx": 2})
+_GO_CACHE = _Cache(".cache/go-build", "GOCACHE", {"": 2})
 # The server has been started unsealed before, so its launcher has nothing left to install.
 _NO_INSTALLS = {
     "UV_NO_SYNC": "1",
@@ -48,21 +46,36 @@ _NO_INSTALLS = {
     "GOPROXY": "off",
     "CARGO_NET_OFFLINE": "true",
 }
-_MOVED = {"XDG_RUNTIME_DIR", *_XDG_FOLDERS, *(cache.variable for cache in _CACHES)}
+_MOVED = {
+    "XDG_RUNTIME_DIR",
+    *_XDG_FOLDERS,
+    *(cache.variable for cache in (_UV_CACHE, _UV_TOOLS, _NPM_CACHE, _GO_CACHE)),
+}
 
 
-def move_home(environment: Mapping[str, str], command: Sequence[str], home: Path) -> dict[str, str]:
+def move_home(environment: Mapping[str, str], command: Sequence[str], cwd: Path, home: Path) -> dict[str, str]:
     """Furnish the empty folder `home` for this command. Returns the environment of a server that lives there."""
     (home / "tmp").mkdir()
     for place in _TOOLCHAINS.split():
         _mirror(_real_place(place, environment), home / place, 0)
     in_capitals = {name.upper(): value for name, value in environment.items()}
-    for cache in _CACHES:
-        if re.search(rf"(?<![\w.-])({cache.launchers})(?![\w./-])", " ".join(command)):
-            real = in_capitals.get(cache.variable) or _real_place(cache.place, environment)
-            _mirror(Path(real), home / cache.place, cache.depth)
+    for cache in _caches_for(" ".join(command), cwd):
+        real = in_capitals.get(cache.variable) or _real_place(cache.place, environment)
+        for part, depth in cache.depths.items():
+            _mirror(Path(real, part), home / cache.place / part, depth)
     kept = {name: value for name, value in environment.items() if name.upper() not in _MOVED}
     return kept | _NO_INSTALLS | {"HOME": str(home)} | dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(home / "tmp"))
+
+
+def _caches_for(command: str, cwd: Path) -> Iterator[_Cache]:
+    """A cache can have many thousands of entries, so it is mirrored only for a command that reads it."""
+    if re.search(r"\buvx?\s", command):
+        yield from (_UV_CACHE, _UV_TOOLS)
+    if re.search(r"\bgo run\b", command):
+        yield _GO_CACHE
+    for program in re.findall(r"\b(?:npx|npm exec)(?:\s+-\S*)*\s+(\S+)", command):
+        if not any(os.path.exists(folder / "node_modules/.bin" / program) for folder in (cwd, *cwd.parents)):
+            yield _NPM_CACHE
 
 
 def _real_place(place: str, environment: Mapping[str, str]) -> Path:
@@ -81,6 +94,6 @@ def _mirror(real: Path, mirror: Path, depth: int) -> None:
     elif real.is_dir():
         mirror.mkdir(parents=True)
         for name in os.listdir(real):
-            # Hidden files are locks and markers, which the launcher wants to write.
-            if not name.startswith("."):
+            # The launcher writes these anew: its locks and markers, and what uv learns of an interpreter.
+            if not name.startswith((".", "interpreter-v")):
                 _mirror(real / name, mirror / name, depth - 1)

@@ -90,7 +90,7 @@ class Seal:
 
 def _environment(launch: Launch, home: Path, certificate: Path) -> dict[str, str]:
     variables = {name: value for name, value in launch.env.items() if not _PROXY_VARIABLE.fullmatch(name)}
-    variables = move_home(variables, launch.argv, home) | _trust_in(certificate)
+    variables = move_home(variables, launch.argv, launch.cwd, home) | _trust_in(certificate)
     if configured := launch.env.get("JAVA_TOOL_OPTIONS"):
         variables["JAVA_TOOL_OPTIONS"] += f" {configured}"
     # The config may have moved a folder into the scratch folder, where `before-calls` has filled it.
