@@ -1,4 +1,4 @@
-"""actionlint and zizmor, on every workflow that we run, write or document. `make workflow-lint` runs these."""
+"""`make workflow-lint`: GitHub's parser, actionlint and zizmor, on every workflow that we run, write or document."""
 
 import re
 import shutil
@@ -12,6 +12,7 @@ from repos import ROOT, Repo
 from driftgate.init.origin import UNKNOWN
 from driftgate.init.workflows import Workflow, workflow_files
 
+_GITHUBS_PARSER = ("node", ROOT / ".build/workflow-parser/parse.mjs")
 _YAML_BLOCK = re.compile(r"^ *```ya?ml\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
 _USES_US = re.compile(rf"uses: {UNKNOWN.repository}(/host)?@\S+")
 # The manual follows actions by tag, and says so.
@@ -28,6 +29,7 @@ def run(*command, cwd=ROOT):
 def lint(folder, files, *zizmor_options):
     repo = Repo(folder)
     repo.write(files)
+    run(*_GITHUBS_PARSER, *files, cwd=folder)
     run("zizmor", "--offline", "--strict-collection", *zizmor_options, *files, cwd=folder)
     # actionlint checks inputs and outputs only for an action that it can read.
     repo.write({name: (ROOT / name).read_text() for name in ("action.yml", "host/action.yml", "Dockerfile")})
@@ -48,9 +50,16 @@ def documented():
 
 def test_our_own_workflows_actions_and_scripts():
     assert shutil.which("shellcheck"), "Without shellcheck, actionlint skips the scripts."
+    run(*_GITHUBS_PARSER, *ROOT.glob(".github/workflows/*.yml"), "action.yml", "host/action.yml")
     run("actionlint")
     run("zizmor", "--offline", "--strict-collection", ".github", "action.yml", "host/action.yml")
     run("shellcheck", "host/install.sh", "tests/image/standins.sh")
+
+
+def test_githubs_parser_refuses_a_context_in_the_wrong_place(tmp_path):
+    (tmp_path / "bad.yml").write_text(_FRAME + "  a:\n    if: secrets.A\n    runs-on: x\n    steps: [{run: x}]\n")
+    with pytest.raises(AssertionError, match="secrets"):
+        run(*_GITHUBS_PARSER, tmp_path / "bad.yml")
 
 
 @pytest.mark.parametrize("folder", ["", "apps/mcp"])
