@@ -311,3 +311,16 @@ def test_a_new_call_may_be_unstable_on_either_machine():
     assert not are_calls_stale(steady, Observation(unstable), contract())
     assert not are_calls_stale(unstable, Observation(steady), contract())
     assert are_calls_stale(contract(CallRecord(CALL, "tool-error")), Observation(steady), contract())
+
+
+@pytest.mark.parametrize(
+    ("outcome", "rules"), [("tool-error", []), ("no-answer", ["call-fails"]), ("invalid", ["call-fails"])]
+)
+def test_a_listed_change_explains_a_refusal_and_never_a_crash(outcome, rules):
+    def limit(maximum):
+        return {"type": "object", "properties": {"limit": {"type": "integer", "maximum": maximum}}}
+
+    old = contract(worked(text("Done.")), inputSchema=limit(100))
+    record = CallRecord(CALL, outcome, rejected=frozenset({("limit",)}))
+    new = replace(contract(inputSchema=limit(50)), calls=(record,))
+    assert sorted(change.rule for change in compare(old, new)) == [*rules, "constraint-tightened"]

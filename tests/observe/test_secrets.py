@@ -190,3 +190,10 @@ def test_a_secret_that_one_call_passes_to_the_next_stays_out_of_its_error(tmp_pa
         tmp_path, listed(tmp_path, listing), calls=(ListedCall("in", id="in"), use), plan={"probes_revisions": False}
     )
     assert live.contract.calls[1].detail == "Bad '[redacted]' for note-seven"
+
+
+def test_one_line_of_a_key_is_hidden_in_a_log(tmp_path):
+    line = "bm90IGEgcmVhbCBrZXksIGp1c3Qgb25lIGxpbmU"
+    key = f"-----BEGIN KEY-----\n{line}\nYW5kIGEgc2Vjb25kIG9uZSB0byBmb2xsb3c\n-----END KEY-----"
+    command = ("sh", "-c", 'printf "cannot parse " >&2; echo "$SIGNING_KEY" | sed -n 2p >&2; exit 1')
+    assert failure(tmp_path, command, env={"SIGNING_KEY": key}).log == "cannot parse [redacted]"
