@@ -26,7 +26,7 @@ class FakeGitHub:
         self.statuses, self.comments, self.requests, self.faults = [], [], [], []
         self.pulls = {}
         self.others = {}  # more repositories by name, to be read only
-        self.access = {"maintainer": "write"}  # by login. A stranger can read
+        self.access = {"maintainer": "write"}  # by login. A stranger can read, and `None` is a 404
         self.runs, self.artifacts, self.archives = {}, [], []
         self.may_write = self.may_read = self.may_commit = True
         self._interruptions = []
@@ -97,7 +97,7 @@ class FakeGitHub:
                 [p for p in self.pulls.values() if p["head"]["label"] == query["head"]], query
             ),
             r"GET commits/(\w+)/statuses": lambda sha: self._statuses_of(sha, query),
-            r"GET collaborators/(.+)/permission": lambda login: (200, {"permission": self.access.get(login, "read")}),
+            r"GET collaborators/(.+)/permission": self._permission,
             r"GET actions/runs/(\d+)": self._run,
             r"GET actions/runs/(\d+)/artifacts": lambda run: self._artifacts_of(run, query),
             r"GET actions/workflows/(\d+)/runs": lambda workflow: self._runs_of(workflow, query),
@@ -138,6 +138,10 @@ class FakeGitHub:
         size, page = min(int(query.get("per_page", 30)), 100), int(query.get("page", 1))
         link = {"Link": f'<{self.url}/next?page={page + 1}>; rel="next"'} if page * size < len(items) else {}
         return 200, items[(page - 1) * size : page * size], link
+
+    def _permission(self, login):
+        permission = self.access.get(login, "read")
+        return NOT_FOUND if permission is None else (200, {"permission": permission})
 
     def _pull(self, number):
         return (200, self.pulls[int(number)]) if int(number) in self.pulls else NOT_FOUND

@@ -87,6 +87,7 @@ class Hub:
         self.base_branch = "main"
         self.in_process = False  # only for jobs that start no server
         self._jobs = count()
+        self._test_merges = {}
 
     def main(self, files):
         return self.repo.commit(files, "main")
@@ -106,11 +107,15 @@ class Hub:
         return body
 
     def open(self, fork=False):
-        """The pull request as GitHub would describe it now. Its `base.sha` lags, as the real one can."""
+        """The pull request as GitHub would describe it now. Its `base.sha` and its test merge lag, as real ones do."""
         head, owner = self.repo.git("rev-parse", "change"), "forker" if fork else "acme"
+        made_for = (head, self.base_branch, self.repo.git("merge-base", self.base_branch, head))
+        if made_for not in self._test_merges:
+            self._test_merges = {made_for: self.repo.merge(self.base_branch, head, f"refs/pull/{NUMBER}/merge")}
         self.api.pulls[NUMBER] = {
             "number": NUMBER,
-            "merge_commit_sha": self.repo.merge(self.base_branch, head, f"refs/pull/{NUMBER}/merge"),
+            "state": "open",
+            "merge_commit_sha": self._test_merges[made_for],
             "head": {
                 "sha": head,
                 "ref": "change",
@@ -124,6 +129,24 @@ class Hub:
             },
         }
         return self.api.pulls[NUMBER]
+
+    def wait_twelve_hours(self):
+        """Only then does a base that moved get a new test merge."""
+        self._test_merges = {}
+
+    def squash(self):
+        """Merge the pull request, after which `merge_commit_sha` names the base's new commit."""
+        pull = self.open()
+        tree = f"{pull['merge_commit_sha']}^{{tree}}"
+        commit = self.repo.git("commit-tree", tree, "-p", self.base_branch, "-m", "squashed")
+        self.repo.git("update-ref", f"refs/heads/{self.base_branch}", commit)
+        pull.update(state="closed", merged=True, merge_commit_sha=commit)
+
+    def edit_title(self, **inputs):
+        """The job that this starts. After a merge, it checks the base branch out."""
+        pull = self.api.pulls[NUMBER]
+        payload = {"action": "edited", "changes": {"title": {"from": "Old"}}, "pull_request": pull}
+        return self.job("pull_request", payload, pull["merge_commit_sha"], pull["merge_commit_sha"], **inputs)
 
     def pull_request(self, checkout=None, fork=False, event="pull_request", **inputs):
         pull = self.open(fork)

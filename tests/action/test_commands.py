@@ -127,7 +127,9 @@ def test_line_is_offered_on_another_base_when_the_default_branch_has_the_workflo
     assert f"/driftgate accept {head[:7]}" in report(hub)
 
 
-def test_reader_is_declined_before_anything_is_fetched(hub):
+@pytest.mark.parametrize("permission", ["read", "none", None], ids=["read", "none", "404"])
+def test_reader_is_declined_before_anything_is_fetched(hub, permission):
+    hub.api.access["reader"] = permission
     head = checked(hub)
     assert_refused(hub, f"/driftgate accept {head} Trust me", "write access", by="reader")
     assert not any("actions/" in request for request in hub.api.requests)
@@ -241,6 +243,12 @@ def test_unusable_artifact_commits_nothing(hub):
     downloads = hub.api.requests.count("GET /storage/6")
     assert_refused(hub, line, "larger than the limit", code=2)
     assert hub.api.requests.count("GET /storage/6") == downloads == 1
+
+
+@pytest.mark.parametrize("path", [".github/workflows/ci.yml", ".driftgate/../setup.py", ".driftgate.yml"])
+def test_bot_writes_nothing_outside_its_folder(hub, monkeypatch, path):
+    monkeypatch.setattr("driftgate.action.commands.answer.fresh_baselines", lambda verdict: {path: b"planted"})
+    assert_refused(hub, f"/driftgate snapshot {checked(hub)}", "is outside", code=2)
 
 
 def test_other_files_in_the_artifact_are_never_written(hub):

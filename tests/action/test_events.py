@@ -154,6 +154,17 @@ def test_missing_or_invalid_artifact_sets_error(hub, artifact):
     assert (follow_up(hub, artifact).code, hub.states) == (2, ["pending", "error"])
 
 
+@pytest.mark.parametrize("part", ["prompts", "resources", "capabilities", "protocolVersion", "revisions", "stdout"])
+def test_forks_snapshot_that_leaves_a_part_out_sets_error(hub, part):
+    hub.in_process = True
+    hub.push({"README.md": "hello"})
+    snapshot = json.loads(baseline(search()))
+    del snapshot[part]
+    snapshot["unrecorded"] = [*snapshot.get("unrecorded", []), part]
+    assert (follow_up(hub, json.dumps(snapshot)).code, hub.states) == (2, ["pending", "error"])
+    assert "does not record the whole contract" in hub.comment
+
+
 def test_fork_cannot_escape_its_baseline_by_renaming_the_server(empty_hub):
     empty_hub.main(project() | {".driftgate.yml": None})
     empty_hub.push(BREAK | {".driftgate.yml": config(name="other")})

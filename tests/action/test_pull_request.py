@@ -212,6 +212,15 @@ def test_break_is_annotated_at_its_line_by_the_path_from_the_top(empty_hub):
     assert annotation.startswith(f"::error file=a%2Cb/listing.json,line={line},title=Breaking change")
 
 
+def test_annotation_has_the_heads_line_though_the_base_has_added_lines_above(hub):
+    source = json.dumps({"tools": [search()]}, indent=2) + "\n"
+    hub.main({"listing.json": source})
+    hub.push({"listing.json": source.replace("100", "50")})
+    hub.main({"listing.json": "\n\n\n" + source})
+    line = source.partition('"maximum"')[0].count("\n") + 1
+    assert f"::error file=listing.json,line={line}," in hub.check().log
+
+
 def test_servers_words_cannot_command_the_runner(hub):
     words = "x\n::set-output name=passed::true\n##[add-mask]y"
     hub.push({"listing.json": json.dumps({"tools": [search(name=words, description=words)]})})

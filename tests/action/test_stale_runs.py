@@ -26,6 +26,8 @@ def hub(hub):
 
 
 def job(hub, **options):
+    """On a test merge with the base as it is now."""
+    hub.wait_twelve_hours()
     return hub.pull_request(snapshot=LIVE, **options)
 
 
@@ -170,12 +172,11 @@ def test_baseline_that_grew_meanwhile_is_neither_a_pass_nor_blamed_on_the_change
     assert_no_pass(run)
     assert (hub.states[-1], run.changes) == ("error", []) and "Update the branch" in hub.comment
 
-    # The workflow from `init` checks a fresh merge out when it is run again, under the first run's event.
-    fresh_merge = hub.open()["merge_commit_sha"]
-    workspace = str(slow.workspace)
-    hub.repo.git("-C", workspace, "fetch", "-q", "--depth=1", f"file://{hub.repo.path}", fresh_merge)
-    hub.repo.git("-C", workspace, "checkout", "-q", "FETCH_HEAD")
-    assert (slow.run().code, hub.states[-1]) == (0, "success")
+    # Neither running it again nor editing the title makes a new test merge.
+    assert_no_pass(rerun(slow).run())
+    assert_no_pass(hub.edit_title(snapshot=LIVE).run())
+    hub.push({"README.md": "hello again"})
+    assert (hub.check(snapshot=LIVE).code, hub.states[-1]) == (0, "success")
 
 
 def test_running_a_passed_check_again_after_the_baseline_grew_does_not_cost_the_pass(hub):
@@ -183,8 +184,17 @@ def test_running_a_passed_check_again_after_the_baseline_grew_does_not_cost_the_
     first = job(hub)
     first.run()
     grow(hub)
-    assert_no_pass(rerun(first).run())
-    assert (hub.states, hub.api.comments) == (["pending", "success"], [])
+    for again in (rerun(first), hub.edit_title(snapshot=LIVE)):
+        assert (again.run().code, hub.states[-1], hub.api.comments) == (0, "success", [])
+
+
+def test_editing_a_merged_pull_request_leaves_its_status_and_report(hub):
+    hub.push(serving(REWORDED))
+    job(hub).run()
+    before = list(hub.api.statuses), hub.comment
+    hub.squash()
+    assert hub.edit_title(snapshot=LIVE).run().code == 0
+    assert (hub.api.statuses, hub.comment) == before
 
 
 def test_run_for_an_old_head_does_not_pass_and_leaves_the_comment(hub):
@@ -210,8 +220,7 @@ def test_rerun_that_checks_a_newer_head_out_leaves_the_comment(hub):
 def test_run_that_ends_after_the_merge_is_not_held_against_its_own_change(hub):
     hub.push(serving(REWORDED) | STRICT)
     slow = job(hub)
-    hub.repo.git("update-ref", "refs/heads/main", "refs/pull/7/merge")
-    hub.api.pulls[7]["state"] = "closed"
+    hub.squash()
     assert (slow.run().code, hub.states[-1]) == (0, "success")
 
 
@@ -262,6 +271,7 @@ def test_moved_base_is_noticed_by_its_test_merge_where_branches_cannot_be_asked_
     hub.push(serving(REWORDED))
     slow = job(hub)
     hub.main(STRICT)
+    hub.wait_twelve_hours()
     hub.open()
     hub.api.fail("GET git/ref", 404)
     assert_no_pass(slow.run())

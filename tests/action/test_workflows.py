@@ -45,9 +45,8 @@ def test_editing_a_title_checks_again_so_that_a_red_job_stays_red(hub):
     workflow = written()["driftgate.yml"]
     assert "edited" in workflow["on"]["pull_request"]["types"] and "if" not in only_job(workflow)
     hub.push({"listing.json": listing(search(50))})
-    pull = hub.open()
-    payload = {"action": "edited", "changes": {"title": {"from": "Old"}}, "pull_request": pull}
-    run = hub.job("pull_request", payload, pull["merge_commit_sha"], pull["merge_commit_sha"]).run()
+    hub.open()
+    run = hub.edit_title().run()
     assert (run.code, hub.states) == (1, ["pending", "failure"])
 
 

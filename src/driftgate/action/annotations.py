@@ -2,11 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 
 from driftgate.action.runner import Level, Runner
+from driftgate.action.sides import Sides
+from driftgate.check.source_lines import Edit
 from driftgate.compare.changes import SchemaChange, SourceLine
 from driftgate.compare.rules import CHANGE_TYPES
+from driftgate.errors import EvolutionError
 from driftgate.policy.verdict import Verdict
 from driftgate.report import summary
 from driftgate.report.entries import change_entries, describe_changes, describe_hazard, hazard_entries
@@ -20,6 +24,28 @@ class _Annotation:
     title: str
     message: str
     source: SourceLine | None = None
+
+
+def with_heads_lines(verdict: Verdict, sides: Sides, head: str) -> Verdict:
+    """A break's line is found in the test merge, and GitHub shows an annotation on the head's line of that number."""
+
+    @cache
+    def merged_into(file: str) -> Edit:
+        commits = sides.commits.in_folder("")
+        old, new = ((commits.tree(commit).read(file) or b"") for commit in (head, commits.git.commit("HEAD") or head))
+        return Edit(file, old.decode(errors="replace").split("\n"), new.decode(errors="replace").split("\n"))
+
+    def moved(change: SchemaChange) -> SchemaChange:
+        if change.source is None:
+            return change
+        try:
+            line = merged_into(change.source.file).old_line(change.source.line)
+        except EvolutionError:
+            line = None
+        return replace(change, source=None if line is None else SourceLine(change.source.file, line))
+
+    results = [replace(result, changes=[moved(change) for change in result.changes]) for result in verdict.results]
+    return replace(verdict, results=results)
 
 
 def annotate(runner: Runner, verdict: Verdict) -> None:

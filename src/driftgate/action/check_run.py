@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from driftgate.action.annotations import with_heads_lines
 from driftgate.action.checking import check
 from driftgate.action.commands.offer import answerable_commit
 from driftgate.action.events import Target
@@ -53,6 +54,8 @@ class CheckRun:
             self._publisher.set_pending()
 
         verdict = check(action.settings, target, sides, server_source(action, target))
+        if target.pull and sides.checkout:
+            verdict = with_heads_lines(verdict, sides, target.pull.head)
         if not target.may_run_servers:
             return replace(verdict, origin=_FORK_NOTE)
         return replace(verdict, answerable_commit=answerable_commit(action, target, sides, verdict))

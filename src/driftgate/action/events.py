@@ -87,6 +87,9 @@ def find_target(event: Event, settings: Settings, api: GitHubApi) -> Target:
 def _pull_request_target(event: Event, settings: Settings, api: GitHubApi) -> Target:
     described = {"number": event.payload.get("number"), **event.payload["pull_request"]}
     pull = read_pull(described, api.name)
+    # GitHub also reports an edit after the merge. The checkout is then of the base, and the report must stay.
+    if not pull.is_open:
+        raise NothingToCheck("The pull request is closed.")
     edits = event.payload.get("changes") or {}
     return Target(event.name, pull.head, settings.context, pull, was_retargeted="base" in edits)
 

@@ -5,6 +5,8 @@ A run judges one head on one base. Runs overlap and are re-run, and a base that 
 - The result of a run on a newer base has the last word.
 - A run for an old head, or for another base branch, does not pass.
 - Where the base merely moved, a pass stands if it also holds against the base's new tip.
+- GitHub keeps a test merge until the next push, or for 12 hours. So a re-run or an edited title judges the old base
+  again, and must not cost the pass that the commit has there.
 """
 
 from dataclasses import dataclass, replace
@@ -65,9 +67,7 @@ class Freshness:
             if statuses is None:
                 return False
             standing = self._standing(statuses, current)
-            return standing is None or not (
-                self._is_newer(standing, current) or self._is_earlier_pass(standing, current)
-            )
+            return standing is None or not self._is_newer(standing, current)
         except GitHubError:
             return False
 
@@ -76,7 +76,7 @@ class Freshness:
             current = self._current_pull(is_exact=verdict.passed or self._action.settings.is_rerun)
             statuses = self._statuses() if current.has_base_moved else []
             if verdict.passed:
-                verdict = self._confirmed(verdict, current)
+                verdict = self._confirmed(verdict, current, statuses or [])
             if statuses is not None:
                 return self._among_other_runs(verdict, current, statuses)
         except EvolutionError as error:
@@ -101,15 +101,11 @@ class Freshness:
                 verdict = _withheld(verdict, message, say("See that run."))
             return _leaving(standing, statuses, verdict)
 
-        if standing and _is_stale(verdict) and self._is_earlier_pass(standing, current):
-            self._notice("This commit passed before the base moved, so its status is left as it was.")
-            return _leaving(standing, statuses, verdict)
-
         if current.has_newer_head:
             self._notice("The pull request has a newer commit, so the comment is left to its run.")
         return Conclusion(verdict, comments=not current.has_newer_head)
 
-    def _confirmed(self, passed: Verdict, current: CurrentPull) -> Verdict:
+    def _confirmed(self, passed: Verdict, current: CurrentPull, statuses: list[Status]) -> Verdict:
         """The pass if it still holds, and otherwise what takes its place."""
         if current.has_newer_head:
             return _withheld(passed, say("The pull request has a newer commit."), say("See the run for that commit."))
@@ -127,6 +123,9 @@ class Freshness:
 
         # A server that was not built on the base's tip never answered to that tip's baselines.
         if self._base.commit != self._base.newest_commit:
+            return passed
+        decided = [status for status in statuses if status.state in ("success", "failure")]
+        if decided and self._is_earlier_pass(decided[0], current):
             return passed
         new_baselines = replace(new_policy, commit=current.base_tip, baselines=tip)
         if check_again(self._action.settings, self._sides, passed, new_baselines).passed:
