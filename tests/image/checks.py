@@ -15,6 +15,7 @@ from repos import ROOT, baseline, project
 # Fetched once, so that the servers can be installed and run with no network.
 FETCH = """
 /opt/server/bin/pip download --quiet --dest /packages/wheels -r /packages/requirements.txt
+/opt/server/bin/pip install --quiet --target /packages/pytest pytest
 mkdir /tmp/notes && cp /packages/package.json /tmp/notes && cd /tmp/notes
 npm install --silent --ignore-scripts --no-audit --cache /packages/npm
 cp package-lock.json /packages
@@ -33,8 +34,8 @@ ONE_PLATFORM = "[tool.uv]\nenvironments = [\"sys_platform == 'linux'\"]\n"  # on
 
 
 @pytest.fixture(scope="module")
-def engine():
-    engine, start = find_engine(), time.monotonic()
+def engine(tmp_path_factory):
+    engine, start = find_engine(tmp_path_factory.mktemp("engine")), time.monotonic()
     engine.build()
     seconds = time.monotonic() - start
     megabytes = int(shell(engine, "du -sx --block-size=1000000 / | cut -f1"))
@@ -151,6 +152,26 @@ def test_what_setup_did_not_install_is_missing(hub, step, command, complaint):
     hub.push({"README.md": "hello"})
     assert (step(hub.pull_request(server="tracker", command=command)).code, hub.states) == (2, ["pending", "error"])
     assert complaint in hub.comment
+
+
+def test_container_has_dockers_limits(engine):
+    status = shell(engine, "cat /proc/self/status; unshare --user true || echo no namespaces")
+    assert "Seccomp:\t2" in status and "CapEff:\t00000000a80425fb" in status and "no namespaces" in status
+
+
+@pytest.mark.parametrize("user", [0, 1001], ids=["root", "ordinary"])
+def test_seal_holds_in_the_image(engine, packages, user):
+    """As root, the seal's tests also start servers as 10001."""
+    as_user = ["setpriv", f"--reuid={user}", f"--regid={user}", "--clear-groups"]
+    options = ["-q", "-rs", "-p", "no:cacheprovider", "--import-mode=importlib", "--confcutdir=/tests/seal"]
+    done = engine.run(
+        [*as_user, "/opt/driftgate/bin/python", "-m", "pytest", *options, "/tests/seal"],
+        mounts={"/tests": ROOT / "tests", "/packages": packages},
+        environ={"PYTHONPATH": "/opt/driftgate/src:/tests:/packages/pytest", "PYTHONDONTWRITEBYTECODE": "1"},
+        has_network=False,
+    )
+    print(done.stdout.splitlines()[-1])
+    assert done.returncode == 0 and "network namespace" not in done.stdout, done.stdout
 
 
 def test_image_has_bytecode_and_no_build_tools(engine):
