@@ -67,7 +67,7 @@ class FakeGit:
         return (200, {"merge_base_commit": {"sha": fork_point}}) if fork_point else NOT_FOUND
 
     def _entries(self, tree, *flags):
-        lines = self.repo.git("ls-tree", "-z", *flags, tree, check=False).split("\0")
+        lines = self.repo.run("ls-tree", "-z", *flags, tree, check=False).decode(errors="replace").split("\0")
         fields = (re.split(r"[ \t]", line, maxsplit=3) for line in lines if line)
         return [{"mode": mode, "type": kind, "sha": sha, "path": path} for mode, kind, sha, path in fields]
 
