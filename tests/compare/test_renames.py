@@ -29,16 +29,41 @@ def tool_changes(old_name, old_text, new_name, new_text, **more_fields):
     [
         ({"pageId": STRING}, {"page_id": STRING}, True),
         ({"src": described("The file.")}, {"source": described("the file")}, True),
-        ({"dry_run": STRING}, {"force": STRING}, False),
+        ({"q": STRING}, {"query": STRING}, False),
+        ({"pageId": STRING}, {"page_id": {"type": "integer"}}, False),
+        ({"filters": obj(tag=STRING)}, {"where": obj(tag=STRING)}, False),
         ({"lock": STRING}, {"unlock": STRING}, False),
         ({"timeout": described("How long.")}, {"timeout_ms": described("How long. In milliseconds.")}, False),
     ],
 )
 def test_field_rename_is_automated_only_on_evidence(old, new, is_automated):
-    change = changes(obj(**old), obj(**new))[0]
+    (change,) = [found for found in changes(obj(**old), obj(**new)) if found.renamed_to]
     assert (change.rule, [change.renamed_to]) == ("field-renamed", list(new))
     assert change.migration.automated == is_automated
     assert (change.migration.code_example is not None) == is_automated
+
+
+@pytest.mark.parametrize(("old", "new"), [("dry_run", "force"), ("start_date", "end_date"), ("user_id", "team_id")])
+def test_a_shared_type_is_no_evidence_of_a_rename(old, new):
+    found = changes(obj(**{old: STRING}), obj(**{new: STRING}))
+    assert [change.rule for change in found] == ["field-removed", "optional-field-added"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        (obj(ink=STRING), obj(look=obj(ink=STRING)), "ink was moved to look.ink."),
+        (obj(line_ink=STRING), obj(line=obj(ink=STRING)), "line_ink was moved to line.ink."),
+        (obj(look=obj(ink=STRING, a=NULL)), obj(look=obj(a=NULL), ink=STRING), "look.ink was moved to ink."),
+        (obj(a=obj(x=NULL, y=NULL), b=obj(z=NULL)), obj(a=obj(y=NULL), b=obj(x=NULL, z=NULL)), "a.x was moved to b.x."),
+        (obj(look=obj(ink=STRING)), obj(ink=STRING), "look was removed. What it held moved to ink."),
+        (obj(ink=STRING, look=obj(ink=STRING)), obj(look=obj(ink=STRING)), "ink was removed."),
+        (obj(ink=STRING), obj(x=obj(ink=STRING), y=obj(ink=STRING)), "ink was removed."),
+    ],
+)
+def test_a_field_that_moved_says_where_it_went(old, new, words):
+    (removal,) = [change for change in changes(old, new) if change.type == "breaking"]
+    assert (removal.rule, removal.description) == ("field-removed", f"The field {words}")
 
 
 def test_description_that_several_fields_share_is_no_evidence():

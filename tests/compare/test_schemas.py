@@ -73,9 +73,9 @@ INPUTS = {
         [("field-removed", "n", {"n": 1})]),
     "field ruled out": (x(obj(a=STRING)), x(obj(a=False) | CLOSED),
         [("field-removed", "x.a", {"x": {"a": "a"}}), ("object-closed", "x", "proof")]),
-    "nested rename is one finding": (model(city=STRING | {"title": "City"}), model(town=STRING | {"title": "Town"}),
+    "nested rename is one finding": (model(city=STRING | {"title": "City"}), model(city_name=STRING | {"title": "Name"}),
         [("field-renamed", "x.city", "rule")]),
-    "rename and an independent tightening": (obj("a", a=STRING), obj("b", b=STRING | {"maxLength": 3}),
+    "rename and an independent tightening": (obj("a", a=STRING), obj("ab", ab=STRING | {"maxLength": 3}),
         [("constraint-tightened", "a", "rule"), ("field-renamed", "a", {"a": "a"})]),
     "names break a tie between renames": (obj(start_at=STRING, end_at=STRING), obj(endAt=STRING, startAt=STRING),
         [("field-renamed", "end_at", "rule"), ("field-renamed", "start_at", "rule")]),
@@ -296,3 +296,26 @@ def test_same_break_in_a_second_variant_is_another_change():
     (one,) = changes(old, x(any_of(pet("cat"), pet("dog", n=NUMBER))))
     (both,) = changes(old, x(any_of(pet("cat"), pet("dog"))))
     assert one.description == 'The field x.n was removed. This applies where kind is "cat".' and one.id != both.id
+
+
+def either(keyword, *names):
+    return obj(a=STRING, b=STRING, c=STRING) | {keyword: [{"required": [name]} for name in names]}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "rule", "words"),
+    [
+        (obj(a=STRING, b=STRING, c=STRING), either("anyOf", "a", "b"), "tightened", "x must now have a or b."),
+        (either("anyOf", "a", "b"), either("anyOf", "a", "c"), "tightened", "x must now have a or c."),
+        (
+            either("anyOf", "b", "c"),
+            either("oneOf", "b", "c"),
+            "tightened",
+            "x must now have b or c, and only one of these.",
+        ),
+        (either("anyOf", "a", "b"), obj(a=STRING, b=STRING, c=STRING), "relaxed", "x need no longer have a or b."),
+    ],
+)
+def test_an_either_or_rule_is_one_constraint(old, new, rule, words):
+    (change,) = compare(*(Contract([{"name": "t", "inputSchema": x(schema)}]) for schema in (old, new)))
+    assert (change.rule, change.description) == (f"constraint-{rule}", words)

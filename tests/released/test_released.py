@@ -13,7 +13,7 @@ ENTRY_KEYS = ["where", "description", "path", "rule", "id", "count", "witness", 
 HAZARD_KEYS = ["where", "description", "rule", "count", "fix"]
 
 # Pinned findings that a later release corrected, as (pair, rule): the pair no longer has that finding.
-CORRECTED = set()
+CORRECTED = {("example of field-renamed", "field-renamed"), ("example of output-field-renamed", "output-field-renamed")}
 
 
 def rendered(template):

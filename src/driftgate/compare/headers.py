@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from driftgate.compare.changes import SchemaChange, change
 from driftgate.compare.location import Location
 from driftgate.compare.spelling import Part, Steps, every_part, used_parts
+from driftgate.compare.subjects import named_field
 from driftgate.contract.items import object_at
 from driftgate.contract.model import Tool
 from driftgate.text import Sentence, literal, say
@@ -88,10 +89,12 @@ def _became_invalid(root: Location, fault: InvalidHeader) -> SchemaChange:
 def _field_changes(old: str | None, new: str | None, location: Location) -> Iterator[SchemaChange]:
     field = location.steps[-1]
     if new is None:
-        description = say("The field {} is no longer copied into the header {}.", field, f"Mcp-Param-{old}")
+        description = say("{} is no longer copied into the header {}.", named_field(field, "field"), f"Mcp-Param-{old}")
         yield change("header-removed", location, description, values=old)
     elif old is None or old.lower() != new.lower():
-        description = say("Over HTTP, a call with the field {} now needs the header {}.", field, f"Mcp-Param-{new}")
+        description = say(
+            "Over HTTP, a call with the field {} now needs the header {}.", named_field(field), f"Mcp-Param-{new}"
+        )
         yield change("header-required", location, description, values=[old, new])
 
 

@@ -14,6 +14,7 @@ from driftgate.text import say
 
 DEFAULT_THRESHOLD = 0.8
 _MAX_TOOL_PAIRS = 100_000
+_ALIKE_NAMES = 0.6  # the share of their pairs of letters
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class FieldTraits:
     description: str
     enum: frozenset[Hashable]
     patterns: frozenset[str]
+    inner_fields: frozenset[str]  # of the object, or of a list's objects
 
 
 @dataclass(frozen=True)
@@ -57,18 +59,48 @@ class _Candidate:
 
 
 def pair_fields(
-    removed: Mapping[str, FieldTraits], added: Mapping[str, FieldTraits], threshold: float
+    removed: Mapping[str, FieldTraits], added: Mapping[str, FieldTraits], threshold: float, *, by_formula: bool = False
 ) -> list[FieldRename]:
+    """The likely renames. A shared type alone reaches the threshold, so a pair also needs some other likeness.
+
+    `by_formula` leaves the score alone to decide, as callers of `detect_field_renames` expect.
+    """
     everyone = {**removed, **added}
     letters = {name: _letter_pairs(name) for name in everyone}
+    name_words = {name: frozenset(_name_words(name)) for name in everyone}
     words = {name: frozenset(_words(traits.description)) for name, traits in everyone.items()}
     candidates = []
     for old, new in product(removed, added):
         score = _field_score(removed[old], added[new])
-        if score >= threshold:
-            rank = _Rank(score, _overlap(letters[old], letters[new]), _description_likeness(words[old], words[new]))
+        if not by_formula and bare_name(old) == bare_name(new):
+            score = max(score, DEFAULT_THRESHOLD)  # a change of naming style, whatever else changed
+        if score < threshold:
+            continue
+        rank = _Rank(score, _overlap(letters[old], letters[new]), _description_likeness(words[old], words[new]))
+        is_alike = (
+            rank.name_likeness >= _ALIKE_NAMES
+            or _abbreviates(name_words[old], name_words[new])
+            or _abbreviates(name_words[new], name_words[old])
+            or rank.description_likeness
+            or _have_alike_contents(removed[old], added[new])
+        )
+        if by_formula or is_alike:
             candidates.append(_Candidate(old, new, rank))
     return _best_first(candidates)
+
+
+def _abbreviates(short: frozenset[str], long: frozenset[str]) -> bool:
+    """Whether each word of one name starts a word of the other, as with `q` and `query`, or `id` and `note_id`."""
+    return bool(short) and all(any(word.startswith(start) for word in long) for start in short)
+
+
+def _have_alike_contents(old: FieldTraits, new: FieldTraits) -> bool:
+    shorter, longer = sorted((old.description, new.description), key=len)
+    if shorter and shorter in longer:
+        return True
+    if len(old.enum) > 2 and old.enum == new.enum:  # any two switches have the same values
+        return True
+    return bool(old.inner_fields) and _overlap(old.inner_fields, new.inner_fields) >= 0.5
 
 
 def pair_tools(removed: Mapping[str, Tool], added: Mapping[str, Tool], threshold: float) -> list[FieldRename]:
@@ -135,7 +167,7 @@ def _is_same_description(old: str, new: str) -> bool:
 
 def _is_nearly_same_name(old: str, new: str) -> bool:
     """The same but for case, separators or a plural. A small edit is not enough: `lock` is close to `unlock`."""
-    return _bare(old).removesuffix("s") == _bare(new).removesuffix("s")
+    return bare_name(old).removesuffix("s") == bare_name(new).removesuffix("s")
 
 
 def _field_score(old: FieldTraits, new: FieldTraits) -> float:
@@ -198,10 +230,9 @@ def _tool_traits(tool: Tool) -> _ToolTraits:
     for name, schema in object_at(tool, "inputSchema", "properties").items():
         fields.add(name)
         fields.add(f"{name}: {object_at(schema).get('type')}")
-    spaced_name = re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", tool["name"])
     words = frozenset(_words(_description(tool)))
     name = tool["name"]
-    return _ToolTraits(frozenset(fields), words, _letter_pairs(name), tuple(_words(spaced_name)), _bare(name))
+    return _ToolTraits(frozenset(fields), words, _letter_pairs(name), tuple(_name_words(name)), bare_name(name))
 
 
 def _description(tool: Tool) -> str:
@@ -212,12 +243,17 @@ def _words(text: str) -> list[str]:
     return re.findall(r"\w+", text.lower())
 
 
-def _bare(name: str) -> str:
+def _name_words(name: str) -> list[str]:
+    return _words(re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", name))
+
+
+def bare_name(name: str) -> str:
+    """Without case or separators."""
     return re.sub(r"[_\-.]", "", name.lower())
 
 
 def _letter_pairs(name: str) -> frozenset[str]:
-    padded = f"^{_bare(name)}$"
+    padded = f"^{bare_name(name)}$"
     return frozenset(padded[index : index + 2] for index in range(len(padded) - 1))
 
 

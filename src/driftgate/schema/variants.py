@@ -24,7 +24,7 @@ class Variant:
     parts: tuple[Node, ...]  # the roots, and all that `allOf` and references add to them
     branches: tuple[Node, ...] = ()  # the branch taken at each union
     inherited: int = 0  # how many of the parts belong to the variant that this one refines
-    unexpanded: tuple[Node, ...] = ()  # unions that would make too many variants
+    unexpanded: tuple[Node, ...] = ()  # unions that would make too many variants, or are kept whole
 
     @cached_property
     def node(self) -> Node:
@@ -116,8 +116,19 @@ def whole(nodes: Sequence[Node]) -> Variant:
     return Variant(tuple(nodes), tuple(conjuncts(nodes)))
 
 
-def variants(nodes: Sequence[Node]) -> list[Variant]:
-    return _expand(whole(nodes))
+def variants(nodes: Sequence[Node], *, keeps_either_or: bool = False) -> list[Variant]:
+    """With `keeps_either_or`, such a union is left as one constraint, among a variant's `unexpanded`."""
+    return _expand(whole(nodes), keeps_either_or)
+
+
+def is_either_or(branches: Sequence[Node]) -> bool:
+    """Whether a union only says which fields must be present: this one, or that one."""
+    options = [whole([branch]) for branch in branches]
+    keywords = {keyword for option in options for part in option.parts for keyword in part.rules}
+    only_presence = keywords <= {"required", "not", "type", "allOf"}
+    return (
+        len(options) > 1 and only_presence and all(option.required and "object" in option.kinds for option in options)
+    )
 
 
 def variants_given(base: Variant, condition: Node, body: Node) -> list[Variant]:
@@ -125,7 +136,7 @@ def variants_given(base: Variant, condition: Node, body: Node) -> list[Variant]:
     return _expand(Variant((*base.roots, condition, body), base.extended([body]), inherited=len(base.parts)))
 
 
-def _expand(start: Variant) -> list[Variant]:
+def _expand(start: Variant, keeps_either_or: bool = False) -> list[Variant]:
     """Choose a branch of one union after another, in every possible way."""
     finished: list[Variant] = []
     pending = [(start, _unions(start.own_parts))]
@@ -137,13 +148,17 @@ def _expand(start: Variant) -> list[Variant]:
             finished.append(variant)
             continue
         first, *later = unions
+        if keeps_either_or and is_either_or(first.branches):
+            kept = (*variant.unexpanded, Node({first.keyword: first.branches}))
+            pending.append((replace(variant, unexpanded=kept), later))
+            continue
         if len(finished) + len(pending) + len(first.branches) > _MAX_VARIANTS:
             rest = tuple(Node({union.keyword: union.branches}) for union in unions)
-            finished.append(replace(variant, unexpanded=rest))
+            finished.append(replace(variant, unexpanded=variant.unexpanded + rest))
             continue
         for branch in reversed(first.branches):
             parts = variant.extended([branch])
-            chosen = Variant((*variant.roots, branch), parts, (*variant.branches, branch), variant.inherited)
+            chosen = replace(variant, roots=(*variant.roots, branch), parts=parts, branches=(*variant.branches, branch))
             gained = parts[len(variant.parts) :]
             pending.append((chosen, later + _unions(gained)))
     return finished

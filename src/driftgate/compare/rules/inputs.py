@@ -29,7 +29,7 @@ RULES = [
          "Keep accepting the field, and mark it deprecated."),
     Rule("field-renamed", "breaking", "field_renamed", "high",
          "An input field was renamed.", "A server may reject or ignore a value under the old name.",
-         _inputs(fields("query", query=STRING), fields("text", text=STRING)),
+         _inputs(fields("query", query=STRING), fields("search_query", search_query=STRING)),
          "Accept both names until callers have moved."),
     Rule("required-field-added", "breaking", "field_added", "high",
          "A required input field was added.", "No existing call sends it.",

@@ -23,7 +23,7 @@ RULES = [
          "Keep returning the field, and mark it deprecated."),
     Rule("output-field-renamed", "breaking", "field_renamed", "high",
          "An output field was renamed.", "Callers that read the old name find nothing.",
-         _outputs(_COUNT, fields(total=INTEGER)),
+         _outputs(_COUNT, fields(total_count=INTEGER)),
          "Return both names until callers have moved."),
     Rule("output-type-widened", "breaking", "type_changed", "high",
          "An output type was widened or replaced.", "Callers can receive a type that they do not handle.",

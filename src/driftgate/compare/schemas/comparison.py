@@ -58,7 +58,7 @@ def top_level_renames(question: tuple[Any, Any, float], _budget: Budget) -> list
     new = whole([read_side(new_schema, INPUT)])
     removed = [name for name in old.fields if name not in new.fields]
     added = [name for name in new.fields if name not in old.fields]
-    return pair_fields(traits_of(old, removed), traits_of(new, added), threshold)
+    return pair_fields(traits_of(old, removed), traits_of(new, added), threshold, by_formula=True)
 
 
 class _Comparison:
@@ -69,7 +69,7 @@ class _Comparison:
         self._solver = Solver(budget)
         self._sent = Both(job.old, job.new)
         self._zod = zod_behind(self._sent)
-        self._enforced = self._sent.map(as_enforced)
+        self._enforced = as_enforced(self._sent)
         self._roots = read_both(self._enforced, direction)
         defects = self._roots.map(lambda root: find_defects(root, direction.root))
         self._broken = surplus(defects.new, defects.old)

@@ -6,14 +6,14 @@ from dataclasses import replace
 from typing import Any
 
 from driftgate.compare.schemas.directions import Both
-from driftgate.compare.schemas.generators import format_spelled_by, pattern_as_listed
+from driftgate.compare.schemas.generators import format_spelled_by, pattern_as_listed, stock_pattern
 from driftgate.compare.schemas.limits import limit_differences
 from driftgate.compare.schemas.places import Difference, Pair
 from driftgate.compare.wording import capitalised, describe_edit
 from driftgate.schema.equivalence import Likeness, fingerprint
 from driftgate.schema.node import Node, all_of, anything, one_of_values
 from driftgate.schema.values import NUMBERS, identity, kind_of
-from driftgate.schema.variants import Variant
+from driftgate.schema.variants import Variant, is_either_or, whole
 from driftgate.text import Sentence, listing, literal, say, shorten
 
 REQUIRED_ITEMS = "required items"
@@ -43,8 +43,33 @@ def constraint_differences(pair: Pair, alike: Likeness) -> Iterator[Difference]:
             continue  # an object's conditions are walked field by field
         constraints = Both(_only(pair.variants.old, keywords), _only(pair.variants.new, keywords))
         yield from compound_difference(pair, words, constraints, alike)
-    unexpanded = pair.variants.map(lambda variant: all_of(variant.unexpanded))
-    yield from compound_difference(pair, "unions", unexpanded, alike)
+    yield from _unions_kept_whole(pair, alike)
+
+
+def _unions_kept_whole(pair: Pair, alike: Likeness) -> Iterator[Difference]:
+    unions = pair.variants.map(lambda variant: all_of(variant.unexpanded))
+    for difference in compound_difference(pair, "unions", unions, alike):
+        old, new = pair.variants.map(_either_or_words)
+        if new:
+            words = say("{} must now have {}.", pair.place.subject, new)
+        elif old and not pair.variants.new.unexpanded:
+            words = say("{} need no longer have {}.", pair.place.subject, old)
+        else:
+            words = difference.description
+        yield replace(difference, description=capitalised(words))
+
+
+def _either_or_words(variant: Variant) -> Sentence | None:
+    """Such as: text or choice."""
+    rules = []
+    for union in variant.unexpanded:
+        ((keyword, branches),) = union.rules.items()
+        if not is_either_or(branches):
+            return None
+        choices = [listing(list(whole([branch]).required)) for branch in branches]
+        ending = ", and only one of these" if keyword == "oneOf" else ""
+        rules.append(say(" or ".join(["{}"] * len(choices)) + ending, *choices))
+    return say(", and ".join(["{}"] * len(rules)), *rules) or None
 
 
 def compound_difference(pair: Pair, words: str, constraints: Both[Node], alike: Likeness) -> Iterator[Difference]:
@@ -158,6 +183,9 @@ def _repeatable(pair: Pair, keyword: str, show: Callable[[Any], str]) -> Iterato
         listed = values.map(lambda side: [pattern_as_listed(pattern) for pattern in side])
     what = say(f"The {keyword} of {{}}", pair.place.subject)
     description = describe_edit(what, words(listed.old), words(listed.new))
+    if keyword == "pattern" and all(len(side) == 1 and stock_pattern(side[0]) for side in values):
+        # Two such patterns are alike for longer than a sentence can quote them.
+        description = say("The pattern that its generator lists for the format of {} changed.", pair.place.subject)
     undo = f"Drop the {keyword}"
     if values.old:
         undo = f"Keep the old {keyword}"

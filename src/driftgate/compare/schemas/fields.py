@@ -5,11 +5,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from driftgate.compare.renames import FieldRename, FieldTraits, is_sure_field_rename, pair_fields
+from driftgate.compare.renames import FieldRename, FieldTraits, bare_name, is_sure_field_rename, pair_fields
 from driftgate.compare.schemas.absences import mentioned_names
 from driftgate.compare.schemas.directions import Both
+from driftgate.compare.schemas.moves import Moves, inner_fields
 from driftgate.compare.schemas.notes import announces_deprecation, notes_of
 from driftgate.compare.schemas.places import Difference, Pair, Place, Repair, Step
+from driftgate.compare.subjects import BECAME, WAS, named_field
 from driftgate.schema.equivalence import fingerprint
 from driftgate.schema.node import (
     Node,
@@ -24,7 +26,7 @@ from driftgate.schema.node import (
 )
 from driftgate.schema.solver import NO_VALUE, Solver
 from driftgate.schema.variants import Variant, variants
-from driftgate.text import Sentence, say
+from driftgate.text import Sentence, listing, say
 
 
 def traits_of(variant: Variant, names: list[str]) -> dict[str, FieldTraits]:
@@ -36,14 +38,16 @@ def _field_traits(schemas: tuple[Node, ...]) -> FieldTraits:
     kinds: set[str] = set()
     enum: set[Hashable] = set()
     patterns: set[str] = set()
+    inner: set[str] = set()
     for option in variants(schemas):
+        inner.update(option.fields, inner_fields(option.item(0)))
         kinds.update(option.kinds)
         enum.update(option.enum or ())
         patterns.update(option.values("pattern"))
     description = notes_of(schemas).get("description")
     if not isinstance(description, str):
         description = ""
-    return FieldTraits(frozenset(kinds), description, frozenset(enum), frozenset(patterns))
+    return FieldTraits(frozenset(kinds), description, frozenset(enum), frozenset(patterns), frozenset(inner))
 
 
 class FieldComparison:
@@ -51,6 +55,7 @@ class FieldComparison:
         self._pair = pair
         self._old, self._new = pair.variants
         self._solver = solver
+        self._moves = Moves(pair)
         gone = self._only_in(self._old, self._new)
         self._removed = [name for name in gone if not self._has_moved(name)]
         self._added = self._only_in(self._new, self._old)
@@ -106,8 +111,12 @@ class FieldComparison:
         # A field that another variant of the family has on the other side came from there, or went there.
         family = self._pair.family or Both((), ())
         gone = [name for name in self._removed if not _is_declared_in(family.new, name)]
+        gone = [name for name in gone if self._has_a_namesake(name) or not self._moves.destination(name)]
         come = [name for name in self._added if not _is_declared_in(family.old, name)]
         return Both(traits_of(self._old, gone), traits_of(self._new, come))
+
+    def _has_a_namesake(self, name: str) -> bool:
+        return bare_name(name) in map(bare_name, self._added)
 
     def _find_unsent(self) -> set[str]:
         """Callers send only declared fields, unless the object is free-form or a map: then any name may be in use."""
@@ -155,8 +164,15 @@ class FieldComparison:
     ) -> Difference:
         return Difference(self._pair, aspect, values, constraints, description, ("properties", name), **details)
 
-    def _label(self, name: str) -> str:
-        return self._pair.label_of(_step(name))
+    def _the_field(self, name: str, noun: str = "field") -> Sentence:
+        return named_field(self._pair.label_of_field(name), noun)
+
+    def _said_as_removed(self, name: str) -> Sentence:
+        if home := self._moves.destination(name):
+            return say("{} {} moved to {}.", self._the_field(name), WAS, home)
+        if homes := self._moves.destinations_within(name):
+            return say("{} {} removed. What it held moved to {}.", self._the_field(name), WAS, listing(homes))
+        return say("{} {} removed.", self._the_field(name), WAS)
 
     def _removal(self, name: str) -> Difference:
         showing = anything()
@@ -167,7 +183,7 @@ class FieldComparison:
             name,
             ["removed"],
             Both(_field(self._old, name), _value(self._new, name)),
-            say("The field {} was removed.", self._label(name)),
+            self._said_as_removed(name),
             showing=showing,
             certainty="breaks",
             repair=Repair(name),
@@ -192,7 +208,7 @@ class FieldComparison:
             old,
             ["renamed", new],
             Both(_field(self._old, old), after),
-            say(f"The field {{}} was renamed to {{}} ({rename.confidence:.0%} confidence).", self._label(old), new),
+            say(f"{{}} {{}} renamed to {{}} ({rename.confidence:.0%} confidence).", self._the_field(old), WAS, new),
             showing=showing,
             advice=advice,
             certainty="breaks",
@@ -204,13 +220,12 @@ class FieldComparison:
         )
 
     def _addition(self, name: str) -> Difference:
-        label = self._label(name)
         constraints = Both(_field(self._old, name), _field(self._new, name))
-        added = say("The field {} was added.", label)
+        added = say("{} {} added.", self._the_field(name), WAS)
         if not self._pair.is_input:
             return self._difference("added", name, ["added"], constraints, added, certainty="reported")
         if name not in self._new.required:
-            added = say("The optional field {} was added.", label)
+            added = say("{} {} added.", self._the_field(name, "optional field"), WAS)
         elif name not in self._old.required:
             return self._required_addition(name)
         values = ["added"]
@@ -221,19 +236,19 @@ class FieldComparison:
             name,
             values,
             constraints,
-            say("The field {} is now declared, which limits what it may hold.", label),
+            say("{} is now declared, which limits what it may hold.", self._the_field(name)),
             advice=say("Let the field take what callers could already send under this name."),
             certainty="reported",
             safe_description=added,
         )
 
     def _required_addition(self, name: str) -> Difference:
-        label = self._label(name)
+        field = self._the_field(name, "required field")
         has_default = _has_default(self._new, name)
         if has_default:
-            aspect, description = "added with default", say("The required field {} was added, with a default.", label)
+            aspect, description = "added with default", say("{} {} added, with a default.", field, WAS)
         else:
-            aspect, description = "added required", say("The required field {} was added.", label)
+            aspect, description = "added required", say("{} {} added.", field, WAS)
         return self._difference(
             aspect,
             name,
@@ -241,14 +256,14 @@ class FieldComparison:
             Both(anything(), _presence(self._new, name)),
             description,
             certainty="reported",
-            safe_description=say("The field {} was added.", label),
+            safe_description=say("{} {} added.", self._the_field(name), WAS),
             repair=Repair(name, fill_from=self._new.member(name)),
             is_automated=has_default,
         )
 
     def _ruling_out(self, name: str) -> Difference:
         constraints = Both(_value(self._old, name), _value(self._new, name))
-        description = say("The field {} is now ruled out.", self._label(name))
+        description = say("{} is now ruled out.", self._the_field(name))
         return self._difference("constraint", name, ["ruled out"], constraints, description, certainty="quiet")
 
     def _requirement(self, old: str, new: str) -> Iterator[Difference]:
@@ -256,19 +271,17 @@ class FieldComparison:
         is_required = new in self._new.required
         values = [was_required, is_required]
         constraints = Both(_presence(self._old, old), _presence(self._new, new))
-        label = self._label(new)
+        field = self._the_field(new)
         if is_required and not was_required:
-            description = say("The field {} became required.", label)
+            description = say("{} {} required.", field, BECAME)
             repair = Repair(new, fill_from=self._new.member(new))
             yield self._difference("required", old, values, constraints, description, repair=repair)
         elif was_required and not is_required:
             if self._is_filled_by_default(old, new):
-                description = say("The field {} gained a default, and is no longer listed as required.", label)
+                description = say("{} gained a default, and is no longer listed as required.", field)
                 yield self._difference("gained default", old, values, constraints, description, certainty="excused")
             else:
-                yield self._difference(
-                    "required", old, values, constraints, say("The field {} became optional.", label)
-                )
+                yield self._difference("required", old, values, constraints, say("{} {} optional.", field, BECAME))
 
     def _is_filled_by_default(self, old: str, new: str) -> bool:
         """Whether a result's field left `required` because of its default. pydantic still sends such a field."""

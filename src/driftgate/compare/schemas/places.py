@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from driftgate.compare.location import Location
 from driftgate.compare.schemas.directions import Both, Direction
+from driftgate.compare.subjects import named_field
 from driftgate.schema.node import Node, anything
 from driftgate.schema.variants import Variant
 from driftgate.text import Sentence, say
@@ -50,7 +51,7 @@ class Place:
     def subject(self) -> Sentence:
         """How a sentence names the place."""
         if self.parent:
-            return say("{}", self.label)
+            return named_field(self.label)
         return say(self.direction.whole)
 
     def ancestors(self) -> Iterator[Ancestor]:
@@ -83,14 +84,17 @@ class Pair:
 
     def child(self, step: Step, old: tuple[Node, ...], new: tuple[Node, ...]) -> Place:
         location = self.place.location.below(*step.keys)
-        return Place(Both(old, new), location, self.label_of(step), self.place.direction, self, step)
+        return Place(Both(old, new), location, self._label_with(step.label), self.place.direction, self, step)
 
-    def label_of(self, step: Step) -> str:
+    def label_of_field(self, name: str) -> str:
+        return self._label_with(f".{name}")
+
+    def _label_with(self, ending: str) -> str:
         if self.place.label:
-            return self.place.label + step.label
+            return self.place.label + ending
         if self.is_input:
-            return step.label.removeprefix(".")
-        return "result" + step.label
+            return ending.removeprefix(".")
+        return "result" + ending
 
 
 @dataclass(frozen=True)

@@ -37,8 +37,30 @@ def read_side(schema: Any, direction: Direction, *, beyond_safe: bool = False) -
     return read_schema(schema, formats=True, is_no_bound=is_no_bound)
 
 
-def as_enforced(schema: Any) -> Any:
-    """A copy of a raw schema that says what the server does, where its generator is known to list something else."""
+def as_enforced(schemas: Both[Any]) -> Both[Any]:
+    """Copies of raw schemas that say what the servers do, where a generator is known to list something else."""
+    enforced = schemas.map(_as_enforced)
+    # A server follows its stock pattern, so the format beside it must not hide how two such patterns differ.
+    stocked = enforced.map(_with_stock_patterns)
+    for name in stocked.old.keys() & stocked.new.keys():
+        old, new = stocked.old[name], stocked.new[name]
+        if {schema["pattern"] for schema in old} != {schema["pattern"] for schema in new}:
+            for schema in (*old, *new):
+                del schema["format"]
+    return enforced
+
+
+def _with_stock_patterns(schema: Any) -> dict[str, list[dict[str, Any]]]:
+    """The subschemas that list a format together with its stock pattern, by that format."""
+    found: dict[str, list[dict[str, Any]]] = {}
+    for _, subschema in every_subschema(schema):
+        stock = stock_pattern(subschema["pattern"]) if isinstance(subschema.get("pattern"), str) else None
+        if stock and subschema.get("format") == stock.format:
+            found.setdefault(stock.format, []).append(subschema)
+    return found
+
+
+def _as_enforced(schema: Any) -> Any:
     schema = json.loads(json.dumps(schema))
     for _, subschema in every_subschema(schema):
         _require_tag(subschema)

@@ -190,7 +190,8 @@ def _exclusivity(options: list[Variant]) -> Node:
     """The demand that a value fits at most one branch of each `oneOf`."""
     unions: dict[tuple[Node, ...], None] = {}
     for option in options:
+        kept_whole = [union.rules.get("oneOf") for union in option.unexpanded]
         for part in option.own_parts:
-            if "oneOf" in part.rules:
+            if "oneOf" in part.rules and part.rules["oneOf"] not in kept_whole:
                 unions[part.rules["oneOf"]] = None
     return all_of(Node({"atMostOne": branches}) for branches in unions)

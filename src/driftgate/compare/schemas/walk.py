@@ -66,7 +66,7 @@ class Walk:
         self._budget.tick()
         if self._is_unchanged(place) or self._set_aside_unreadable(place):
             return
-        options = place.schemas.map(lambda schemas: self._possible(variants(schemas)))
+        options = self._options_at(place)
         everything = Pair(place, place.schemas.map(whole), kinds=frozenset())
         if place.parent:
             everything = replace(everything, contexts=place.parent.contexts, within=place.parent.within)
@@ -79,6 +79,16 @@ class Walk:
     def _is_unchanged(self, place: Place) -> bool:
         old, new = place.schemas
         return len(old) == len(new) and all(map(self._identical, old, new))
+
+    def _options_at(self, place: Place) -> Both[list[Variant]]:
+        """An either/or rule is one constraint, unless the other side has variants to match its choices with."""
+        options = place.schemas.map(lambda schemas: self._possible(variants(schemas, keeps_either_or=True)))
+        old, new = options.map(lambda side: _with_kinds(side, GROUPS["object"]))
+        if not any(option.unexpanded for option in (*old, *new)):
+            return options
+        if len(old) == len(new) == 1 and not _is_a_choice(old[0], of=new[0]) and not _is_a_choice(new[0], of=old[0]):
+            return options
+        return place.schemas.map(lambda schemas: self._possible(variants(schemas)))
 
     def _possible(self, options: list[Variant]) -> list[Variant]:
         """A branch that contradicts what holds beside it is no variant."""
@@ -215,6 +225,13 @@ class Walk:
 
 def _with_kinds(options: list[Variant], kinds: frozenset[str]) -> list[Variant]:
     return [option for option in options if option.kinds & kinds]
+
+
+def _is_a_choice(option: Variant, of: Variant) -> bool:
+    """Whether the option requires what, in the other, is just one of the choices of an either/or rule."""
+    choices = [whole([branch]) for union in of.unexpanded for branches in union.rules.values() for branch in branches]
+    only_here = option.required.keys() - of.required.keys()
+    return any(choice.required.keys() <= only_here for choice in choices)
 
 
 def _parts_above(place: Place) -> set[Node]:
