@@ -73,7 +73,7 @@ INPUTS = {
         [("field-removed", "n", {"n": 1})]),
     "field ruled out": (x(obj(a=STRING)), x(obj(a=False) | CLOSED),
         [("field-removed", "x.a", {"x": {"a": "a"}}), ("object-closed", "x", "proof")]),
-    "nested rename is one finding": (model(city=STRING | {"title": "City"}), model(city_name=STRING | {"title": "Name"}),
+    "nested rename is one finding": (model(city=STRING | {"title": "City"}), model(city_name=STRING | {"title": "N"}),
         [("field-renamed", "x.city", "rule")]),
     "rename and an independent tightening": (obj("a", a=STRING), obj("ab", ab=STRING | {"maxLength": 3}),
         [("constraint-tightened", "a", "rule"), ("field-renamed", "a", {"a": "a"})]),

@@ -67,9 +67,11 @@ def test_accepting_one_failure_of_a_call_accepts_no_other(repo, cli, start):
         return cli("check", "--base", "main").code
 
     start(config())
-    repo.write(config("fails") | {"calls_server.py": SOURCE.replace("Broken.", "Retired on Mon 10:01, in /tmp/ab.")})
+    repo.write(
+        config("fails") | {"calls_server.py": SOURCE.replace("Broken.", "Retired on Mon 10:01, in /tmp/ab/notes.")}
+    )
     cli("accept", "--reason", "It is retired")
-    assert check_with("Retired on Tue 11:30, in /var/cd.") == 0
+    assert check_with("Retired on Tue 11:30, in /var/cd/notes.") == 0
     assert check_with("KeyError: name") == 1
 
     # An acceptance from before faults were noted names only the id.

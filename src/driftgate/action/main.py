@@ -12,6 +12,7 @@ from driftgate.action.github.api import GitHubApi
 from driftgate.action.outputs import write_outputs
 from driftgate.action.runner import Runner
 from driftgate.action.settings import Action, Settings
+from driftgate.launch.debug_log import show_debug_log
 from driftgate.process import exit_now, prepare_process
 
 
@@ -20,6 +21,8 @@ def run() -> NoReturn:
     parser.add_argument("--host", action="store_true", help="run servers as this user, on the runner's own toolchain")
     on_host = parser.parse_args().host
     prepare_process()
+    if os.environ.get("DRIFTGATE_DEBUG") or os.environ.get("RUNNER_DEBUG"):
+        show_debug_log(os.environ)
     exit_now(main(dict(os.environ), on_host=on_host))
 
 

@@ -1,6 +1,5 @@
 """What the last release decides: whether a new version number is large enough, and which breaks can reach a user."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from driftgate.check.base_server import spec_at, why_nothing_else_runs
@@ -13,7 +12,7 @@ from driftgate.compare.location import Location
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation
 from driftgate.contract.spec import ServerSpec
-from driftgate.errors import EvolutionError
+from driftgate.errors import EvolutionError, PassedOver
 from driftgate.observe.plan import Plan
 from driftgate.policy.apply import judged
 from driftgate.policy.verdict import ServerResult
@@ -234,7 +233,7 @@ def _version_file(tree: Tree, *specs: ServerSpec | None) -> File | None:
 
 def _readable_version(file: File | None) -> DeclaredVersion | None:
     """A file that is damaged on the base must not block the change that repairs it."""
-    with suppress(EvolutionError):
+    with PassedOver("the base's version"):
         return declared_version(file) if file else None
     return None
 

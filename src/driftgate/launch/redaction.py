@@ -95,10 +95,11 @@ class Redactor:
         return key in self._credentials or self._in_text(key) != key
 
     def error(self, error: EvolutionError) -> EvolutionError:
-        log = self.log(error.log)
-        suggestion = error.suggestion and self._sentence(error.suggestion)
-        path = error.path and self._in_log(error.path)
-        return EvolutionError(error.code, self._sentence(error.message), path=path, suggestion=suggestion, log=log)
+        redacted = EvolutionError(error.code, self._sentence(error.message), log=self.log(error.log))
+        redacted.suggestion = error.suggestion and self._sentence(error.suggestion)
+        redacted.path = error.path and self._in_log(error.path)
+        redacted.server_lives_on = error.server_lives_on
+        return redacted
 
     def _sentence(self, text: str) -> Sentence:
         if not isinstance(text, Sentence):

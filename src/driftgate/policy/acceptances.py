@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from driftgate.compare.changes import Acceptable, SchemaChange, digest
+from driftgate.compare.failures import gist
 from driftgate.errors import EvolutionError
 from driftgate.files.documents import parse_yaml
 from driftgate.text import Sentence, literal, say, shorten, visible
@@ -14,10 +15,6 @@ FORMAT = 1
 _ID = re.compile(r"[0-9a-f]{8}")
 _SLUG_CHARACTERS = 40
 _COMMENT_CHARACTERS = 200
-# A word, or a name from code. Whatever holds a digit or a slash, or is a jumble of cases, differs from run to run.
-_STEADY_WORD = re.compile(r"(?<![\w/\\-])(?:(?:[A-Z]?[a-z]{2,}+_?)++|[A-Z]{2,12})(?![\w/\\-])")
-_CALENDAR = re.compile("Mon|Tue|Wed|Thu|Fri|Sat|Sun|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|AM|PM")
-_WORDS_OF_A_FAULT = 30
 
 
 @dataclass(frozen=True)
@@ -81,10 +78,7 @@ def _fault_of(change: Acceptable) -> str | None:
     """A digest of the words that say why a call failed or was not made."""
     if not isinstance(change, SchemaChange) or change.rule not in ("call-fails", "call-unchecked"):
         return None
-    said = change.call.after if change.call else change.description
-    words = [word for word in _STEADY_WORD.findall(said) if not _CALENDAR.fullmatch(word)]
-    words += re.findall(r"[^\W\x00-\x7f]+", said)  # other scripts
-    return digest(sorted(set(words[:_WORDS_OF_A_FAULT])))
+    return digest(sorted(gist(change.call.after if change.call else change.description).split()))
 
 
 def acceptance_name(changes: Sequence[Acceptable], reason: str, base: str) -> str:

@@ -1,6 +1,7 @@
 """Reading a local git repository. No command that is used here runs the repository's hooks."""
 
 import io
+import logging
 import os
 import re
 import subprocess
@@ -44,9 +45,14 @@ class Git:
             environ["GIT_NO_LAZY_FETCH"] = "1"
         try:
             done = subprocess.run(command, input=feed, capture_output=True, env=environ, timeout=60)
-        except (OSError, ValueError, subprocess.TimeoutExpired):
-            return None
-        return done.stdout if done.returncode == 0 else None
+        except (OSError, ValueError, subprocess.TimeoutExpired) as error:
+            complaint = str(error)
+        else:
+            if done.returncode == 0:
+                return done.stdout
+            complaint = done.stderr.decode(errors="replace") or f"status {done.returncode}"
+        logging.getLogger(__name__).debug("git %s failed: %s", " ".join(arguments), complaint)
+        return None
 
     def line(self, *arguments: str) -> str | None:
         output = self.run(*arguments)

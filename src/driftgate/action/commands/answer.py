@@ -27,7 +27,7 @@ from driftgate.action.snapshots import supplied
 from driftgate.check.accepting import Files, accepting_files, changes_to_accept, fresh_baselines
 from driftgate.check.gate import check_against
 from driftgate.check.request import Obtain
-from driftgate.errors import EvolutionError
+from driftgate.errors import EvolutionError, PassedOver
 from driftgate.policy.verdict import Verdict
 from driftgate.report.summary import status_line
 from driftgate.repository.base import Base
@@ -153,10 +153,9 @@ class _Answer:
         return say("{} {}", words, _OTHER_CHECKS)
 
     def _starts_workflows(self) -> bool:
-        try:
+        with PassedOver("the token's login"):
             return self._api.login() not in (None, ACTIONS_BOT)
-        except EvolutionError:
-            return False
+        return False
 
 
 def _require_same_baselines(verdict: Verdict, base: Base) -> None:

@@ -5,7 +5,7 @@ from driftgate.action.events import Target
 from driftgate.action.github.pulls import branch_tip
 from driftgate.action.settings import Action, Settings
 from driftgate.action.sides import Sides
-from driftgate.errors import EvolutionError
+from driftgate.errors import PassedOver
 from driftgate.policy.verdict import Verdict
 from driftgate.repository.trees import Tree
 from driftgate.repository.workflows import WorkflowStep, all_steps
@@ -17,7 +17,7 @@ def answerable_commit(action: Action, target: Target, sides: Sides, verdict: Ver
         return None
     if verdict.errors or not _has_something_to_commit(verdict):
         return None
-    try:
+    with PassedOver("offering a slash command"):  # The report still has the CLI's command.
         if not can_commit_to(sides.base.newest):
             return None
         # GitHub runs a comment's workflows from the default branch alone.
@@ -26,8 +26,6 @@ def answerable_commit(action: Action, target: Target, sides: Sides, verdict: Ver
             default = branch_tip(action.api, pull.default_branch)
         if default and _is_set_up(sides.commits.tree(default).in_folder(""), action.settings):
             return pull.head
-    except EvolutionError:
-        pass  # The report still has the CLI's command.
     return None
 
 
