@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -29,20 +30,21 @@ class _Annotation:
 def with_heads_lines(verdict: Verdict, sides: Sides, head: str) -> Verdict:
     """A break's line is found in the test merge, and GitHub shows an annotation on the head's line of that number."""
 
+    commits = sides.commits.in_folder("")
+
     @cache
-    def merged_into(file: str) -> Edit:
-        commits = sides.commits.in_folder("")
-        old, new = ((commits.tree(commit).read(file) or b"") for commit in (head, commits.git.commit("HEAD") or head))
-        return Edit(file, old.decode(errors="replace").split("\n"), new.decode(errors="replace").split("\n"))
+    def merged_into(file: str) -> Edit | None:
+        with suppress(EvolutionError):
+            old, new = (commits.tree(commit).read(file) for commit in (head, commits.git.commit("HEAD") or head))
+            if old and new:
+                return Edit(file, old.decode(errors="replace").split("\n"), new.decode(errors="replace").split("\n"))
+        return None
 
     def moved(change: SchemaChange) -> SchemaChange:
-        if change.source is None:
+        if change.source is None or (edit := merged_into(change.source.file)) is None:
             return change
-        try:
-            line = merged_into(change.source.file).old_line(change.source.line)
-        except EvolutionError:
-            line = None
-        return replace(change, source=None if line is None else SourceLine(change.source.file, line))
+        line = edit.old_line(change.source.line)
+        return replace(change, source=None if line is None else SourceLine(edit.path, line))
 
     results = [replace(result, changes=[moved(change) for change in result.changes]) for result in verdict.results]
     return replace(verdict, results=results)
