@@ -2,7 +2,7 @@
 
 import copy
 
-from driftgate.schema.dialects import every_subschema
+from driftgate.schema.dialects import every_part
 
 NAMES = ["a", "b", "c"]
 SCALARS = [None, True, False, -1, 0, 1, 2, 3, 4, 6, 0.5, 2.5, "", "a", "b", "ab", "abc", "1", "a1"]
@@ -85,7 +85,7 @@ def document(rng):
 
 def edited(rng, root):
     root = copy.deepcopy(root)
-    path, target = rng.choice(list(every_subschema(root)))
+    path, target = rng.choice(every_part(root))
     removable = [key for key in target if key != "$defs" and (path or key != "type")]
     choice = rng.random()
     if choice < 0.3 and removable:
@@ -101,7 +101,7 @@ def edited(rng, root):
 def rewritten(rng, root):
     """The same values in other words."""
     root = copy.deepcopy(root)
-    for index, (path, target) in enumerate(reversed(list(every_subschema(root)))):
+    for index, (path, target) in enumerate(reversed(every_part(root))):
         for key in ("required", "enum", "anyOf", "oneOf", "allOf"):
             rng.shuffle(target.get(key, []))
         if not path or rng.random() < 0.6:

@@ -37,7 +37,7 @@ class EvolutionError(Exception):
     server_lives_on = False  # it closed its stdout, and did not exit
 
     def __init__(
-        self, code: str, message: str, *, path: str | None = None, suggestion: str | None = None, log: str = ""
+        self, code: ErrorCode, message: str, *, path: str | None = None, suggestion: str | None = None, log: str = ""
     ) -> None:
         super().__init__(code, message)
         self.code = code

@@ -15,7 +15,7 @@ import pytest
 from driftgate.compare.jobs import SchemaJob
 from driftgate.compare.schemas.comparison import compare_schemas
 from driftgate.schema.budget import Budget
-from driftgate.schema.dialects import every_subschema
+from driftgate.schema.dialects import every_part
 from driftgate.schema.inclusion import decide_inclusion
 
 SEEDS = int(os.environ.get("PROPERTY_SEEDS", 300))
@@ -55,14 +55,14 @@ def lost_call(old, new, changes):
     if not any(change.rule == "object-closed" for change in changes):
         return separating(old, new)
     reopened = copy.deepcopy(new)
-    for _, part in every_subschema(reopened):
+    for _, part in every_part(reopened):
         for keyword in ("additionalProperties", "patternProperties", "unevaluatedProperties"):
             part.pop(keyword, None)
     return separating(old, {"anyOf": [new | {"$id": "urn:new"}, reopened | {"$id": "urn:reopened"}]})
 
 
 def declared(schema):
-    return {(path, name) for path, part in every_subschema(schema) for name in part.get("properties", ())}
+    return {(path, name) for path, part in every_part(schema) for name in part.get("properties", ())}
 
 
 @pytest.mark.parametrize("keyword", ["inputSchema", "outputSchema"])
@@ -108,7 +108,7 @@ def test_input_that_breaks_is_an_output_that_breaks_the_other_way():
         is_closed = any(
             part.get(key) is False
             for schema in (old, new)
-            for _, part in every_subschema(schema)
+            for _, part in every_part(schema)
             for key in ("additionalProperties", "unevaluatedProperties")
         )
         is_adjusted = any(word in c.rule for c in as_input + as_output for word in ONE_WAY)

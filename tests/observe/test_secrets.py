@@ -167,7 +167,7 @@ def test_only_the_secret_is_left_out_of_a_new_config(tmp_path):
 
 def test_a_password_in_an_address_that_only_the_server_knew_is_hidden(tmp_path):
     (tmp_path / "own").write_text(f"db://app:{WORD}@host")
-    assert failure(tmp_path, "sh -c 'cat own >&2'").log == "db://app:[redacted]@host"
+    assert failure(tmp_path, "sh -c 'cat own >&2'").log == "db://[redacted]@host"
 
 
 def test_each_line_of_a_key_is_hidden_on_its_own(tmp_path):

@@ -11,7 +11,7 @@ from driftgate.compare.answers import answer
 from driftgate.compare.jobs import SchemaJob
 from driftgate.compare.schemas.comparison import compare_schemas, rewritten
 from driftgate.schema.budget import Budget
-from driftgate.schema.dialects import every_subschema
+from driftgate.schema.dialects import every_part
 from driftgate.schema.spelling import differ_only_in_spelling
 
 SEEDS = int(os.environ.get("PROPERTY_SEEDS", 300))
@@ -87,7 +87,7 @@ def plain_schema(rng, depth=2):
 def carelessly_respelled(rng, document):
     """Moves keywords about with no regard for their meaning, so that some results are the same and some are not."""
     document = copy.deepcopy(document) | {"$defs": {}}
-    for index, (_, part) in enumerate(list(every_subschema(document))[:0:-1]):
+    for index, (_, part) in enumerate(every_part(document)[:0:-1]):
         if rng.random() < 0.5:
             continue
         moved = {keyword: part.pop(keyword) for keyword in list(part) if keyword == "type" or rng.random() < 0.9}

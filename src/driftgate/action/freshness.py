@@ -18,12 +18,12 @@ from driftgate.action.github.pulls import PullRequest, branch_tip, contains, fet
 from driftgate.action.github.statuses import Status, our_statuses
 from driftgate.action.settings import Action
 from driftgate.action.sides import Sides
-from driftgate.errors import EvolutionError
+from driftgate.errors import ErrorCode, EvolutionError
 from driftgate.policy.verdict import Verdict
 from driftgate.repository.base import Base
 from driftgate.text import Sentence, say
 
-_STALE = "STALE_RUN"
+_STALE: ErrorCode = "STALE_RUN"
 _CHECK_AGAIN = say("Update the branch or push a commit, so that it is checked as it is now.")
 
 

@@ -1,6 +1,6 @@
 """MCP Apps: who may call a tool, and the `ui://` resource that displays its results, which is called its view."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from driftgate.compare.changes import SchemaChange, change
@@ -55,11 +55,16 @@ def without_app_keys(tool: Tool, other: Tool) -> Tool:
     return tool
 
 
+def view_uris(tools: Iterable[Tool]) -> set[str]:
+    """The views that a host would fetch for these tools."""
+    return set(filter(_is_view, map(_view, tools)))
+
+
 class _Views:
     """What one contract shows about its views. A view must exist, but need not be listed."""
 
     def __init__(self, contract: Contract) -> None:
-        self.named = {_view(tool) for tool in contract.tools or [] if _is_view(_view(tool))}
+        self.named = view_uris(contract.tools or [])
         self.has_list = contract.resources is not None
         self.listed = {resource["uri"] for resource in contract.resources or []}
         self.reads: dict[str, bool] = contract.views or {}

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 from driftgate.compare.changes import SchemaChange, change
 from driftgate.compare.location import Location
-from driftgate.compare.spelling import Part, Steps, every_part, used_parts
+from driftgate.compare.spelling import Steps, used_parts
 from driftgate.compare.subjects import named_field
 from driftgate.contract.items import object_at
 from driftgate.contract.model import Tool
+from driftgate.schema.dialects import Part, every_part
 from driftgate.text import Sentence, literal, say
 
 _KEYWORD = "x-mcp-header"

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from driftgate.compare.location import Location
-from driftgate.compare.spelling import every_part
 from driftgate.contract.items import object_at
 from driftgate.contract.model import SCHEMA_KEYS, Contract, Item
+from driftgate.schema.dialects import every_part
 
 _WORD = re.compile(r"[\w-]+")
 # What a sentence could hold by chance: "search", "Echo", "sign-in" or "list files". Few words are longer than this.

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from driftgate.compare.changes import SchemaChange
-from driftgate.compare.spelling import every_part
 from driftgate.contract.model import SCHEMA_KEYS, Tool
+from driftgate.schema.dialects import every_part
 from driftgate.text import Sentence, listing, say
 
 _CLOSED = "additionalProperties: false"

@@ -2,36 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
-from driftgate.schema.dialects import SCHEMA_MAPS, SUBSCHEMAS
+from driftgate.schema.dialects import DEFINITIONS, Part, every_part, parts_in
 from driftgate.schema.references import Dangling, Located, References, Remote
 
 Steps = tuple[str, ...]
 
 ABSENT: Any = object()  # not None, because null is a value that a key can have
 
-DEFINITIONS = ("$defs", "definitions")
-_HOLDERS = SCHEMA_MAPS | SUBSCHEMAS
 _REFERENCES = ("$ref", "$dynamicRef")
-
-
-class Part(NamedTuple):
-    """An object schema, with the keys that lead to it from the root."""
-
-    steps: Steps
-    schema: dict[str, Any]
-
-
-def every_part(schema: Any) -> list[Part]:
-    """The schema and every object schema inside it, shallowest first. References are not followed."""
-    if not isinstance(schema, dict):
-        return []
-    parts = [Part((), schema)]
-    for steps, parent in parts:  # the list grows as it is read
-        if not _HOLDERS.isdisjoint(parent):
-            parts += _children(parent, steps)
-    return parts
 
 
 def used_parts(schema: Any) -> list[Part]:
@@ -52,7 +32,7 @@ def _used_identities(schema: dict[str, Any]) -> set[int]:
             continue
         used.add(id(place.schema))
         pending += _targets(place, references)
-        for child in _children(place.schema, ()):
+        for child in parts_in(place.schema):
             if child.steps[0] not in DEFINITIONS:
                 pending.append(references.enter(place, child.schema))
     return used
@@ -65,26 +45,13 @@ def _targets(place: Located, references: References) -> Iterator[Located]:
                 yield references.resolve(place.base, place.schema[keyword])
 
 
-def _children(schema: dict[str, Any], steps: Steps) -> Iterator[Part]:
-    for keyword, value in schema.items():
-        if keyword in SCHEMA_MAPS and isinstance(value, dict):
-            for name, child in value.items():
-                if isinstance(child, dict):
-                    yield Part((*steps, keyword, name), child)
-        elif keyword in SUBSCHEMAS and isinstance(value, list):
-            for index, child in enumerate(value):
-                if isinstance(child, dict):
-                    yield Part((*steps, keyword, str(index)), child)
-        elif keyword in SUBSCHEMAS and isinstance(value, dict):
-            yield Part((*steps, keyword), value)
-
-
 def value_at(value: Any, steps: Steps) -> Any:
-    """What the keys lead to, through objects alone, or `ABSENT`."""
+    """What the keys lead to, or `ABSENT`. A key of digits is also a list's index."""
     for step in steps:
-        if not isinstance(value, dict):
-            return ABSENT
-        value = value.get(step, ABSENT)
+        if isinstance(value, list) and step.isdecimal() and int(step) < len(value):
+            value = value[int(step)]
+        else:
+            value = value.get(step, ABSENT) if isinstance(value, dict) else ABSENT
     return value
 
 

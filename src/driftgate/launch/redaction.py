@@ -10,12 +10,13 @@ from urllib.parse import quote, unquote
 
 from driftgate.contract.model import Contract
 from driftgate.errors import EvolutionError
-from driftgate.launch.secrets import URL_PASSWORD, Secret
+from driftgate.launch.secrets import Secret
 from driftgate.launch.secrets import names_a_secret as names_a_secret
 from driftgate.text import Sentence, shorten, visible
 
 REDACTED = "[redacted]"
 
+_URL_CREDENTIALS = re.compile(r"""(?<=://)[^/\s"',]+@""")
 _WORD = r"(?:[A-Z]?[a-z]{1,13}|[A-Z]{1,14})"
 _ONE_WORD = re.compile(_WORD)
 _PLAIN_PHRASE = re.compile(rf"{_WORD}(?:[-_ /.,](?:{_WORD}|\d{{1,2}}))*|\d{{1,4}}(?:[-.]\d{{1,4}})+")
@@ -66,7 +67,7 @@ class Redactor:
             anywhere = self._telling | {value for value in values if len(value) >= 8}
             self._log_replacer = _replacer(anywhere, self._credentials | credentials, {})
         # A server may also have read an address from a file of its own.
-        return URL_PASSWORD.sub(lambda url: url[0].replace(f":{url[1]}@", f":{REDACTED}@"), self._log_replacer(text))
+        return _URL_CREDENTIALS.sub(f"{REDACTED}@", self._log_replacer(text))
 
     def contract(self, contract: Contract) -> Contract:
         """The listing without secrets. Calls stay as the maintainer wrote them, or they could not be made again."""

@@ -19,7 +19,7 @@ _ABOUT_A_SECRET = re.compile(
     re.IGNORECASE,
 )
 _SWITCHES = ("", "true", "false", "none", "null")
-URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/\s]+)@")
+_URL_PASSWORD = re.compile(r"://[^/:@\s]*:([^/\s]+)@")
 # `name=value`, `"name": "value"`, `Name: Bearer value` and `--name value`, unless the value is a path or a variable.
 _NAMED_VALUE = re.compile(
     r"""(?<![\w./-]) (?P<flag>--)? (?P<name>[\w.-]+) (?= (?:["']?\ *[=:]\ *|(?(flag)\ +|(?!))) ["']?
@@ -47,7 +47,7 @@ def secrets_in(text: str, name: str = "") -> Iterator[Secret]:
     elif _looks_generated(text):
         yield Secret(text)
 
-    for password in URL_PASSWORD.findall(text):
+    for password in _URL_PASSWORD.findall(text):
         yield Secret(password, "password")
     if "://" in text:  # a webhook's path, or a token in the place of a user
         yield from (Secret(part) for part in re.findall(r"/([^/@?]+)", text) if _looks_generated(part))

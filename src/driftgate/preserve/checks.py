@@ -2,16 +2,15 @@
 
 import copy
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
+from driftgate.compare.spelling import value_at
 from driftgate.contract.model import FIRST_STATELESS_REVISION, Item, era_of
 from driftgate.preserve.server import Observed
 from driftgate.preserve.tools import DIALECT, ECHO_NAME, FOCAL_SCHEMA
 
 Status = Literal["passed", "failed", "skipped"]
 Place = tuple[str, ...]
-
-ABSENT: Any = object()
 
 
 class Check(NamedTuple):
@@ -25,15 +24,6 @@ class _Keywords(NamedTuple):
     subject: str
     places: tuple[Place, ...]
     are_kept: Callable[[Item], bool]
-
-
-def value_at(value: Any, place: Place) -> Any:
-    for key in place:
-        if isinstance(value, list) and key.isdigit() and int(key) < len(value):
-            value = value[int(key)]
-        else:
-            value = value.get(key, ABSENT) if isinstance(value, dict) else ABSENT
-    return value
 
 
 def _has_composition(schema: Item) -> bool:

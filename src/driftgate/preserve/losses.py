@@ -3,9 +3,10 @@
 from typing import Literal, NamedTuple
 
 from driftgate.api import diff_tool_snapshots
+from driftgate.compare.spelling import ABSENT, value_at
 from driftgate.contract.equality import Position, value_differences
 from driftgate.contract.model import Item
-from driftgate.preserve.checks import ABSENT, Place, value_at
+from driftgate.preserve.checks import Place
 from driftgate.preserve.tools import FOCAL_NAME, FOCAL_SCHEMA
 from driftgate.text import literal
 

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 from typing import Any
 
 from driftgate.schema import engine, strings
-from driftgate.schema.dialects import every_subschema
+from driftgate.schema.dialects import every_part
 from driftgate.schema.formats import JSON_TEXT, content_format, has_format
 from driftgate.schema.values import is_larger_than
 
@@ -55,7 +55,7 @@ def _plain_validator(schema: Any, formats: bool) -> engine.Validator:
 def _server_validator(schema: Any) -> engine.Validator:
     schema = _with_content_as_formats(schema)
     checks = _format_checks(strings.FORMATS)
-    is_beyond_engine = any(_is_beyond_engine(subschema) for _, subschema in every_subschema(schema))
+    is_beyond_engine = any(_is_beyond_engine(subschema) for _, subschema in every_part(schema))
     if not is_beyond_engine and (found := engine.validator(schema, formats=True, checks=checks)):
         return found
     return _lenient_validator(schema, checks, {"pattern": _check_pattern, "contentSchema": _check_content})
@@ -68,7 +68,7 @@ def _format_checks(names: frozenset[str]) -> engine.FormatChecks:
 def _with_content_as_formats(schema: Any) -> Any:
     """A copy without the content keywords, which only some dialects check."""
     schema = deepcopy(schema)
-    for _, subschema in list(every_subschema(schema)):
+    for _, subschema in every_part(schema):
         content = content_format(subschema)
         subschema.pop("contentEncoding", None)
         subschema.pop("contentMediaType", None)

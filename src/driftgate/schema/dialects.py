@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
+
+Steps = tuple[str, ...]
 
 LATEST = 2020
 _DIALECTS = {
@@ -27,6 +29,8 @@ SUBSCHEMAS = frozenset(
     {"allOf", "anyOf", "oneOf", "not", "if", "then", "else", "items", "prefixItems", "additionalItems", "contains"}
     | {"additionalProperties", "propertyNames", "unevaluatedItems", "unevaluatedProperties", "contentSchema"}
 )
+DEFINITIONS = ("$defs", "definitions")
+_HOLDERS = SCHEMA_MAPS | SUBSCHEMAS
 
 
 def dialect_of(schema: Any, inherited: int = LATEST) -> int | None:
@@ -45,25 +49,34 @@ def has_keyword(dialect: int, keyword: str) -> bool:
     return dialect >= _INTRODUCED.get(keyword, 0)
 
 
-def subschemas(schema: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    """The direct subschemas of a raw schema, each with its dotted place."""
+class Part(NamedTuple):
+    """An object schema, with the keys that lead to it from the root."""
+
+    steps: Steps
+    schema: dict[str, Any]
+
+
+def every_part(schema: Any) -> list[Part]:
+    """The schema and every object schema inside it, shallowest first. References are not followed."""
+    if not isinstance(schema, dict):
+        return []
+    parts = [Part((), schema)]
+    for steps, parent in parts:  # the list grows as it is read
+        if not _HOLDERS.isdisjoint(parent):
+            parts += parts_in(parent, steps)
+    return parts
+
+
+def parts_in(schema: dict[str, Any], steps: Steps = ()) -> Iterator[Part]:
+    """The object schemas directly inside this one."""
     for keyword, value in schema.items():
         if keyword in SCHEMA_MAPS and isinstance(value, dict):
             for name, child in value.items():
-                if isinstance(child, dict | bool):
-                    yield f"{keyword}.{name}", child
+                if isinstance(child, dict):
+                    yield Part((*steps, keyword, name), child)
         elif keyword in SUBSCHEMAS and isinstance(value, list):
             for index, child in enumerate(value):
-                yield f"{keyword}.{index}", child
-        elif keyword in SUBSCHEMAS:
-            yield keyword, value
-
-
-def every_subschema(schema: Any, path: str = "") -> Iterator[tuple[str, dict[str, Any]]]:
-    """The raw schema and every object schema inside it, as spelled: references are not followed."""
-    pending = [(path, schema)]
-    for place, current in pending:  # the list grows as it is read
-        if isinstance(current, dict):
-            yield place, current
-            for step, child in subschemas(current):
-                pending.append((f"{place}.{step}", child))
+                if isinstance(child, dict):
+                    yield Part((*steps, keyword, str(index)), child)
+        elif keyword in SUBSCHEMAS and isinstance(value, dict):
+            yield Part((*steps, keyword), value)

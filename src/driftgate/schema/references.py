@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 from urllib.parse import unquote, urljoin
 
-from driftgate.schema.dialects import LATEST, dialect_of, subschemas
+from driftgate.schema.dialects import LATEST, dialect_of, parts_in
 
 _FOLDER = "https://driftgate.invalid/"  # a base for relative references, never shown or fetched
 _DOCUMENT = f"{_FOLDER}document"
@@ -40,7 +40,7 @@ class References:
         for place in pending:  # the list grows as it is read
             if isinstance(place.schema, dict):
                 self._index(place)
-                for _, child in subschemas(place.schema):
+                for _, child in parts_in(place.schema):
                     pending.append(self.enter(place, child))
 
     def enter(self, parent: Located, schema: Any) -> Located:

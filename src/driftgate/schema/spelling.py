@@ -8,7 +8,7 @@ such as recursion or a malformed keyword, has no normal form, and is left to the
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
-from driftgate.schema.dialects import LATEST, dialect_of
+from driftgate.schema.dialects import DEFINITIONS, LATEST, dialect_of
 from driftgate.schema.formats import content_format
 from driftgate.schema.keywords import BOUNDS, KINDS_BY_TYPE, PLAIN_KEYWORDS, Malformed
 from driftgate.schema.reader import AUXILIARY, CONSTRAINTS
@@ -16,7 +16,6 @@ from driftgate.schema.references import Dangling, follow_pointer
 from driftgate.schema.strings import FORMATS
 from driftgate.schema.values import identity, kind_of
 
-_DEFINITIONS = ("$defs", "definitions")
 _CONTENT = ("contentEncoding", "contentMediaType")
 _NOT_ALWAYS_NOTES = CONSTRAINTS | AUXILIARY | {*_CONTENT, "contentSchema"}
 _HOLD_ONE = ("items", "additionalProperties", "propertyNames", "not")
@@ -94,7 +93,7 @@ class _Normaliser:
         for keyword, value in schema.items():
             if keyword not in _NOT_ALWAYS_NOTES or _is_unenforced(keyword, schema):
                 notes.append((keyword, identity(value)))
-            elif keyword not in _DEFINITIONS:
+            elif keyword not in DEFINITIONS:
                 constraints[keyword] = value
         form = self._form_of_constraints(constraints)
         if not notes:

@@ -6,10 +6,11 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from driftgate.compare.location import Location
-from driftgate.compare.spelling import DEFINITIONS, Part, Steps, every_part, used_parts
+from driftgate.compare.spelling import Steps, used_parts
 from driftgate.contract.items import object_at
 from driftgate.contract.model import Tool
 from driftgate.schema import engine
+from driftgate.schema.dialects import DEFINITIONS, Part, every_part
 from driftgate.text import Sentence, literal, say
 
 _LONGEST_FIELD_NAME = 64

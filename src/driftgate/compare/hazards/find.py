@@ -10,11 +10,11 @@ from driftgate.compare.hazards.checks import CHECKS, CheckedTool
 from driftgate.compare.hazards.limits import LIMITS, POPULAR_CLIENTS
 from driftgate.compare.hazards.official import official_hazards
 from driftgate.compare.location import Location
-from driftgate.compare.spelling import DEFINITIONS
 from driftgate.compare.stdout import STDOUT_TEXT
 from driftgate.contract.equality import sorted_json
 from driftgate.contract.items import by_name
 from driftgate.contract.model import Contract, Tool
+from driftgate.schema.dialects import DEFINITIONS
 from driftgate.text import say
 
 _TOOL_COUNT = "tool-count"

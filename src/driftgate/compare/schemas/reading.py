@@ -11,7 +11,7 @@ from driftgate.compare.schemas.generators import (
     pattern_as_enforced,
     stock_pattern,
 )
-from driftgate.schema.dialects import every_subschema
+from driftgate.schema.dialects import every_part
 from driftgate.schema.node import Node
 from driftgate.schema.reader import read_schema
 
@@ -53,7 +53,7 @@ def as_enforced(schemas: Both[Any]) -> Both[Any]:
 def _with_stock_patterns(schema: Any) -> dict[str, list[dict[str, Any]]]:
     """The subschemas that list a format together with its stock pattern, by that format."""
     found: dict[str, list[dict[str, Any]]] = {}
-    for _, subschema in every_subschema(schema):
+    for _, subschema in every_part(schema):
         stock = stock_pattern(subschema["pattern"]) if isinstance(subschema.get("pattern"), str) else None
         if stock and subschema.get("format") == stock.format:
             found.setdefault(stock.format, []).append(subschema)
@@ -62,7 +62,7 @@ def _with_stock_patterns(schema: Any) -> dict[str, list[dict[str, Any]]]:
 
 def _as_enforced(schema: Any) -> Any:
     schema = json.loads(json.dumps(schema))
-    for _, subschema in every_subschema(schema):
+    for _, subschema in every_part(schema):
         _require_tag(subschema)
         _correct_pattern(subschema)
         if subschema.get("properties") == {}:

@@ -11,9 +11,9 @@ import anyio
 from driftgate import sizes
 from driftgate.client import faults
 from driftgate.client.negotiation import Session
+from driftgate.compare.apps import view_uris
 from driftgate.contract.calls import CallOutcome, ListedCall
 from driftgate.contract.model import Item, Tool
-from driftgate.contract.views import view_uri
 from driftgate.errors import EvolutionError
 from driftgate.launch.prepare import Launch
 from driftgate.observe.calls.arguments import Arguments, MissingValue
@@ -87,9 +87,8 @@ class Caller:
 
 async def read_views(session: Session, tools: Sequence[Tool], seconds: float) -> dict[str, bool]:
     """Whether each view can be read. One need not be in any list, so only a read can show that it is missing."""
-    uris = {view_uri(tool) for tool in tools}
     views = {}
-    for uri in sorted(uri for uri in uris if uri is not None):
+    for uri in sorted(view_uris(tools)):
         views[uri] = False
         session.connection.allow(math.inf)
         with anyio.move_on_after(seconds), contextlib.suppress(faults.RefusalError):

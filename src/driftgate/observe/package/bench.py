@@ -33,7 +33,6 @@ for target in sys.argv[2:]:
     os.symlink(target, os.path.join(sys.argv[1], os.path.basename(target)), os.path.isdir(target))
 """
 _PRINT_FILE = "import sys; sys.stdout.buffer.write(open(sys.argv[1], 'rb').read())"
-_URL_CREDENTIALS = re.compile(r"(?<=://)[^/@\s]+@")
 
 
 class Bench:
@@ -103,7 +102,7 @@ class Bench:
 
     def shown(self, text: str) -> str:
         """The text without secrets, and without this machine's folders."""
-        text = _URL_CREDENTIALS.sub("", self.source.redactor.log(text))
+        text = self.source.redactor.log(text)
         root = re.escape(str(self.root))
         text = re.sub(rf"(file://)?{root}\S*?[/\\](site-packages|node_modules)[/\\]", "", text)
         text = text.replace(str(self.copy_of(self.checkout)), "<root>")
