@@ -106,3 +106,14 @@ def assert_green_then_red(hub, file, old="100", new="50", **options):
     red = run_action(hub, {file: source.replace(old, new)}, **options)
     assert red.code == 1 and "breaking" in [change["type"] for change in red.changes], red.log
     assert hub.states[-1] == "failure"
+
+
+def readme(command, *arguments, **variables):
+    """A README with a config for a client."""
+    entry = {"command": command, "args": arguments, "env": variables}
+    return {"README.md": f"# Notes\n\n```json\n{json.dumps({'mcpServers': {'notes': entry}}, indent=2)}\n```\n"}
+
+
+def tools_named(names):
+    """For `python_server`: a tool for each name in the expression."""
+    return f'[{{"name": name, "inputSchema": {{"type": "object"}}}} for name in {names}]'

@@ -4,16 +4,14 @@ import shutil
 import socket
 import subprocess
 import sys
-from contextlib import nullcontext
 
 import pytest
 from init.projects import assert_green_then_red, node_workspace, python_server, read, tool
 from repos import COMMAND, PYTHON, Repo, project
 
-from driftgate.contract.model import Contract
 from driftgate.contract.spec import ServerSpec
-from driftgate.init import laptop
 from driftgate.init.checkout import read_checkout
+from driftgate.init.installing import self_installing
 from driftgate.init.planning import plan
 
 SERVER = {name: project()[name] for name in ("server.py", "listing.json")}
@@ -240,7 +238,9 @@ project = {name = "tracker", version = "1", scripts = {tracker-mcp = "tracker:ma
 
 
 @pytest.mark.parametrize("is_editable", [True, False])
-def test_script_on_the_path_is_used_only_if_it_runs_the_source(repo, cli, tmp_path, monkeypatch, is_editable):
+def test_script_on_the_path_is_used_only_with_no_setup_and_if_it_runs_the_source(
+    repo, cli, tmp_path, monkeypatch, is_editable
+):
     repo.commit({"pyproject.toml": PYPROJECT, "src/tracker.py": python_server()})
     users = tmp_path / "users"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", users], check=True)
@@ -253,9 +253,8 @@ def test_script_on_the_path_is_used_only_if_it_runs_the_source(repo, cli, tmp_pa
     monkeypatch.setenv("PATH", f"{users}/bin:{os.environ['PATH']}")
 
     checkout = read_checkout(repo.path)
-    recipe = laptop.adapted(checkout, plan(checkout, ServerSpec("a", "tracker-mcp")), Contract(), nullcontext)
-    assert recipe.spec.command == ("tracker-mcp" if is_editable else ".driftgate/.venv/bin/tracker-mcp")
-    assert is_editable or recipe.spec.setup.endswith("activate\npip install -e .")
+    spec = self_installing(checkout, plan(checkout, ServerSpec("a", "tracker-mcp"))).spec
+    assert spec.command == ".driftgate/.venv/bin/tracker-mcp" and "activate\n  pip install -e ." in spec.setup
 
     # With no set-up there is no other way to the source, so the copy is passed over, or named if the user insists.
     assert cli("init", "--no-setup").code == (0 if is_editable else 2)

@@ -22,6 +22,7 @@ UV_WORKSPACE = {
     "servers/a/a.py": "import mcp",
 }
 NODE = node_package(dependencies={"a": "1"})
+GO_BUILD = "go build -o .driftgate/bin/it .\necho '*' > .driftgate/bin/.gitignore"
 BUN = "npx --yes --allow-scripts=bun bun@1"
 PNPM, FORCED, YARN = "npx --yes pnpm@8", "npx --yes --force pnpm@10", "npx --yes corepack yarn"
 
@@ -56,8 +57,11 @@ LAYOUTS = {
         {"pyproject.toml": PYPROJECT + '[project.optional-dependencies]\ndev = ["mcp"]\nserver = ["mcp>=1"]'},
         ["pip install -e '.[server]'", None, "tracker-mcp"],
     ),
-    "uv": (PYTHON | {"uv.lock": ""}, ["uv sync --locked", None, "uv run --locked tracker-mcp"]),
-    "uv workspace": (UV_WORKSPACE, ["(cd servers/a && uv sync --locked)", None, "uv run --locked tracker-mcp"]),
+    "uv": (PYTHON | {"uv.lock": ""}, ["uv sync --locked --inexact", None, "uv run --locked tracker-mcp"]),
+    "uv workspace": (
+        UV_WORKSPACE,
+        ["(cd servers/a && uv sync --locked --inexact)", None, "uv run --locked tracker-mcp"],
+    ),
     "poetry": (
         {"pyproject.toml": '[tool.poetry.scripts]\ntracker = "a:b"', "poetry.lock": ""},
         ["command -v poetry || uv tool install poetry\npoetry install", None, "tracker"],
@@ -83,7 +87,11 @@ LAYOUTS = {
         node_package(bin="src/index.ts", dependencies={"a": "1"}) | {"bun.lock": ""},
         [f"{BUN} install --frozen-lockfile", None, f"{BUN} src/index.ts"],
     ),
-    "go": (client("go", "run", "."), [None, None, "go run ."]),
+    "go": (client("go", "run", ".", "-v"), [None, GO_BUILD, ".driftgate/bin/it -v"]),
+    "cargo workspace": (
+        {"Cargo.toml": "", "Cargo.lock": "", "a/Cargo.toml": 'package.name = "a"', "a/src/main.rs": "use rmcp;"},
+        [None, "cargo build --locked --bin a --target-dir ../target", "../target/debug/a"],
+    ),
     "arguments of the published copy": (
         NODE | client("npx", "-y", "@acme/tracker@latest", "--stdio"),
         ["npm install --no-package-lock", "npm run build", "node dist/index.js --stdio"],

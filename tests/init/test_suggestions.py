@@ -7,8 +7,7 @@ from driftgate.config.parse import parse_config
 from driftgate.contract.model import Contract
 from driftgate.contract.spec import ServerSpec
 from driftgate.init.config_text import config_text
-from driftgate.init.recipe import Recipe
-from driftgate.init.search import Found
+from driftgate.init.recipe import Found, Recipe
 
 SPEC = ServerSpec("a", "node index.js", setup="npm ci\n(cd x && npm run build)", env={"N": "007"})
 
@@ -21,7 +20,7 @@ def tool(name, hints=None, **fields):
 def uncommented(*tools):
     """The server once every proposal is on. As written, the config must hold none of them."""
     recipe = Recipe(SPEC, Path("/project"), package="tracker --dir 'a b'")
-    text = config_text([Found(recipe, Contract(list(tools)))], Path("/project"))
+    text = config_text([Found(recipe, Contract(list(tools)))])
     assert re.fullmatch(r"[ -~\n]*", text)
     assert parse_config(text.encode(), "config").servers == {"a": SPEC}
     config = parse_config(re.sub(r"(?m)^    # ", "    ", text).encode(), "config")

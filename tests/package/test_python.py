@@ -25,7 +25,7 @@ def test_file_left_out_of_the_sdist_is_found_whatever_would_hide_it(python_proje
     (change,) = done.changes
     assert (done.code, change["rule"], change["toolName"], change["evidence"]) == (1, "package-broken", None, "run")
     assert "No module named notes.server" in change["description"]
-    assert "/tmp" not in change["description"]
+    assert "/tmp" not in change["description"] and "The fault is in the sdist" in done.out
 
 
 def test_undeclared_dependency(python_project, check):
@@ -118,6 +118,10 @@ def test_release_that_cannot_be_installed(python_project, registry, cli):
     registry.publish_sdist("shapes", "2.0", files)
     (change,) = cli("check", "--no-base", "--json").changes
     assert "Users now get shapes 2.0, and then it cannot be installed: OSError: no compiler" in change["description"]
+
+
+def test_fault_that_the_sdist_does_not_cause_is_the_wheels(python_project, check):
+    assert "The fault is in the wheel" in check({"pyproject.toml": pyproject([])}).out
 
 
 def test_own_fault_is_not_put_down_to_a_new_release(python_project, registry, check):

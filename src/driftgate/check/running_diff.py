@@ -1,5 +1,6 @@
 """Comparing two revisions by building and running both, which needs no baseline."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -25,11 +26,18 @@ class Named(NamedTuple):
     tree: CommitTree
 
 
-def compare_running(request: Request, old: Named, new: Named, comparison: ServerComparison) -> list[ServerResult]:
-    """Each revision starts by its own config. One that has none starts by the newer one's, or the working tree's."""
+def compare_running(
+    request: Request, old: Named, new: Named, comparison: ServerComparison, find_servers: Callable[[], list[ServerSpec]]
+) -> list[ServerResult]:
+    """Each revision starts by its own config. One that has none starts by the newer one's, or the working tree's.
+
+    `find_servers` is for a project that has no config anywhere.
+    """
     assert request.checkout is not None
     config = load_config(request.files)
     new_specs = request.selection.servers(config_in(new.tree)) or request.selection.servers(config)
+    if not new_specs and not config.source:
+        new_specs = find_servers()
     if not new_specs:
         raise request.selection.nothing_selected(config)
     old_specs = {spec.name: spec for spec in request.selection.servers(config_in(old.tree)) or new_specs}

@@ -1,6 +1,7 @@
 """`driftgate diff`"""
 
 import argparse
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from driftgate.check.remarks import read_template
 from driftgate.cli.console import print_verdict
 from driftgate.config.selection import DEFAULT_SERVER
 from driftgate.contract.model import Contract
+from driftgate.contract.spec import ServerSpec
 from driftgate.contract.surfaces import SURFACES
 from driftgate.errors import EvolutionError
 from driftgate.files.disk import read_file
@@ -73,7 +75,14 @@ def _compare_running(args: argparse.Namespace, comparison: ServerComparison) -> 
             raise EvolutionError("USAGE", message, suggestion=say("Run it in a checkout, with tags or commits."))
         sides.append(Named(name, tree))
     old, new = sides
-    return compare_running(asked, old._replace(tree=history.follow_move(old.tree, new.tree)), new, comparison)
+    old = old._replace(tree=history.follow_move(old.tree, new.tree))
+    return compare_running(asked, old, new, comparison, partial(_found_servers, args))
+
+
+def _found_servers(args: argparse.Namespace) -> list[ServerSpec]:
+    from driftgate.cli.init import found_servers
+
+    return found_servers(args)
 
 
 def _is_file(side: str) -> bool:

@@ -1,6 +1,7 @@
 """`driftgate init`: find the servers, try them, and only then write the config, the baselines and the workflows."""
 
 import argparse
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,26 +13,30 @@ from driftgate.config.published import published_warning
 from driftgate.config.selection import Selection
 from driftgate.contract.baseline import serialise
 from driftgate.contract.masking import mask
+from driftgate.contract.spec import ServerSpec
 from driftgate.errors import EvolutionError
 from driftgate.files.disk import write_atomically
-from driftgate.init.advice import left_to_the_user, next_steps
-from driftgate.init.checkout import Checkout, read_checkout
+from driftgate.init.advice import left_to_the_user, next_steps, what_is_guarded
+from driftgate.init.checkout import Checkout, joined, read_checkout, relative
 from driftgate.init.clients import portable
 from driftgate.init.config_text import config_text, ignore_paths_text
 from driftgate.init.detect import guess_recipes
-from driftgate.init.laptop import runs_installed_copy
+from driftgate.init.installing import can_have_own_environment
+from driftgate.init.laptop import runs_installed_copy, tried_here
 from driftgate.init.origin import installed_from
 from driftgate.init.planning import plan, plan_configured
-from driftgate.init.proof import Proof, prove_configured, prove_new
-from driftgate.init.python import can_have_own_environment, foreign_module
-from driftgate.init.recipe import Recipe, install_script, program_of
-from driftgate.init.search import Found, Search
+from driftgate.init.proof import Proof, prove_configured, prove_new, with_package
+from driftgate.init.python import foreign_module
+from driftgate.init.recipe import SECOND_ENTRY, Found, Recipe, install_script, program_of, script_lines
+from driftgate.init.releases import with_releases
+from driftgate.init.search import Search
 from driftgate.init.workflows import Workflow, workflow_files
 from driftgate.report.words import counted
 from driftgate.repository.git import Git
 from driftgate.repository.project import CONFIG, baseline_path, load_config, servers_with_baselines
 from driftgate.repository.trees import DiskTree
 from driftgate.text import listing, say, visible
+from driftgate.toolchains.manifests import CARGO_TOML, GO_MOD
 
 
 def run(args: argparse.Namespace) -> int:
@@ -42,8 +47,10 @@ def run(args: argparse.Namespace) -> int:
     if config.source:
         print(f"Kept {config.source}.")
         recipes = _complete_config(search, selection(args), config)
+        new_servers = []
     else:
-        recipes = _write_config(search, selection(args))
+        new_servers = _write_config(search, selection(args))
+        recipes = [server.recipe for server in new_servers]
 
     workflow = _workflow(checkout, recipes)
     for path, text in workflow_files(workflow, forks=args.forks, commands=args.commands).items():
@@ -51,13 +58,30 @@ def run(args: argparse.Namespace) -> int:
 
     for warning in left_to_the_user(checkout, recipes, workflow):
         warn(warning)
+    for server in new_servers:
+        print()
+        for line in what_is_guarded(server):
+            _announce(line)
     print()
     for line in next_steps(workflow, forks=args.forks, commands=args.commands):
         _announce(line)
     return 0
 
 
-def _write_config(search: Search, chosen: Selection) -> list[Recipe]:
+def found_servers(args: argparse.Namespace) -> list[ServerSpec]:
+    """The servers as the config would have them, for a command that is run before `init`. Nothing is written."""
+    checkout = read_checkout(project_root(args))
+    search = Search(checkout, sets_up=not args.no_setup, progress=progress, announce=_aside, warn=warn)
+    chosen = selection(args)
+    specs = []
+    for server in _named(search.servers(_guesses(search, chosen)), checkout.root, chosen):
+        recipe = with_package(search, server.recipe)
+        install = script_lines(recipe.install, joined(checkout.root, recipe.spec.cwd))
+        specs.append(replace(recipe.spec, setup="\n".join(filter(None, [*install, recipe.spec.setup])) or None))
+    return specs
+
+
+def _write_config(search: Search, chosen: Selection) -> list[Found]:
     root = search.checkout.root
     if any("${" not in value for value in (*chosen.env.values(), *chosen.headers.values())):
         warn(f"values given with --env or --header are written to {CONFIG}. For a secret, write ${{NAME}}.")
@@ -65,16 +89,20 @@ def _write_config(search: Search, chosen: Selection) -> list[Recipe]:
     guesses = _guesses(search, chosen)
     try:
         servers = search.servers(guesses)
+        if search.sets_up:
+            servers = [tried_here(search.checkout, server, progress) for server in servers]
         proof = prove_new(search, _named(servers, root, chosen))
     except EvolutionError as error:
         message = say("{} Nothing was written.", error.message)
         raise EvolutionError(error.code, message, path=error.path, suggestion=error.suggestion, log=error.log) from None
 
+    servers, users_run_releases = with_releases(search.checkout, proof.servers)
+    config = config_text(servers, proof.varying, users_run_releases=users_run_releases).encode()
     if proof.varying:
-        raise _unsteady_new_listing(proof, root)
-    _write_new(root, CONFIG, config_text(proof.servers, root).encode())
-    _write_baselines(search, proof.servers)
-    return [server.recipe for server in proof.servers]
+        raise _unsteady_new_listing(proof, root, config)
+    _write_new(root, CONFIG, config)
+    _write_baselines(search, servers)
+    return servers
 
 
 def _guesses(search: Search, chosen: Selection) -> dict[Path, list[Recipe]]:
@@ -115,23 +143,19 @@ def _warn_unless_source(checkout: Checkout, recipe: Recipe, *, trusts_the_path: 
 
 def _named(servers: list[Found], root: Path, chosen: Selection) -> list[Found]:
     """NAME names a lone server, and picks one out of several."""
-    names = [server.recipe.spec.name for server in servers]
-    if len(servers) > 1 and chosen.name in names:
-        return [servers[names.index(chosen.name)]]
-    if len(servers) > 1 and chosen.name:
+    names = [server.recipe.spec.name for server in servers if not server.recipe.is_second_entry]
+    if len(names) > 1 and chosen.name in names:
+        return [server for server in servers if server.recipe.spec.name in (chosen.name, chosen.name + SECOND_ENTRY)]
+    if len(names) > 1 and chosen.name:
         message = say("There are several servers, and none is named {}.", chosen.name)
         raise EvolutionError("USAGE", message, suggestion=say("Leave out the name, or give one of {}.", listing(names)))
-    if len(servers) > 1 or chosen.names_its_own_server:
+    if len(names) > 1 or chosen.names_its_own_server:
         return servers
 
-    (server,) = servers
-    name = chosen.name
     # A baseline that is already there keeps its server's name.
     recorded = servers_with_baselines(DiskTree(root))
-    if name is None and len(recorded) == 1:
-        name = recorded[0]
-    spec = replace(server.recipe.spec, name=name or server.recipe.spec.name)
-    return [replace(server, recipe=replace(server.recipe, spec=spec))]
+    name = chosen.name or (recorded[0] if len(recorded) == 1 else names[0])
+    return [server.named(name + SECOND_ENTRY * server.recipe.is_second_entry) for server in servers]
 
 
 def _complete_config(search: Search, chosen: Selection, config: Config) -> list[Recipe]:
@@ -160,7 +184,7 @@ def _complete_config(search: Search, chosen: Selection, config: Config) -> list[
     return recipes
 
 
-def _unsteady_new_listing(proof: Proof, root: Path) -> EvolutionError:
+def _unsteady_new_listing(proof: Proof, root: Path, config: bytes) -> EvolutionError:
     """To ignore a place is the user's decision, so they get a config to read, and no baseline yet."""
     for server in proof.servers:
         if len(mask(server.contract, proof.varying).tools or ()) < len(server.contract.tools or ()):
@@ -168,7 +192,7 @@ def _unsteady_new_listing(proof: Proof, root: Path) -> EvolutionError:
             error.log = ""
             return error
 
-    _write_new(root, CONFIG, config_text(proof.servers, root, proof.varying).encode())
+    _write_new(root, CONFIG, config)
     advice = say("{} has the lines below. If you agree to ignore those places, run {} again.", CONFIG, "driftgate init")
     return _unsteady_listing(proof, advice)
 
@@ -197,17 +221,25 @@ def _write_baselines(search: Search, servers: list[Found]) -> None:
 def _workflow(checkout: Checkout, recipes: list[Recipe]) -> Workflow:
     git = Git(checkout.root)
     branch = git.default_branch() or git.line("branch", "--show-current") or "main"
+    on_host = [recipe.folder for recipe in recipes if not recipe.runs_in_image]
+    go_modules = [relative(folder / GO_MOD, checkout.top) for folder in on_host if checkout.has(folder / GO_MOD)]
     return Workflow(
         folder="/".join(checkout.root.relative_to(checkout.top).parts),
         branch=branch.removeprefix("origin/"),
         install=install_script(recipes, checkout.root),
-        on_host=not all(recipe.runs_in_image for recipe in recipes),
+        on_host=bool(on_host),
+        go_module=next(iter(go_modules), None),
+        is_rust=any(checkout.has(folder / CARGO_TOML) for folder in on_host),
         action=installed_from(checkout.top),
     )
 
 
 def _announce(line: str) -> None:
     print(visible(line), flush=True)
+
+
+def _aside(line: str) -> None:
+    print(visible(line), file=sys.stderr, flush=True)
 
 
 def _write_new(folder: Path, path: str, data: bytes, detail: str = "") -> None:

@@ -1,12 +1,13 @@
-"""What `driftgate init` cannot do itself, and so tells the user at the end."""
+"""What `driftgate init` tells the user at the end: what is guarded, what is not, and what is left to do."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from driftgate.init.checkout import Checkout, relative
 from driftgate.init.origin import UNKNOWN
-from driftgate.init.recipe import Recipe
+from driftgate.init.recipe import Found, Recipe
 from driftgate.init.workflows import Workflow
+from driftgate.report.words import counted
 from driftgate.text import listing, say
 
 _VARIABLE_WITHOUT_DEFAULT = re.compile(r"\$\{(?!DRIFTGATE_)(\w+)\}")
@@ -20,7 +21,7 @@ def left_to_the_user(checkout: Checkout, recipes: Sequence[Recipe], workflow: Wo
         names = sorted(relative(file, checkout.root) for file in checkout.new)
         yield say("git does not track {} yet. Commit the project's files with the new ones.", listing(names))
 
-    if workflow.on_host:
+    if workflow.on_host and not (workflow.go_module or workflow.is_rust):
         yield "The Action's image may lack the server's toolchain, so the workflow runs on the host. Set it up there."
 
     for recipe in recipes:
@@ -29,6 +30,29 @@ def left_to_the_user(checkout: Checkout, recipes: Sequence[Recipe], workflow: Wo
         names = sorted(set(_VARIABLE_WITHOUT_DEFAULT.findall(" ".join(settings))))
         if names:
             yield say("{} needs {}. Set that in the {} of the workflow's step.", spec.name, listing(names), "env")
+
+
+def what_is_guarded(server: Found) -> Iterator[str]:
+    recipe, contract = server.recipe, server.contract
+    lists = {"tool": contract.tools, "prompt": contract.prompts, "resource": contract.resources}
+    guarded = ["the listing of " + ", ".join(counted(len(items), kind) for kind, items in lists.items() if items)]
+    unguarded = []
+    if recipe.spec.package:
+        guarded.append("the package, which is packed, installed and started")
+    elif recipe.package:
+        unguarded.append("the package, until its line in the config is uncommented")
+    elif not recipe.is_second_entry:
+        unguarded.append("a package: no command that npm or pip would install was found")
+    if recipe.spec.version_file:
+        guarded.append(f"the size of each version bump in {recipe.spec.version_file}")
+    if not recipe.spec.calls:
+        unguarded.append("what real data and services answer, until you list calls in the config")
+
+    yield f"Guarded in {recipe.spec.name}:"
+    yield from (f"  - {line}" for line in guarded)
+    if unguarded:
+        yield "Not guarded:"
+        yield from (f"  - {line}" for line in unguarded)
 
 
 def next_steps(workflow: Workflow, *, forks: bool, commands: bool) -> Iterator[str]:

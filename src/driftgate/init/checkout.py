@@ -58,7 +58,7 @@ class Checkout:
         if self.is_uncommitted:
             files |= self.new
 
-        (destination / self.root.relative_to(self.top)).mkdir(parents=True)
+        (destination / self.root.relative_to(self.top)).mkdir(parents=True, exist_ok=True)
         for file in files:
             _copy_file(file, destination / file.relative_to(self.top))
 

@@ -5,27 +5,27 @@ import math
 import re
 import textwrap
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import yaml
 
 from driftgate.contract.spec import ServerSpec
-from driftgate.init.checkout import joined
-from driftgate.init.search import Found
+from driftgate.init.recipe import Found
 from driftgate.init.suggestions import suggest_calls
 
 _PLAIN = re.compile(r"[A-Za-z_][A-Za-z0-9_./-]*( [A-Za-z0-9_./-]+)*")
 
 
-def config_text(servers: Sequence[Found], root: Path, ignore_paths: Sequence[str] = ()) -> str:
+def config_text(servers: Sequence[Found], ignore_paths: Sequence[str] = (), *, users_run_releases: bool = False) -> str:
     text = "servers:\n"
     for server in servers:
         spec = server.recipe.spec
         text += textwrap.indent(_block({spec.name: _settings(spec)}), "  ")
-        for line in _proposals(server, root):
+        for line in _proposals(server):
             text += f"    {line}\n"
 
+    if users_run_releases:
+        text += "# A change may break what no release has had yet.\nusers-run: releases\n"
     if ignore_paths:
         text += "# These differ from one start to the next. No change to them is reported.\n"
         text += ignore_paths_text(ignore_paths)
@@ -44,21 +44,20 @@ def _settings(spec: ServerSpec) -> dict[str, Any]:
         "setup": spec.setup,
         "env": dict(spec.env),
         "headers": dict(spec.headers),
+        "package": spec.package,
+        "version-file": spec.version_file,
     }
-    if spec.setup and "\n" in spec.setup:
-        settings["setup"] = spec.setup.splitlines()
     if spec.timeout != ServerSpec.timeout:
         settings["timeout"] = spec.timeout
     return {key: value for key, value in settings.items() if value}
 
 
-def _proposals(server: Found, root: Path) -> list[str]:
+def _proposals(server: Found) -> list[str]:
     """Comments. Those with one `#` are settings to turn on, and those with two explain them."""
     recipe = server.recipe
     lines = []
-    # What gets packed is the project in the server's `cwd`.
-    if recipe.package and recipe.folder == joined(root, recipe.spec.cwd):
-        lines.append("## To also check the package that your users install, uncomment this.")
+    if recipe.package and not recipe.spec.package:
+        lines.append("## To also check the package that your users install, uncomment this once it works.")
         lines.append(f"# package: {_on_one_line(recipe.package)}")
 
     if calls := suggest_calls(server.contract):
@@ -73,8 +72,15 @@ def _proposals(server: Found, root: Path) -> list[str]:
     return lines
 
 
+class _Dumper(yaml.SafeDumper):
+    """Writes a script of several lines as it reads."""
+
+    def represent_scalar(self, tag: str, value: Any, style: str | None = None) -> yaml.ScalarNode:
+        return super().represent_scalar(tag, value, "|" if "\n" in value else style)
+
+
 def _block(value: Any) -> str:
-    return yaml.safe_dump(value, sort_keys=False, width=math.inf)
+    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, width=math.inf)
 
 
 def _on_one_line(value: Any) -> str:

@@ -7,10 +7,11 @@ from pathlib import Path
 from driftgate.config.published import published_copy
 from driftgate.contract.items import object_at
 from driftgate.contract.spec import ServerSpec
-from driftgate.init import node, python
+from driftgate.init import compiled, node, python
 from driftgate.init.checkout import SOURCE_SUFFIXES, Checkout, joined, relative
 from driftgate.init.clients import client_entries
 from driftgate.init.manifests import MANIFESTS, read_text, server_name
+from driftgate.init.manual import read_manual
 from driftgate.init.planning import plan, project_folder
 from driftgate.init.recipe import Recipe, as_command, program_of
 from driftgate.toolchains.launchers import words_of
@@ -18,7 +19,10 @@ from driftgate.toolchains.manifests import PYPROJECT, manifest_in, node_bins, pa
 from driftgate.toolchains.workspaces import node_build_needs, node_workspace
 
 _NOT_THE_PRODUCT = re.compile(r"\..*|_*(examples?|samples?|tests?|e2e|fixtures?|templates?|docs?|vendor|dist|build)_*")
-_USES_MCP = re.compile(r"""modelcontextprotocol|fastmcp|jsonrpc|(from|import) ["']?mcp|mcp_?server""", re.IGNORECASE)
+_USES_MCP = re.compile(
+    r"""modelcontextprotocol|fastmcp|jsonrpc|(from|import) ["']?mcp|mcp_?server|mcp-go|\brmcp\b|mcp_sdk""",
+    re.IGNORECASE,
+)
 # These run whatever project is in their folder.
 _RUNS_THE_FOLDER = re.compile(r"(go|cargo|dotnet) run|(npm|pnpm|yarn|bun)( --?\S+)* (run|start)|\./(gradlew|mvnw)")
 
@@ -85,7 +89,14 @@ def _has_mcp_code(checkout: Checkout, folder: Path, leaving_out: list[Path]) -> 
 
 
 def _from_files(checkout: Checkout, folder: Path) -> list[ServerSpec]:
-    commands = [*python.guess_commands(checkout, folder), *node.guess_commands(checkout, folder)]
+    # A Go or Rust project often has a manifest for npm or PyPI too, which only wraps its published binary.
+    commands = [
+        command for toolchain in (compiled, python, node) for command in toolchain.guess_commands(checkout, folder)
+    ]
+    # Without its sub-command, a program with several uses might do something else, such as write a file.
+    if commands and (modes := read_manual(checkout, folder).modes):
+        separator = ["--"] if commands[0].startswith(("npm", "cargo")) else []
+        commands.insert(0, f"{commands[0]} {as_command([*separator, *modes[0]])}")
     return [_spec_in(checkout, folder, command) for command in commands]
 
 

@@ -14,6 +14,7 @@ from driftgate.init.manifests import read_text
 from driftgate.init.recipe import Recipe
 from driftgate.init.remedies import MISSING_MODULE, SILENT, was_still_running
 from driftgate.init.trial import Trial
+from driftgate.launch.side import PROGRAMS
 from driftgate.text import Sentence, listing, say
 from driftgate.toolchains.launchers import words_of
 
@@ -25,22 +26,24 @@ _DEFAULTS_TO_STDIO = re.compile(r"default ?[=:] ?.stdio")
 _MADE_BY_SET_UP = re.compile(r"node_modules|\.?venv|__pycache__|.*\.egg-info|dist|build|\.driftgate.*")
 
 
-def hidden_need(checkout: Checkout, recipe: Recipe, trial: Trial) -> EvolutionError | None:
+def hidden_need(checkout: Checkout, recipe: Recipe, written: Recipe, trial: Trial) -> EvolutionError | None:
     """What the settings name and a clean copy lacks. A server may start without it, and list less."""
     spec = recipe.spec
     words = words_of(spec.command)
     for word in [*words, *spec.env.values()]:
         path = word.rpartition("=")[2]
         here = joined(joined(checkout.root, spec.cwd), path)
-        there = joined(joined(trial.host.root, spec.cwd), path)
+        there = joined(joined(trial.run.host.root, spec.cwd), path)
         is_a_path = "/" in path or os.path.isfile(here)
         if is_a_path and os.path.exists(here) and not os.path.exists(there):
             return _needs_untracked(checkout, [here])
 
     is_bare = bool(words) and os.path.basename(words[0]) == words[0]
-    if is_bare and trial.python_programs and python.needs_environment(spec, recipe.folder):
-        is_installed = shutil.which(words[0], path=trial.python_programs)
-        if not is_installed:
+    if is_bare and trial.run.side and python.needs_environment(spec, recipe.folder):
+        program = words_of(written.spec.command)[0]
+        if program != words[0]:
+            program = str(joined(trial.run.host.root, spec.cwd) / program)
+        if not shutil.which(program, path=trial.run.side.python / PROGRAMS):
             message = say("The command {} is not among what the project installs, so CI will lack it.", words[0])
             advice = say("Add what provides it to {} or {}.", "pyproject.toml", "requirements.txt")
             return EvolutionError("COMMAND_NOT_FOUND", message, suggestion=advice)
@@ -81,6 +84,8 @@ def untracked_suspects(checkout: Checkout, recipe: Recipe) -> list[str]:
 
 
 def _advice(checkout: Checkout, recipe: Recipe, error: EvolutionError) -> Sentence:
+    if error.code == "SETUP_FAILED" and (tool := re.search(r"\b(go|cargo|npm|npx): (command )?not found", error.log)):
+        return say("The project needs {}, which is not on your {}. Install it, and try again.", tool[1], "PATH")
     if error.code == "SETUP_FAILED":
         return say(
             "CI would fail in the same way. Correct what the output shows, or use what you have installed with {}.",

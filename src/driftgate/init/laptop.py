@@ -5,17 +5,15 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 from dataclasses import replace
 from pathlib import Path
 
 from driftgate.contract.masking import differing_paths
-from driftgate.contract.model import Contract
 from driftgate.errors import EvolutionError
-from driftgate.init import node, python
-from driftgate.init.checkout import SOURCE_SUFFIXES, Checkout, joined
+from driftgate.init import python
+from driftgate.init.checkout import SOURCE_SUFFIXES, Checkout
 from driftgate.init.manifests import read_text
-from driftgate.init.recipe import Recipe, program_of
+from driftgate.init.recipe import Found, Recipe, program_of
 from driftgate.init.trial import Progress, in_place
 from driftgate.text import say
 from driftgate.toolchains.launchers import words_of
@@ -35,35 +33,17 @@ if not distribution.read_text("direct_url.json"):
 """
 
 
-def adapted(checkout: Checkout, recipe: Recipe, in_ci: Contract, progress: Progress) -> Recipe:
-    """The recipe as it is, if this machine is ready for it. Otherwise one that sets itself up."""
-    start = joined(checkout.root, recipe.spec.cwd)
-    is_node = any(step.command.startswith(("npm", "npx")) for step in recipe.install)
-    if is_node and not node.is_installed(checkout, recipe):
-        if sys.platform == "win32":
-            return recipe.with_warning("Install the project's dependencies before you run a check here.")
-        return node.with_first_install(checkout, recipe)
-    # A build and uv both bring the server up to date at each check.
+def tried_here(checkout: Checkout, server: Found, progress: Progress) -> Found:
+    """Adds what a start in the user's own folder shows. A server with a setup is brought up to date at each check."""
+    recipe = server.recipe
     if recipe.spec.setup or program_of(recipe.spec) in ("uv", "uvx") or not recipe.spec.command:
-        return recipe
-
-    can_have_own_environment = python.can_have_own_environment(recipe)
-    if can_have_own_environment and _project_is_installed_as_a_copy(recipe):
-        warning = say(
-            "The {} on your PATH runs an installed copy of the project, which no edit changes. "
-            "The config installs the source into {} instead.",
-            program_of(recipe.spec),
-            python.OWN_ENVIRONMENT,
-        )
-        return python.with_own_environment(recipe, start).with_warning(warning)
-
-    here = in_place(checkout, progress).list_only(recipe.spec)
+        return server
+    with in_place(checkout, progress) as trial:
+        here = trial.list_only(recipe.spec)
     if isinstance(here, EvolutionError):
-        if can_have_own_environment:
-            return python.with_own_environment(recipe, start)
-        return recipe.with_warning(say("The server starts in a clean copy, but not in your folder. {}", here.message))
-
-    return replace(recipe, differs_here=tuple(differing_paths(in_ci, here.contract)))
+        return server.with_warning(say("The server starts in a clean copy, but not in your folder. {}", here.message))
+    differences = tuple(differing_paths(server.contract, here.contract))
+    return replace(server, recipe=replace(recipe, differs_here=differences))
 
 
 def runs_installed_copy(checkout: Checkout, recipe: Recipe) -> bool:

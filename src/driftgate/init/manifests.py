@@ -11,8 +11,7 @@ from driftgate.errors import PassedOver
 from driftgate.files.disk import read_file
 from driftgate.toolchains.manifests import decoded
 
-PYTHON_MANIFESTS = ("pyproject.toml", "requirements.txt", "setup.py")
-MANIFESTS = (*PYTHON_MANIFESTS, "package.json")
+MANIFESTS = ("pyproject.toml", "requirements.txt", "setup.py", "package.json", "go.mod", "Cargo.toml")
 
 _COMMENT_OR_STRING = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/|,(?=\s*[}\]])', re.DOTALL)
 _SIGN_OF_MCP = re.compile(r"mcp|modelcontextprotocol|jsonrpc", re.IGNORECASE)
@@ -24,21 +23,26 @@ def read_text(path: Path) -> str:
     return ""
 
 
-def read_editor_json(path: Path) -> dict[str, Any]:
-    """Editors allow comments and trailing commas."""
-    text = read_text(path)
+def without_comments(text: str) -> str:
+    """Editors allow comments and trailing commas in JSON, and READMEs use them."""
     for _ in range(2):  # a comma is only trailing once the comment after it is gone
         text = _COMMENT_OR_STRING.sub(lambda match: match[1] or "", text)
+    return text
+
+
+def read_editor_json(path: Path) -> dict[str, Any]:
     try:
-        return object_at(json.loads(text))
+        return object_at(json.loads(without_comments(read_text(path))))
     except (ValueError, RecursionError):
         return {}
 
 
 def server_name(text: str | None) -> str:
-    """A name that is fit for a baseline's file: `tracker` for `@acme/tracker`."""
-    unscoped = (text or "").rpartition("/")[2]
-    return re.sub(r"[^A-Za-z0-9_-]+", "-", unscoped).strip("-")[:60] or "default"
+    """A name that is fit for a baseline's file: `tracker` for `@acme/tracker`, but `acme-mcp` for `@acme/mcp`."""
+    name = (text or "").rpartition("/")[2]
+    if name in ("mcp", "server", "mcp-server", "cli"):
+        name = text or name
+    return re.sub(r"[^A-Za-z0-9_-]+", "-", name).strip("-")[:60] or "default"
 
 
 def speaks_of_mcp(file: Path) -> bool:

@@ -82,23 +82,6 @@ def recipe_for(checkout: Checkout, spec: ServerSpec, folder: Path) -> Recipe:
     return replace(recipe, spec=replace(spec, setup="\n".join(build) or None))
 
 
-def is_installed(checkout: Checkout, recipe: Recipe) -> bool:
-    workspace = node_workspace(recipe.folder).root
-    return (workspace / _manager_of(checkout, workspace).installed_marker).exists()
-
-
-def with_first_install(checkout: Checkout, recipe: Recipe) -> Recipe:
-    """A local check installs the dependencies, if it finds none. They go into the project."""
-    start = joined(checkout.root, recipe.spec.cwd)
-    workspace = node_workspace(recipe.folder).root
-    marker = relative(workspace / _manager_of(checkout, workspace).installed_marker, start)
-
-    lines = [f"test -e {shlex.quote(marker)} || {line}" for line in script_lines(recipe.install, start)]
-    if recipe.spec.setup:
-        lines.append(recipe.spec.setup)
-    return replace(recipe, spec=replace(recipe.spec, setup="\n".join(lines)))
-
-
 def _manager_of(checkout: Checkout, folder: Path) -> Manager:
     return manager_of(node_workspace(folder).root, checkout.has)
 

@@ -5,13 +5,22 @@ from dataclasses import replace
 from pathlib import Path
 
 from driftgate.config.published import published_copy
+from driftgate.contract.items import object_at
 from driftgate.contract.spec import ServerSpec
-from driftgate.init import node, python
+from driftgate.init import compiled, node, python
 from driftgate.init.checkout import SOURCE_SUFFIXES, Checkout, joined
 from driftgate.init.manifests import MANIFESTS, likeliest_servers
 from driftgate.init.recipe import Recipe, as_command, program_of, with_program
 from driftgate.toolchains.launchers import words_of
-from driftgate.toolchains.manifests import node_bins, package_json, project_name, python_scripts
+from driftgate.toolchains.manifests import (
+    PYPROJECT,
+    manifest_in,
+    node_bins,
+    package_json,
+    project_name,
+    python_scripts,
+    strings,
+)
 
 _FOLDER_OPTIONS = ("--directory", "--project", "--prefix", "--cwd", "--dir", "-C", "--workspace", "-w")
 _MEMBER_OPTIONS = ("--package", "--filter", "--workspace", "-w", "workspace")
@@ -25,6 +34,8 @@ def plan(checkout: Checkout, spec: ServerSpec) -> Recipe:
         return _as_it_is(checkout, spec)
 
     folder = project_folder(checkout, spec)
+    if recipe := compiled.built_first(checkout, spec, folder):
+        return recipe
     if _IN_A_LOCAL_ENVIRONMENT.fullmatch(words_of(spec.command)[0]):
         spec = with_program(spec, program_of(spec))
     package = _package_command(spec, folder)
@@ -39,9 +50,9 @@ def plan(checkout: Checkout, spec: ServerSpec) -> Recipe:
 def plan_configured(checkout: Checkout, spec: ServerSpec) -> Recipe:
     """The recipe of a server that the config already has. Only what goes into the workflow is worked out."""
     if not spec.command or published_copy(spec):
-        return _as_it_is(checkout, spec)
+        return replace(_as_it_is(checkout, spec), keeps_settings=True)
 
-    recipe = _recipe_for(checkout, spec, project_folder(checkout, spec))
+    recipe = replace(_recipe_for(checkout, spec, project_folder(checkout, spec)), keeps_settings=True)
     if _INSTALLS.search(spec.setup or ""):
         return replace(recipe, spec=spec, install=())
     return replace(recipe, spec=spec)
@@ -102,6 +113,9 @@ def _package_command(spec: ServerSpec, folder: Path) -> str | None:
     if package_json(folder).get("private") is True:
         bins = {}
     scripts = python_scripts(folder)
+    pyproject = manifest_in(folder, PYPROJECT)
+    if any(text.startswith("Private ::") for text in strings(object_at(pyproject, "project").get("classifiers"))):
+        return None
 
     words = words_of(spec.command)
     for index, word in enumerate(words):
@@ -114,6 +128,8 @@ def _package_command(spec: ServerSpec, folder: Path) -> str | None:
 
     for name in likeliest_servers([*scripts, *bins]):
         return as_command([name, *_servers_arguments(words)])
+    if "build-system" in pyproject and words[1:2] == ["-m"]:
+        return as_command(["python", *words[1:]])
     return None
 
 

@@ -3,15 +3,15 @@
 import re
 import shlex
 import shutil
-import sys
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 from driftgate.contract.items import object_at
 from driftgate.contract.spec import ServerSpec
 from driftgate.init.checkout import Checkout, joined, relative
 from driftgate.init.manifests import likeliest_servers, read_text, speaks_of_mcp
-from driftgate.init.recipe import Recipe, Step, as_command, program_of, script_lines, with_program
+from driftgate.init.recipe import Recipe, Step, program_of, with_program
 from driftgate.toolchains.launchers import is_interpreter, program_name, words_of
 from driftgate.toolchains.manifests import (
     PYPROJECT,
@@ -20,9 +20,6 @@ from driftgate.toolchains.manifests import (
     strings,
 )
 from driftgate.toolchains.workspaces import python_workspace
-
-# Packers and linters skip any folder that is named .venv.
-OWN_ENVIRONMENT = ".driftgate/.venv"
 
 _SERVER_FILES = ("server.py", "mcp_server.py", "main.py", "src/server.py", "src/*/server.py", "*/server.py")
 _LAUNCHERS = ("fastmcp", "mcp", "uvicorn")
@@ -120,34 +117,6 @@ def recipe_for(checkout: Checkout, spec: ServerSpec, folder: Path) -> Recipe:
     return recipe
 
 
-def can_have_own_environment(recipe: Recipe) -> bool:
-    if not recipe.install or sys.platform == "win32":
-        return False
-    return needs_environment(recipe.spec, recipe.folder) or _is_poetry_run(recipe.spec)
-
-
-def with_own_environment(recipe: Recipe, start: Path) -> Recipe:
-    """The server installs itself into an environment that is driftgate's, on a laptop as in CI."""
-    setup = [
-        f"test -d {OWN_ENVIRONMENT} || python3 -m venv {OWN_ENVIRONMENT}",
-        f"echo '*' > {OWN_ENVIRONMENT}/.gitignore",
-        f". {OWN_ENVIRONMENT}/bin/activate",
-        *script_lines(recipe.install, start),
-    ]
-    spec = recipe.spec
-    if _is_poetry_run(spec):
-        spec = replace(spec, command=as_command(words_of(spec.command)[2:]))
-    if is_interpreter(program_of(spec)):
-        spec = with_program(spec, f"{OWN_ENVIRONMENT}/bin/python")
-    else:
-        spec = with_program(spec, f"{OWN_ENVIRONMENT}/bin/{program_of(spec)}")
-    return replace(recipe, spec=replace(spec, setup="\n".join(setup)), install=())
-
-
-def _is_poetry_run(spec: ServerSpec) -> bool:
-    return words_of(spec.command)[:2] == ["poetry", "run"]
-
-
 def _interpreter() -> str:
     if shutil.which("python"):
         return "python"
@@ -175,11 +144,14 @@ def _uv_install(checkout: Checkout, spec: ServerSpec, folder: Path) -> tuple[Ste
     words = words_of(spec.command)
     if not checkout.has(folder / "pyproject.toml") or "--script" in words or "--no-project" in words:
         return ()
-    if not _uv_lock(checkout, folder):
-        return (Step(folder, "uv sync"),)
-    if "--frozen" in words:
-        return (Step(folder, "uv sync --frozen"),)
-    return (Step(folder, "uv sync --locked"),)
+    # Without `--inexact`, uv would remove whatever else the user has installed in the project's environment.
+    sync = ["uv", "sync", "--inexact"]
+    if _uv_lock(checkout, folder):
+        sync.insert(2, "--frozen" if "--frozen" in words else "--locked")
+    for option, value in pairwise(words):
+        if option == "--extra":
+            sync += [option, value]
+    return (Step(folder, shlex.join(sync)),)
 
 
 def _pip_install(checkout: Checkout, spec: ServerSpec, folder: Path) -> tuple[Step, ...]:

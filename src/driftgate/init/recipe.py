@@ -2,13 +2,18 @@
 
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
+from driftgate.contract.model import Contract
 from driftgate.contract.spec import ServerSpec
 from driftgate.init.checkout import relative
 from driftgate.toolchains.launchers import program_name, words_of
+
+# Ends the name of the entry that starts a server with more flags.
+SECOND_ENTRY = "-full"
 
 
 @dataclass(frozen=True)
@@ -24,8 +29,10 @@ class Recipe:
     spec: ServerSpec  # goes into the config, with the build as its `setup`
     folder: Path  # holds the server's pyproject.toml or package.json
     tools: tuple[str, ...] = ()  # lines that get CI a package manager which its image lacks
-    install: tuple[Step, ...] = ()  # goes into the workflow, so that a local check leaves the user's environment alone
+    install: tuple[Step, ...] = ()  # goes into the workflow, unless `installing` moves it into the config
     runs_in_image: bool = True
+    keeps_settings: bool = False  # the config has this server already
+    is_second_entry: bool = False  # the server before it, with flags that make it list more
     is_url_guessed: bool = False
     package: str | None = None  # the command that the project's users run
     warnings: tuple[str, ...] = ()
@@ -33,6 +40,34 @@ class Recipe:
 
     def with_warning(self, warning: str) -> "Recipe":
         return replace(self, warnings=(*self.warnings, warning))
+
+    def with_variables(self, variables: Mapping[str, str]) -> "Recipe":
+        return replace(self, spec=replace(self.spec, env={**self.spec.env, **variables}))
+
+    def with_arguments(self, arguments: Sequence[str]) -> "Recipe":
+        """They go to the server, from its source and from its package alike."""
+        words = words_of(self.spec.command)
+        needs_separator = words[:1] == ["npm"] and "--" not in words
+        command = as_command([*words, *["--"] * needs_separator, *arguments])
+        package = self.package and f"{self.package} {as_command(arguments)}"
+        return replace(self, spec=replace(self.spec, command=command), package=package)
+
+
+@dataclass(frozen=True)
+class Found:
+    """A recipe that worked, and what its server listed."""
+
+    recipe: Recipe
+    contract: Contract
+
+    def with_settings(self, **settings: Any) -> "Found":
+        return replace(self, recipe=replace(self.recipe, spec=replace(self.recipe.spec, **settings)))
+
+    def named(self, name: str) -> "Found":
+        return self.with_settings(name=name)
+
+    def with_warning(self, warning: str) -> "Found":
+        return replace(self, recipe=self.recipe.with_warning(warning))
 
 
 def install_script(recipes: Sequence[Recipe], root: Path) -> str | None:

@@ -1,17 +1,21 @@
-"""Second attempts: what a failed start's own output says that the recipe lacks."""
+"""Further attempts: what a failed start's own output, and the project's manual, say that the recipe lacks."""
 
 import re
 import shlex
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 
 from driftgate.errors import EvolutionError
 from driftgate.init import python
 from driftgate.init.checkout import Checkout, joined
-from driftgate.init.clients import dummy_variable
 from driftgate.init.laptop import installed_requirement
+from driftgate.init.manual import Manual, harmless_value, modes_in_usage
 from driftgate.init.recipe import Recipe, Step
+from driftgate.init.trial import announced_url
+from driftgate.init.widening import useful_variables
 from driftgate.launch.redaction import names_a_secret
-from driftgate.text import listing, say
+from driftgate.text import say
+from driftgate.toolchains.launchers import words_of
 from driftgate.toolchains.manifests import node_bins
 
 # The server ran, and gave no answer on stdio.
@@ -19,17 +23,95 @@ SILENT = ("TIMEOUT", "SERVER_EXITED")
 MISSING_MODULE = re.compile(r"No module named '?(\w+)")
 
 _VARIABLE = re.compile(r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b")
-_OWN_ADDRESS = re.compile(r"http://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::\]):(\d+)(/mcp/?|/sse)?")
-_OWN_PORT = re.compile(r"(?:listening|running|started).{0,30} port:? (\d+)()", re.IGNORECASE)
+_MOST_MODES = 4
+_MOST_DOCUMENTED_STARTS = 2
 
 
-def remedied(checkout: Checkout, recipe: Recipe, error: EvolutionError) -> Recipe | None:
-    """A recipe that may get past the error, if we know of one."""
-    if error.code == "SETUP_FAILED":
-        return _with_stale_lock(recipe, error) or _without_build(checkout, recipe)
-    if error.code in SILENT:
-        return _over_http(recipe, error) or _with_undeclared_import(recipe, error) or _with_dummy_secrets(recipe, error)
-    return _at_the_older_endpoint(recipe, error)
+@dataclass(frozen=True)
+class Attempt:
+    recipe: Recipe
+    is_hunch: bool = False  # nothing that the server said points to it
+    has_new_arguments: bool = False
+    is_patient: bool = False  # waits for an answer on stdio, even once the server has announced an address
+
+    @property
+    def lateness(self) -> tuple[bool, bool, bool]:
+        """stdio comes first: it needs no port, and it is what most users of a package get. A long wait comes last."""
+        is_over_http = self.recipe.is_url_guessed
+        return self.is_patient, is_over_http, (self.is_patient or is_over_http) and self.is_hunch
+
+    def starts_like(self, other: "Attempt") -> bool:
+        return self._start == other._start
+
+    @property
+    def _start(self) -> object:
+        return self.recipe.spec, self.recipe.install, self.is_patient
+
+
+@dataclass
+class Remedies:
+    checkout: Checkout
+    manual: Manual
+    read_usage: Callable[[Recipe], str]
+    _usage: str | None = field(default=None, init=False)
+
+    def after(self, attempt: Attempt, error: EvolutionError) -> list[Attempt]:
+        """The attempts that may get past the error, the likeliest first."""
+        recipe = attempt.recipe
+        if error.code == "SETUP_FAILED":
+            mended = _with_stale_lock(recipe, error) or _without_build(self.checkout, recipe)
+        else:
+            mended = _with_undeclared_import(recipe, error) or _at_the_older_endpoint(recipe, error)
+        if mended:
+            return [] if recipe.keeps_settings and mended.spec != recipe.spec else [replace(attempt, recipe=mended)]
+
+        is_hopeless = error.code in ("SETUP_FAILED", "UNTRACKED_FILE", "COMMAND_NOT_FOUND", "LAUNCH_FAILED")
+        if is_hopeless or MISSING_MODULE.search(error.log) or not recipe.spec.command or attempt.is_patient:
+            return []
+        # A server that ended with an error may be naming something that it could not reach.
+        if not recipe.spec.url and was_still_running(error) and (url := announced_url(error.log)):
+            return list(self._for_an_http_server(attempt, url, error))
+        if recipe.keeps_settings:
+            return []
+        if named := _with_named_variables(recipe, error, self.manual):
+            return [replace(attempt, recipe=named)]
+        if error.code in SILENT and not recipe.spec.url:
+            return [*self._in_other_modes(attempt, error), *self._as_documented(attempt)]
+        return [*self._as_documented(attempt), *self._in_other_modes(attempt, error)]
+
+    def _for_an_http_server(self, attempt: Attempt, url: str, error: EvolutionError) -> Iterator[Attempt]:
+        recipe = attempt.recipe
+        if not recipe.keeps_settings:
+            yield from self._in_other_modes(attempt, error)
+            for name in self.manual.all_variables:
+                if re.search("TRANSPORT(_TYPE|_MODE)?$", name):
+                    yield replace(attempt, recipe=recipe.with_variables({name: "stdio"}), is_hunch=True)
+            warning = say("The server speaks HTTP and gave no answer on stdio, so the config has its {}.", "url")
+            over_http = replace(recipe, spec=replace(recipe.spec, url=url), is_url_guessed=True)
+            yield replace(attempt, recipe=over_http.with_warning(warning))
+        yield replace(attempt, is_patient=True)
+
+    def _in_other_modes(self, attempt: Attempt, error: EvolutionError) -> Iterator[Attempt]:
+        if attempt.has_new_arguments or attempt.recipe.spec.url or error.code not in SILENT:
+            return
+        if self._usage is None:
+            self._usage = self.read_usage(attempt.recipe)
+        words = words_of(attempt.recipe.spec.command)
+        modes = dict.fromkeys([*self.manual.modes, *modes_in_usage(f"{error.log}\n{self._usage}")])
+        for mode in [mode for mode in modes if not set(mode) <= set(words)][:_MOST_MODES]:
+            yield Attempt(attempt.recipe.with_arguments(mode), is_hunch=True, has_new_arguments=True)
+
+    def _as_documented(self, attempt: Attempt) -> Iterator[Attempt]:
+        recipe = attempt.recipe
+        groups = [useful_variables(group, recipe) for group in self.manual.variables]
+        for variables in list(filter(None, groups))[:1]:
+            yield replace(attempt, recipe=recipe.with_variables(variables), is_hunch=True)
+        if attempt.has_new_arguments:
+            return
+        words = words_of(recipe.spec.command)
+        for arguments in self.manual.arguments[:_MOST_DOCUMENTED_STARTS]:
+            if new := [word for word in arguments if word not in words]:
+                yield Attempt(recipe.with_arguments(new), is_hunch=True, has_new_arguments=True)
 
 
 def was_still_running(error: EvolutionError) -> bool:
@@ -66,21 +148,6 @@ def _without_build(checkout: Checkout, recipe: Recipe) -> Recipe | None:
     return replace(recipe, spec=replace(recipe.spec, setup=None), install=install).with_warning(warning)
 
 
-def _over_http(recipe: Recipe, error: EvolutionError) -> Recipe | None:
-    """The server said where on this machine it listens."""
-    # A server that ended with an error may be naming something that it could not reach.
-    if recipe.spec.url or not was_still_running(error):
-        return None
-    lines = [line for line in error.log.splitlines() if re.search(r"listen|running|start|serv", line, re.IGNORECASE)]
-    address = _OWN_ADDRESS.search("\n".join(lines)) or _OWN_PORT.search(error.log)
-    if address is None:
-        return None
-
-    url = f"http://127.0.0.1:{address[1]}{address[2] or '/mcp'}"
-    warning = say("The server speaks HTTP and not stdio, so the config has the {} that it listens on.", "url")
-    return replace(recipe, spec=replace(recipe.spec, url=url), is_url_guessed=True).with_warning(warning)
-
-
 def _at_the_older_endpoint(recipe: Recipe, error: EvolutionError) -> Recipe | None:
     url = recipe.spec.url or ""
     if not recipe.is_url_guessed or error.code != "HTTP_ERROR" or not url.endswith("/mcp"):
@@ -105,14 +172,16 @@ def _with_undeclared_import(recipe: Recipe, error: EvolutionError) -> Recipe | N
     return replace(recipe, install=(*recipe.install, step)).with_warning(warning)
 
 
-def _with_dummy_secrets(recipe: Recipe, error: EvolutionError) -> Recipe | None:
-    names = []
-    for name in dict.fromkeys(_VARIABLE.findall(error.log)):
-        if names_a_secret(name) and name not in recipe.spec.env and not name.startswith(("ERR_", "GITHUB_", "GH_")):
-            names.append(name)
-    if error.code != "SERVER_EXITED" or not names:
+def _with_named_variables(recipe: Recipe, error: EvolutionError, manual: Manual) -> Recipe | None:
+    """The variables that a failure names, if the manual has them too or their names say what they hold."""
+    documented = useful_variables(manual.all_variables, recipe)
+    variables = {}
+    for name in dict.fromkeys(_VARIABLE.findall(f"{error.message}\n{error.log}")):
+        is_telling = names_a_secret(name) or name.endswith(("_URL", "_URI", "_HOST", "_USER", "_USERNAME", "_EMAIL"))
+        if name in documented:
+            variables[name] = documented[name]
+        elif is_telling and not name.startswith("ERR_"):
+            variables |= useful_variables({name: harmless_value(name, "")}, recipe)
+    if error.code == "TIMEOUT" or not variables:
         return None
-
-    env = {**recipe.spec.env, **{name: dummy_variable(name) for name in names}}
-    warning = say("The server does not start without {}, so the config gives it a dummy value.", listing(names))
-    return replace(recipe, spec=replace(recipe.spec, env=env)).with_warning(warning)
+    return recipe.with_variables(variables)

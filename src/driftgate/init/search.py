@@ -1,32 +1,30 @@
 """The first trial: finding, for each server, a recipe that works in a clean copy.
 
 `detect` guesses the recipes, `trial` runs one, `remedies` mends it, and `faults` explains it when nothing helps.
-`laptop` then fits it to this machine, and `proof` holds the second trial.
+`widening` then gets the server to offer all that it can, and `proof` holds the second trial.
 """
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import dataclass
 from pathlib import Path
 
 from driftgate.contract.model import Contract
-from driftgate.contract.observation import Observation
+from driftgate.contract.observation import Observation, Outcome
 from driftgate.errors import EvolutionError
-from driftgate.init import faults, laptop
+from driftgate.init import faults
 from driftgate.init.checkout import Checkout, relative
 from driftgate.init.detect import is_workspace
-from driftgate.init.recipe import Recipe
-from driftgate.init.remedies import remedied
+from driftgate.init.installing import self_installing
+from driftgate.init.manual import read_manual
+from driftgate.init.recipe import Found, Recipe
+from driftgate.init.remedies import Attempt, Remedies
 from driftgate.init.trial import Progress, Trial, clean_copy, in_place
-from driftgate.text import say
+from driftgate.init.widening import Widening
+from driftgate.text import listing, say
 
-_ATTEMPTS_PER_GUESS = 5
-
-
-@dataclass(frozen=True)
-class Found:
-    recipe: Recipe
-    contract: Contract
+_ATTEMPTS_PER_GUESS = 12
+_TIMEOUTS_PER_GUESS = 3
 
 
 @dataclass(frozen=True)
@@ -38,18 +36,20 @@ class Search:
     warn: Callable[[str], None]
 
     def servers(self, guesses: dict[Path, list[Recipe]]) -> list[Found]:
-        """The project's server or, in a monorepo, each one that starts."""
+        """The project's server or, in a monorepo, each one that starts. Each is as the config will spell it."""
         root = self.checkout.root
         found: list[Found] = []
         failures: dict[Path, EvolutionError] = {}
         for folder, recipes in guesses.items():
             if not recipes:
                 continue
-            outcome = self._first_that_works(recipes)
-            if isinstance(outcome, EvolutionError):
-                failures[folder] = outcome
+            try:
+                entries = self._first_that_works(recipes)
+            except EvolutionError as error:
+                failures[folder] = error
                 continue
-            found.append(_under_a_free_name(outcome, found))
+            for entry in entries:
+                found.append(_under_a_free_name(entry, found))
             if folder == root and not is_workspace(self.checkout, root):
                 break
 
@@ -60,101 +60,143 @@ class Search:
             raise next(iter(failures.values()))
         for folder, failure in failures.items():
             self.warn(say("The project in {} is left out. {}", relative(folder, root), str(failure)))
-        return [self._fitted_to_laptop(server) for server in found]
+        return found
 
     def configured_server(self, recipe: Recipe) -> Found:
         """A server whose settings are the user's own. Only its install, which is the workflow's, may be mended."""
-        outcome = self._with_remedies(recipe, keeps_settings=True)
-        if isinstance(outcome, EvolutionError):
-            raise outcome
-        return outcome
+        (server,) = self._first_that_works([recipe])
+        return server
 
     def place_for(self, recipes: Sequence[Recipe]) -> AbstractContextManager[Trial]:
         if self.sets_up and any(recipe.spec.command for recipe in recipes):
             return clean_copy(self.checkout, recipes, self.progress)
-        return nullcontext(in_place(self.checkout, self.progress))
+        return in_place(self.checkout, self.progress)
 
-    def observations(self, recipes: Sequence[Recipe], trial: Trial) -> dict[str, Observation]:
-        """Raises an error that says why, if a server is not fit to be recorded."""
-        outcomes = trial.set_up_and_start([recipe.spec for recipe in recipes])
-        observations = {}
-        for recipe in recipes:
-            outcome = outcomes[recipe.spec.name]
-            is_set_up = not isinstance(outcome, EvolutionError) or outcome.code != "SETUP_FAILED"
-            if is_set_up and (need := faults.hidden_need(self.checkout, recipe, trial)):
-                raise need
-            if isinstance(outcome, EvolutionError):
-                raise self._explained(recipe, outcome)
-            if emptiness := faults.empty_listing(self.checkout, recipe, outcome.contract):
-                raise emptiness
-            observations[recipe.spec.name] = outcome
-        return observations
+    def as_written(self, recipe: Recipe) -> Recipe:
+        return self_installing(self.checkout, recipe) if self.sets_up else recipe
 
-    def _first_that_works(self, guesses: list[Recipe]) -> Found | EvolutionError:
-        failures = []
-        broken_set_ups = []
-        for guess in guesses:
-            set_up = (guess.install, guess.spec.setup)
-            if set_up in broken_set_ups:
-                continue
-            outcome = self._with_remedies(guess)
-            # A later guess that happens to start would be some other program, and would hide the cause.
-            if isinstance(outcome, Found) or outcome.code in ("UNTRACKED_FILE", "NO_TOOLS"):
-                return outcome
-            if outcome.code == "SETUP_FAILED":
-                broken_set_ups.append(set_up)
-            failures.append(outcome)
-
-        telling = [failure for failure in failures if failure.code != "COMMAND_NOT_FOUND"]
-        return (telling or failures)[0]
-
-    def _with_remedies(self, recipe: Recipe, *, keeps_settings: bool = False) -> Found | EvolutionError:
-        outcome = self._attempt(recipe)
-        for _ in range(_ATTEMPTS_PER_GUESS - 1):
-            if isinstance(outcome, Found):
-                break
-            mended = remedied(self.checkout, recipe, outcome)
-            if mended is None or (keeps_settings and mended.spec != recipe.spec):
-                break
-            recipe = mended
-            outcome = self._attempt(recipe)
+    def fit_to_record(self, recipe: Recipe, outcome: Outcome) -> Observation:
+        """Raises an error that says why, if the server is not."""
+        if isinstance(outcome, EvolutionError):
+            raise self._explained(recipe, outcome)
+        if emptiness := faults.empty_listing(self.checkout, recipe, outcome.contract):
+            raise emptiness
         return outcome
 
-    def _attempt(self, recipe: Recipe) -> Found | EvolutionError:
-        self.announce(f"Trying {_described(recipe)}")
-        with self.place_for([recipe]) as trial:
-            try:
-                return Found(recipe, self.observations([recipe], trial)[recipe.spec.name].contract)
-            except EvolutionError as error:
-                return error
+    def _first_that_works(self, guesses: list[Recipe]) -> list[Found]:
+        failures = []
+        with ExitStack() as cleanup:
+            workshop = _Workshop(self, cleanup)
+            for guess in guesses:
+                outcome = self._with_remedies(guess, workshop)
+                if isinstance(outcome, Found):
+                    return list(self._entries(guess, outcome, workshop))
+                # A later guess that happens to start would be some other program, and would hide the cause.
+                if outcome.code in ("UNTRACKED_FILE", "NO_TOOLS"):
+                    raise outcome
+                failures.append(outcome)
+        telling = [failure for failure in failures if failure.code != "COMMAND_NOT_FOUND"]
+        raise (telling or failures)[0]
+
+    def _with_remedies(self, guess: Recipe, workshop: "_Workshop") -> Found | EvolutionError:
+        """Depth first, so that remedies add up. The failure that is reported is never that of a mere hunch."""
+        remedies = Remedies(self.checkout, read_manual(self.checkout, guess.folder), workshop.usage)
+        waiting = [Attempt(guess)]
+        tried: list[Attempt] = []
+        failures: list[tuple[Attempt, EvolutionError]] = []
+        timeouts = 0
+        while waiting and len(tried) < _ATTEMPTS_PER_GUESS:
+            attempt = waiting.pop(0)
+            is_repeated = any(attempt.starts_like(other) for other in tried)
+            if is_repeated or (attempt.is_hunch and timeouts >= _TIMEOUTS_PER_GUESS):
+                continue
+            tried.append(attempt)
+            self.announce(f"Trying {_described(attempt.recipe, guess)}")
+            outcome = workshop.look(attempt.recipe, is_patient=attempt.is_patient)
+            if isinstance(outcome, Contract):
+                return Found(attempt.recipe, outcome)
+            timeouts += outcome.code == "TIMEOUT"
+            failures.append((attempt, outcome))
+            waiting = sorted([*remedies.after(attempt, outcome), *waiting], key=lambda next_one: next_one.lateness)
+
+        attempt, error = next(failure for failure in reversed(failures) if not failure[0].is_hunch)
+        return self._explained(attempt.recipe, error)
+
+    def _entries(self, guess: Recipe, server: Found, workshop: "_Workshop") -> Iterator[Found]:
+        entries = [server]
+        if server.recipe.spec.command and not guess.keeps_settings:
+            widening = Widening(read_manual(self.checkout, guess.folder), workshop.look)
+            entries = widening.entries(server, guess.spec.env)
+        for entry in entries:
+            recipe = self.as_written(entry.recipe)
+            yield Found(recipe, self.fit_to_record(recipe, workshop.trial_for(recipe).observe(recipe.spec)).contract)
 
     def _explained(self, recipe: Recipe, error: EvolutionError) -> EvolutionError:
-        if not self.sets_up or not recipe.spec.command:
+        if not self.sets_up or not recipe.spec.command or error.code in ("UNTRACKED_FILE", "NO_TOOLS"):
             return error
         return faults.explained(self.checkout, recipe, error)
 
-    def _fitted_to_laptop(self, server: Found) -> Found:
-        if not self.sets_up:
-            return server
-        return replace(server, recipe=laptop.adapted(self.checkout, server.recipe, server.contract, self.progress))
+
+class _Workshop:
+    """Holds one copy at a time. Recipes that differ only in how they start the server share it, and its install."""
+
+    def __init__(self, search: Search, cleanup: ExitStack) -> None:
+        self._search = search
+        self._cleanup = cleanup
+        self._current: tuple[object, Trial] | None = None
+        self._broken_set_ups: dict[object, EvolutionError] = {}
+
+    def trial_for(self, written: Recipe) -> Trial:
+        """Raises the error of a set-up that fails."""
+        set_up = (written.tools, written.install, written.spec.setup, written.spec.cwd)
+        if set_up in self._broken_set_ups:
+            raise self._broken_set_ups[set_up]
+        if self._current is None or self._current[0] != set_up:
+            self._cleanup.close()
+            self._current = None
+            trial = self._cleanup.enter_context(self._search.place_for([written]))
+            for failure in trial.set_up([written.spec]).values():
+                if failure.code == "SETUP_FAILED":
+                    self._broken_set_ups[set_up] = failure
+                raise failure
+            self._current = (set_up, trial)
+        return self._current[1]
+
+    def look(self, recipe: Recipe, *, is_patient: bool = False) -> Contract | EvolutionError:
+        checkout, written = self._search.checkout, self._search.as_written(recipe)
+        try:
+            trial = self.trial_for(written)
+        except EvolutionError as error:
+            return error
+        if need := faults.hidden_need(checkout, recipe, written, trial):
+            return need
+        outcome = trial.look(written.spec, is_patient=is_patient)
+        if isinstance(outcome, EvolutionError):
+            return outcome
+        return faults.empty_listing(checkout, recipe, outcome) or outcome
+
+    def usage(self, recipe: Recipe) -> str:
+        written = self._search.as_written(recipe.with_arguments(["--help"]))
+        return self.trial_for(written).usage(written.spec)
 
 
-def _described(recipe: Recipe) -> str:
+def _described(recipe: Recipe, guess: Recipe) -> str:
     spec = recipe.spec
     text = str(spec.command or spec.url)
     if spec.cwd:
         text += f" in {spec.cwd}"
     if recipe.is_url_guessed:
         text += f" at {spec.url}"
+    if added := [name for name in spec.env if name not in guess.spec.env]:
+        text += f" with {listing(added, 3)}"
     return text
 
 
 def _under_a_free_name(server: Found, others: list[Found]) -> Found:
     taken = {other.recipe.spec.name.casefold() for other in others}
-    spec = server.recipe.spec
-    name = spec.name
+    name = server.recipe.spec.name
     number = 1
     while name.casefold() in taken:
         number += 1
-        name = f"{spec.name}-{number}"
-    return replace(server, recipe=replace(server.recipe, spec=replace(spec, name=name)))
+        name = f"{server.recipe.spec.name}-{number}"
+    return server.named(name)

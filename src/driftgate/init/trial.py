@@ -1,129 +1,147 @@
-"""Starting servers as CI will: in a clean copy of the tracked files, with an empty Python environment."""
+"""Starting servers as CI will: on a side that has only the tracked files, and an empty Python environment."""
 
 import os
 import re
-import shutil
-import subprocess
-import sys
-import sysconfig
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 
+from driftgate.contract.model import Contract
 from driftgate.contract.observation import Outcome
 from driftgate.contract.spec import ServerSpec
 from driftgate.errors import EvolutionError
 from driftgate.init.checkout import Checkout
-from driftgate.init.python import OWN_ENVIRONMENT
 from driftgate.init.recipe import Recipe, install_script
 from driftgate.launch.host import Host
-from driftgate.observe.all import observe_all
+from driftgate.launch.process import Child
+from driftgate.launch.side import Revision
+from driftgate.observe.all import observe_in
 from driftgate.observe.plan import Plan
+from driftgate.observe.run import Run, open_run
+from driftgate.observe.server import Questions
 from driftgate.text import say
 
 # Shows the latest step while something runs.
 Progress = Callable[[], AbstractContextManager[Callable[[str], None] | None]]
 
 CI_TIME_ZONE = "UTC"
-# Through these, a trial would read the user's own packages, or write to them.
-_POINTS_AT_OWN_PACKAGES = ("PYTHONPATH", "PYTHONHOME", "NODE_PATH", "CONDA_PREFIX", "UV_PROJECT_ENVIRONMENT")
-_NODE_LINE = re.compile(r"\bnp[mx] ")
-_WITH_A_DEFAULT = re.compile(r"\$\{(\w+):-")
+
+# Through these, a trial would read the user's own packages.
+_POINTS_AT_OWN_PACKAGES = ("PYTHONPATH", "NODE_PATH")
+_WITH_A_DEFAULT = re.compile(r"\$\{(\w+):-([^}]*)\}")
+_OWN_ADDRESS = re.compile(r"http://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::\]):(\d+)(/mcp/?|/sse)?")
+_OWN_PORT = re.compile(r"(?:listening|running|started).{0,30} port:? (\d+)()", re.IGNORECASE)
+# A server may speak both HTTP and stdio. It gets this long to show that, once it has announced its address.
+_SECONDS_AFTER_ADDRESS = 2
 
 
 @dataclass(frozen=True)
 class Trial:
     """A place to start servers in."""
 
-    host: Host
-    progress: Progress
-    python_programs: Path | None = None  # the folder of the empty environment's programs
+    run: Run
 
-    def set_up_and_start(self, specs: Sequence[ServerSpec]) -> dict[str, Outcome]:
+    def set_up(self, specs: Sequence[ServerSpec]) -> dict[str, EvolutionError]:
+        return self.run.set_up([self._as_in_ci(spec) for spec in specs])
+
+    def set_up_and_observe(self, specs: Sequence[ServerSpec], plans: Mapping[str, Plan]) -> dict[str, Outcome]:
+        return observe_in(self.run, [self._as_in_ci(spec) for spec in specs], plans)
+
+    def observe(self, spec: ServerSpec) -> Outcome:
         """All that a baseline records."""
-        with self.progress() as show:
-            return observe_all(specs, replace(self.host, progress=show), {})
+        return self.run.observe(self._as_in_ci(spec), Plan())
 
     def list_only(self, spec: ServerSpec) -> Outcome:
-        plans = {spec.name: Plan(makes_calls=False, probes_revisions=False)}
-        with self.progress() as show:
-            return observe_all([spec], replace(self.host, run_setup=False, progress=show), plans)[spec.name]
+        return self.run.observe(self._as_in_ci(spec), Plan(makes_calls=False, probes_revisions=False))
+
+    def look(self, spec: ServerSpec, *, is_patient: bool = False) -> Contract | EvolutionError:
+        """What one start lists. Unless `is_patient`, a server that announces an address is not waited for."""
+        watch = _AddressWatch()
+        try:
+            with (
+                self.run.server(self._as_in_ci(spec)) as server,
+                server.started() as started,
+                watch.over(None if spec.url or is_patient else started.child),
+            ):
+                return started.visit(Questions()).contract
+        except EvolutionError as error:
+            if watch.has_stopped_it:
+                return EvolutionError("TIMEOUT", say("The server gave no answer on stdio."), log=error.log)
+            return error
+
+    def usage(self, spec: ServerSpec) -> str:
+        """What the server's command prints. One that ignores its `--help`, and serves, is stopped."""
+        with suppress(EvolutionError), self.run.server(self._as_in_ci(spec)) as server, server.started() as started:
+            if child := started.child:
+                child.read_output(child.add_to_log)
+                child.close_input()
+                with _AddressWatch().over(child):
+                    child.exited.wait(spec.timeout)
+                return child.final_log()
+        return ""
+
+    def _as_in_ci(self, spec: ServerSpec) -> ServerSpec:
+        """CI will get the `dummy` of `${API_KEY:-dummy}`, and not the user's key."""
+        if self.run.side is None:
+            return spec
+        env = {name: _WITH_A_DEFAULT.sub(r"\2", value) for name, value in spec.env.items()}
+        return self.run.own_spec(replace(spec, env=env))
 
 
-def in_place(checkout: Checkout, progress: Progress) -> Trial:
+@contextmanager
+def in_place(checkout: Checkout, progress: Progress) -> Iterator[Trial]:
     """The user's own folder and environment, where nothing is installed or built."""
-    return Trial(Host(checkout.root, os.environ, run_setup=False), progress)
+    with progress() as show, open_run(Host(checkout.root, os.environ, run_setup=False, progress=show)) as run:
+        yield Trial(run)
 
 
 @contextmanager
 def clean_copy(checkout: Checkout, recipes: Sequence[Recipe], progress: Progress) -> Iterator[Trial]:
-    install = install_script(recipes, checkout.root)
-    with tempfile.TemporaryDirectory(prefix="driftgate-init-", ignore_cleanup_errors=True) as name:
-        scratch = Path(name).resolve()
-        copy = scratch / "copy" / checkout.top.name
-        checkout.copy_to(copy)
-
-        environment = scratch / "python"
-        _create_environment(environment, with_pip=_may_use_pip(recipes, install))
-        programs = _programs_folder(environment)
-
-        host = Host(
-            copy / checkout.root.relative_to(checkout.top),
-            _variables_that_ci_has(recipes),
-            setup=install,
-            env_overrides={
-                "PATH": os.pathsep.join([str(programs), str(scratch / "bin"), os.environ.get("PATH", os.defpath)]),
-                "VIRTUAL_ENV": str(environment),
-                "TZ": CI_TIME_ZONE,
-                # A tool that is installed "globally" goes away with the copy.
-                "NPM_CONFIG_PREFIX": str(scratch),
-                "UV_TOOL_DIR": str(scratch / "tools"),
-                "UV_TOOL_BIN_DIR": str(scratch / "bin"),
-            },
-        )
-        (scratch / "lib").mkdir()  # npx expects it under the prefix
-        yield Trial(host, progress, programs)
+    host = Host(
+        checkout.root,
+        {name: value for name, value in os.environ.items() if name not in _POINTS_AT_OWN_PACKAGES},
+        top=checkout.top,
+        # A side that has no setup at all would borrow the user's packages, which CI lacks.
+        setup=install_script(recipes, checkout.root) or "cd .",
+        env_overrides={"TZ": CI_TIME_ZONE},
+    )
+    revision = Revision("a clean copy", checkout.copy_to, "/".join(checkout.root.relative_to(checkout.top).parts))
+    with progress() as show, open_run(replace(host, progress=show)) as run:
+        yield Trial(run.on_side(revision, [recipe.spec for recipe in recipes]))
 
 
-def _may_use_pip(recipes: Sequence[Recipe], install: str | None) -> bool:
-    """Adding pip takes seconds. Without it, though, a script that calls pip would find the user's."""
-    if "pip install" in (install or ""):
-        return True
-    for recipe in recipes:
-        setup = recipe.spec.setup or ""
-        if f". {OWN_ENVIRONMENT}/bin/activate" in setup:
-            continue
-        if any("pip" in line or not _NODE_LINE.search(line) for line in setup.splitlines()):
-            return True
-    return False
+def announced_url(log: str) -> str | None:
+    """Where on this machine a server says that it listens."""
+    lines = [line for line in log.splitlines() if re.search(r"listen|running|start|serv", line, re.IGNORECASE)]
+    text = "\n".join(lines)
+    addresses = [*_OWN_ADDRESS.finditer(text), *_OWN_PORT.finditer(text)]
+    if not addresses:
+        return None
+    address = max(addresses, key=lambda found: "mcp" in (found[2] or ""))
+    return f"http://127.0.0.1:{address[1]}{address[2] or '/mcp'}"
 
 
-def _create_environment(folder: Path, *, with_pip: bool) -> None:
-    # An environment that the user has activated is likeliest to have the version that the project needs.
-    python = sys.executable
-    if os.environ.get("VIRTUAL_ENV") or os.environ.get("CONDA_PREFIX"):
-        python = shutil.which("python") or python
+class _AddressWatch:
+    """Stops a server soon after it has announced an address, so that nobody waits out the time-out on stdio."""
 
-    command = [python, "-m", "venv", str(folder)]
-    if not with_pip:
-        command.append("--without-pip")
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
-    if done.returncode != 0:
-        message = say("{} could not create an environment to try the server in.", python)
-        advice = say("Install its {} module, or skip the clean trial with {}.", "venv", "--no-setup")
-        raise EvolutionError("SETUP_FAILED", message, suggestion=advice, log=done.stdout + done.stderr)
+    def __init__(self) -> None:
+        self.has_stopped_it = False
+        self._is_over = threading.Event()
 
+    @contextmanager
+    def over(self, child: Child | None) -> Iterator[None]:
+        if child is not None:
+            threading.Thread(target=self._watch, args=(child,), daemon=True).start()
+        try:
+            yield
+        finally:
+            self._is_over.set()
 
-def _programs_folder(environment: Path) -> Path:
-    return Path(sysconfig.get_path("scripts", "venv", vars={"base": str(environment)}))
-
-
-def _variables_that_ci_has(recipes: Sequence[Recipe]) -> dict[str, str]:
-    left_out = set(_POINTS_AT_OWN_PACKAGES)
-    # CI will get the `dummy` of `${API_KEY:-dummy}`, and not the user's key.
-    for recipe in recipes:
-        for value in recipe.spec.env.values():
-            left_out.update(_WITH_A_DEFAULT.findall(value))
-    return {name: value for name, value in os.environ.items() if name not in left_out}
+    def _watch(self, child: Child) -> None:
+        while not announced_url(child.log_since(0)):
+            if self._is_over.wait(0.1):
+                return
+        if not self._is_over.wait(_SECONDS_AFTER_ADDRESS) and not child.exited.is_set():
+            self.has_stopped_it = True
+            child.stop()

@@ -16,6 +16,8 @@ class Workflow(NamedTuple):
     install: str | None
     on_host: bool
     action: Origin
+    go_module: str | None = None  # the path of the `go.mod` that says which Go to set up
+    is_rust: bool = False  # GitHub's runners have rustup, so there is nothing to set up
 
     @property
     def slug(self) -> str:

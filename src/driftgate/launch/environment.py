@@ -89,7 +89,8 @@ class Expander:
 
 
 def _inherited(host: Host, inherits_all: bool) -> dict[str, str]:
-    variables = {}
+    # Python then orders a set alike at every start, so a default that is built from one is steady.
+    variables = {"PYTHONHASHSEED": "0"}
     for name, value in host.environ.items():
         if (inherits_all or _ALLOWED.fullmatch(name)) and not _RUNNERS_OWN.fullmatch(name):
             variables[name] = value

@@ -4,7 +4,7 @@ A description keeps our words apart from the values in it. Two changes have one 
 descriptions are the same, apart from the name of the field.
 """
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from driftgate.compare.changes import SchemaChange
@@ -29,6 +29,11 @@ def cause_of(change: SchemaChange) -> Hashable:
     if change.rule in WHOLE_ITEM_VERBS:
         return treatment, change.location.surface, change.call is None
     return treatment, change.location.side, _words_apart_from_the_field(change), change.wording
+
+
+def once_each(changes: Iterable[SchemaChange]) -> list[SchemaChange]:
+    """For counting. Entries of the config that start one server in several ways each find the same change."""
+    return list({(one.type, one.rule, one.path, str(one.description), one.accepted): one for one in changes}.values())
 
 
 def field_of(change: SchemaChange) -> str | None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from driftgate.compare.rules import CHANGE_TYPES, ChangeType
 from driftgate.config.selection import DEFAULT_SERVER
 from driftgate.policy.verdict import ServerResult, Verdict
+from driftgate.report.causes import once_each
 from driftgate.report.entries import own_changes
 from driftgate.report.words import FEW, counted, names
 from driftgate.repository.project import baseline_path
@@ -56,13 +57,13 @@ def headline(verdict: Verdict) -> Sentence:
 
 def own_counts(verdict: Verdict) -> Counter[ChangeType]:
     """How many changes of each type there are, without those that are the base's."""
-    return Counter(member.finding.type for member in own_changes(verdict))
+    return Counter(change.type for change in once_each(member.finding for member in own_changes(verdict)))
 
 
 def tally(verdict: Verdict) -> str:
     counts = own_counts(verdict)
     parts = [f"{counts[change_type]:,} {change_type}" for change_type in CHANGE_TYPES]
-    if inherited := len(verdict.changes) - counts.total():
+    if inherited := len(once_each(verdict.changes)) - counts.total():
         parts.append(f"{inherited:,} inherited")
     return " · ".join(parts)
 
@@ -156,16 +157,16 @@ def coverage(verdict: Verdict) -> str | None:
 
 
 def _failing_changes(verdict: Verdict) -> str:
-    counts = Counter(change.type for change in verdict.failing)
+    counts = Counter(change.type for change in once_each(verdict.failing))
     worst = min(counts, key=CHANGE_TYPES.index)
     line = counted(counts[worst], f"{worst} change")
-    if accepted := sum(change.accepted for change in verdict.changes):
+    if accepted := sum(change.accepted for change in once_each(verdict.changes)):
         return f"{line}, and {accepted} more accepted"
     return line
 
 
 def _passing_changes(verdict: Verdict) -> str:
-    changes = [member.finding for member in own_changes(verdict)]
+    changes = once_each(member.finding for member in own_changes(verdict))
     unaccepted = [change for change in changes if change.type == "breaking" and not change.accepted]
     if unaccepted:
         return f"{counted(len(unaccepted), 'breaking change')}, allowed by fail-on"

@@ -7,6 +7,7 @@ from driftgate.compare.rules import CHANGE_TYPES
 from driftgate.errors import EvolutionError
 from driftgate.policy.verdict import Verdict
 from driftgate.report import entries, evidence, summary
+from driftgate.report.causes import once_each
 from driftgate.report.entries import ALL, Entry, Finding
 from driftgate.report.places import describe_placed_hazard, places_by_id, places_of_changes, places_of_hazards
 from driftgate.report.word_diff import word_diff
@@ -62,7 +63,7 @@ class _Terminal:
         if not found:
             return
         yield ""
-        yield self._paint(f"{title} ({_count(found):,})", style)
+        yield self._paint(f"{title} ({sum(len(once_each(entry.findings)) for entry in found):,})", style)
         for entry in found:
             yield self._bullet(entry.subject, entries.describe_changes(entry))
             for line in (*self._evidence(entry), *_remarks(entry), *self._places(entry)):

@@ -1,6 +1,7 @@
 """Reading `pyproject.toml` and `package.json`, in which anything may be missing or of the wrong type."""
 
 import json
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,8 @@ from driftgate.files.documents import parse_yaml
 PYPROJECT = "pyproject.toml"
 PACKAGE_JSON = "package.json"
 PNPM_WORKSPACE = "pnpm-workspace.yaml"
+CARGO_TOML = "Cargo.toml"
+GO_MOD = "go.mod"
 # What is installed along with a Node package.
 NODE_DEPENDENCIES = ("dependencies", "optionalDependencies", "peerDependencies")
 
@@ -60,11 +63,16 @@ def parse_manifest(name: str, data: bytes | None) -> Item:
 
 def project_name(folder: Path) -> str | None:
     """What the project calls itself, in whichever manifest it has."""
+    module = re.search(r"^module\s+(?:\S*?/)??([\w.-]+)(?:/v\d+)?\s*$", text_in(folder, GO_MOD), re.MULTILINE)
+    crate = object_at(manifest_in(folder, CARGO_TOML), "package").get("name")
+    names = (python_project_name(folder), package_json(folder).get("name"), crate, module and module[1])
+    return next((name for name in names if isinstance(name, str)), None)
+
+
+def python_project_name(folder: Path) -> str | None:
     pyproject = manifest_in(folder, PYPROJECT)
-    for table in (object_at(pyproject, "project"), object_at(pyproject, "tool", "poetry"), package_json(folder)):
-        if isinstance(table.get("name"), str):
-            return str(table["name"])
-    return None
+    name = object_at(pyproject, "project").get("name") or object_at(pyproject, "tool", "poetry").get("name")
+    return name if isinstance(name, str) else None
 
 
 def python_scripts(folder: Path) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from driftgate.contract.items import object_at
@@ -16,6 +16,11 @@ _LOCK_FILES = {
     "bun.lock": "bun",
     "bun.lockb": "bun",
 }
+_INSTALL_RECORDS = {
+    "npm": "node_modules/.package-lock.json",
+    "pnpm": "node_modules/.modules.yaml",
+    "yarn": "node_modules/.yarn-integrity",
+}
 # The newest pnpm that is known to read each older version of its lock file.
 _PNPM_FOR_LOCK = {"5": "7", "6": "8"}
 
@@ -27,12 +32,14 @@ class Manager:
     install: str
     is_modern_yarn: bool = False  # Yarn 2 or later
     has_plug_and_play: bool = False  # plain `node` then finds no dependency
+    lock_file: str | None = None
 
     @property
-    def installed_marker(self) -> str:
-        if self.has_plug_and_play:
+    def install_record(self) -> str | None:
+        """A file that each install writes anew. bun has none."""
+        if self.is_modern_yarn:
             return ".yarn/install-state.gz"
-        return "node_modules"
+        return _INSTALL_RECORDS.get(self.name)
 
     def pack_arguments(self, output: Path) -> list[str]:
         """Each is told where to write, so nothing has to be read from output that scripts print into."""
@@ -59,9 +66,13 @@ def manager_of(workspace: Path, has: Callable[[Path], bool] = Path.exists) -> Ma
     elif locks:
         name = locks[0]
 
-    is_locked = name in locks
+    lock_file = next((file for file, owner in _LOCK_FILES.items() if owner == name and has(workspace / file)), None)
+    return replace(_manager(workspace, name, version, is_locked=lock_file is not None), lock_file=lock_file)
+
+
+def _manager(workspace: Path, name: str, version: str | None, *, is_locked: bool) -> Manager:
     npx = "npx --yes"
-    if "packageManager" in object_at(manifest, "devEngines"):
+    if "packageManager" in object_at(manifest_in(workspace, PACKAGE_JSON), "devEngines"):
         npx += " --force"  # or npm would refuse to fetch the very manager that the project insists on
 
     if name == "pnpm":

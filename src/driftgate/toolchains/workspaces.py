@@ -16,7 +16,7 @@ from driftgate.toolchains.manifests import (
     PYPROJECT,
     manifest_in,
     package_json,
-    project_name,
+    python_project_name,
     requirements,
     strings,
 )
@@ -58,7 +58,7 @@ def repository_of(folder: Path) -> Path | None:
 
 
 def python_name(folder: Path) -> str:
-    return canonicalize_name(project_name(folder) or folder.name)
+    return canonicalize_name(python_project_name(folder) or folder.name)
 
 
 def python_project(folder: Path) -> Project:
@@ -112,7 +112,7 @@ def node_build_needs(folder: Path) -> list[str]:
 def node_build_order(folder: Path) -> list[Path]:
     """The project and the siblings that it needs, each after what it depends on."""
     workspace = node_workspace(folder)
-    siblings = {project_name(member): member for member in workspace.members if member != workspace.root}
+    siblings = {str(package_json(member).get("name")): member for member in workspace.members[1:]}
     order = []
     seen = set()
 

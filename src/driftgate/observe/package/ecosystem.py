@@ -32,6 +32,9 @@ class Ecosystem(Protocol):
     def prepare_for_publishing(self) -> bool:
         """Do what publishing would do before it packs. False if there is nothing."""
 
+    def pack_without_sdist(self) -> bool:
+        """Pack again, straight from the source. False if packing went through no sdist."""
+
     def install(self, extras: tuple[str, ...], pins: Versions) -> Install:
         """Install what was packed in a new place, with the newest dependencies apart from those pinned."""
 

@@ -28,6 +28,10 @@ _FAILURES: dict[Stage, str] = {
     "start": "does not start",
     "behaviour": "fails where the source works",
 }
+_FAULTY_FILES = {
+    "sdist": "The fault is in the sdist: a wheel built from the source is free of it. See what it leaves out.",
+    "wheel": "The fault is in the wheel, even without the sdist. Check its files, entry point and dependencies.",
+}
 _ADVICE: dict[Stage, str] = {
     "pack": "Make the project build from a clean checkout, and for Python from its sdist too.",
     "install": "Check that each dependency is published, in a version that you allow. Name a private index in env.",
@@ -94,7 +98,7 @@ def _with_faults(result: ServerResult, trial: Trial) -> ServerResult:
     base = result.live.base if result.live else None
     for culprit in trial.culprits or (None,) if trial.fault else ():
         assert trial.fault is not None
-        finding = _broken_by(culprit, trial.fault) if culprit else _broken(trial.fault)
+        finding = _broken_by(culprit, trial.fault) if culprit else _broken(trial.fault, trial.faulty_file)
         if base and (base.is_the_change or (base.ran and _has_too(trial.on_base, trial.fault, culprit))):
             result = with_findings(result, notes=[_as_warning(finding, trial.fault)])
         else:
@@ -140,10 +144,12 @@ def _warnings(trial: Trial) -> Iterator[Sentence]:
         yield say("The package's {} protects only the users of npm 11 and older.", "npm-shrinkwrap.json")
 
 
-def _broken(fault: Fault) -> SchemaChange:
+def _broken(fault: Fault, faulty_file: str | None) -> SchemaChange:
     description = say("The package {}", _failure(fault))
     migration = None
-    if fault.stage in _ADVICE:
+    if faulty_file:
+        migration = Migration(say(_FAULTY_FILES[faulty_file]))
+    elif fault.stage in _ADVICE:
         migration = Migration(say(_ADVICE[fault.stage]))
     if "Exec format error" in fault.detail:
         migration = Migration(say("Begin the command's file with a line such as {}.", "#!/usr/bin/env node"))

@@ -57,6 +57,9 @@ class Node:
                 has_run = has_run or done.status == 0
         return has_run
 
+    def pack_without_sdist(self) -> bool:
+        return False
+
     def install(self, extras: tuple[str, ...], pins: Versions) -> Install:
         return self._install(pins)
 

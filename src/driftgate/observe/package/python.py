@@ -47,6 +47,10 @@ class Python:
     def prepare_for_publishing(self) -> bool:
         return False
 
+    def pack_without_sdist(self) -> bool:
+        self._wheels = [self._wheel_of(folder, through_sdist=False) for folder in self.bench.project.published]
+        return True
+
     def install(self, extras: tuple[str, ...], pins: Versions) -> Install:
         wheels = [str(wheel) for wheel in self._wheels]
         if extras:
@@ -115,14 +119,18 @@ class Python:
             return sys.executable
         return answer_of(self.bench.run_as_source([*python, "-c", PRINT_INTERPRETER])).get("path", sys.executable)
 
-    def _wheel_of(self, folder: Path) -> Path:
+    def _wheel_of(self, folder: Path, *, through_sdist: bool = True) -> Path:
         """Built from the sdist, as a release is, so that it lacks whatever the sdist leaves out."""
         copy = self.bench.copy_of(folder)
         output = self.bench.new_folder("packed")
-        if self._uv is None:
+        if self._uv is None and through_sdist:
             self._build_with_pip(copy, output)
+        elif self._uv is None:
+            self._pip("pack", self._new_environment(output), ["wheel", "--no-deps", "--wheel-dir", ".", str(copy)])
         else:
             argv = [self._uv.program, "build", "--python", self._interpreter, "--out-dir", str(output)]
+            if not through_sdist:
+                argv.append("--wheel")
             self.bench.require("pack", self.bench.run(argv, copy, self._uv.variables | self._version_without_git()))
         return _only_file(output, "*.whl")
 

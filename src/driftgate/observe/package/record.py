@@ -65,5 +65,6 @@ class Trial:
     undeclared: tuple[str, ...] = ()  # what it imports, and finds only because another dependency brings it
     needs_scripts: bool = False  # it fails where install scripts are not run
     has_shrinkwrap: bool = False
+    faulty_file: Literal["sdist", "wheel"] | None = None  # of a Python package whose fault is its own
     on_base: "Trial | None" = None  # the base's own package, which is tried only where the change's fails
     failed_once: Fault | None = None  # a fault that a second start did not show

@@ -1,6 +1,7 @@
 """One package's trial: pack it, install it, start it, and if it fails, learn whose fault that is."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from driftgate.contract.model import REVISIONS
 from driftgate.contract.observation import Observation
@@ -54,6 +55,26 @@ class Examination:
         self._expected_by_base = differences.of_the_base(source, plan)
 
     def conclude(self, first: Attempt) -> Trial:
+        trial = self._examined(first)
+        if trial.fault and not trial.culprits:
+            return replace(trial, faulty_file=self._faulty_file(trial.fault))
+        return trial
+
+    def _faulty_file(self, fault: Fault) -> Literal["sdist", "wheel"] | None:
+        """The fault is the sdist's if a wheel that is built straight from the source does not have it."""
+        if fault.stage == "install":
+            return None
+        try:
+            if not self._ecosystem.pack_without_sdist():
+                return None
+            failure = self._started(_installed(self._ecosystem, self._extras, {})).failure
+        except (Failed, Blocked):
+            return None
+        if failure is None or fault.stage == "pack":
+            return "sdist"
+        return "wheel" if failure.fault == fault else None
+
+    def _examined(self, first: Attempt) -> Trial:
         trial = Trial(self._launches.key)
         attempt = self._started(first)
         # Such a script often runs the project's tests, so it is only run when the package needs it.

@@ -5,6 +5,7 @@ import textwrap
 from driftgate.compare.changes import CallEvidence, Hazard, SchemaChange
 from driftgate.policy.verdict import Verdict
 from driftgate.report import entries, evidence, places
+from driftgate.report.causes import once_each
 from driftgate.report.comment import Values
 from driftgate.report.entries import Entry
 from driftgate.report.escaping import code, fenced, prose
@@ -29,7 +30,7 @@ def change_values(entry: Entry[SchemaChange]) -> Values:
     example = None if change.accepted else evidence.example_of(entry)
     description = entries.describe_changes(entry)
     return {
-        "count": len(entry.members),
+        "count": len(once_each(entry.findings)),
         "id": change.id if is_single else "",
         "ids": [finding.id for finding in entry.findings],
         "rule": change.rule,

@@ -9,6 +9,7 @@ from driftgate.compare.changes import SchemaChange
 from driftgate.compare.rules import CHANGE_TYPES
 from driftgate.policy.verdict import Verdict
 from driftgate.report import entries, summary
+from driftgate.report.causes import once_each
 from driftgate.report.comment import Values
 from driftgate.report.comment.entry_values import change_values, hazard_values, removal_values
 from driftgate.report.comment.error_values import error_values
@@ -126,7 +127,7 @@ def _gist(found: list[Entry[SchemaChange]]) -> str:
     """Such as "19 new tools, 3 deprecations and 4 others". It has only our own words, since it goes in a summary."""
     rules: Counter[str] = Counter()
     for entry in found:
-        rules[entry.first.rule] += len(entry.members)
+        rules[entry.first.rule] += len(once_each(entry.findings))
     common = [rule for rule, _ in rules.most_common() if rule in _GIST_NOUNS][:_GIST_LENGTH]
     if not common:
         return ""
