@@ -19,6 +19,7 @@ class FakeGit:
             r"GET git/trees/(\w+)": self.tree,
             r"GET git/blobs/(\w+)": self.blob,
             r"GET git/ref/(.+)": self.reference,
+            r"GET git/matching-refs/(.+)": self.references,
             r"GET git/tags/(\w+)": self.tag,
             r"GET (?:git/)?commits/(\w+)": self.commit,
             r"GET compare/(\w+)\.\.\.(\w+)": self.compare,
@@ -53,6 +54,11 @@ class FakeGit:
         if not sha:
             return NOT_FOUND
         return 200, {"ref": f"refs/{name}", "object": {"type": self.repo.git("cat-file", "-t", sha), "sha": sha}}
+
+    def references(self, start):
+        return 200, [
+            {"ref": name} for name in self.repo.git("for-each-ref", "--format=%(refname)", f"refs/{start}").split()
+        ]
 
     def tag(self, sha):
         words = self.repo.git("cat-file", "tag", sha, check=False).split()

@@ -102,6 +102,7 @@ class FakeGitHub:
             r"GET actions/runs/(\d+)/artifacts": lambda run: self._artifacts_of(run, query),
             r"GET actions/workflows/(\d+)/runs": lambda workflow: self._runs_of(workflow, query),
             r"GET actions/artifacts/(\d+)/zip": self._redirect_to_archive,
+            r"GET tarball/(\w+)": self._redirect_to_tarball,
             r"GET /user": lambda: FORBIDDEN if self.login.endswith("[bot]") else (200, {"login": self.login}),
             r"POST .*/graphql": self._graphql,
             **FakeGit(self.repo, query, self.tree_limit).routes,
@@ -164,6 +165,10 @@ class FakeGitHub:
         if self.artifacts[int(number)]["expired"]:
             return 410, {"message": "Artifact has expired"}
         return 302, b"", {"Location": f"{self.url}/storage/{number}"}
+
+    def _redirect_to_tarball(self, commit):
+        self.archives.append(self.repo.run("archive", "--format=tar.gz", "--prefix=acme-tracker/", commit))
+        return 302, b"", {"Location": f"{self.url}/storage/{len(self.archives) - 1}"}
 
     def _graphql(self, body):
         if "createCommitOnBranch" not in body["query"]:

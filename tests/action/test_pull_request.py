@@ -21,7 +21,7 @@ def test_clean_change_passes_without_a_comment(hub):
     }
     assert (run.outputs["verdict"], run.outputs["passed"], run.outputs["bump"]) == ("unchanged", "true", "none")
     assert "No changes" in run.summary
-    assert Path(run.outputs["snapshot-path"]).read_text() == baseline(search())
+    assert json.loads(Path(run.outputs["snapshot-path"]).read_text()).items() > json.loads(baseline(search())).items()
 
 
 def test_break_fails_with_its_witness_everywhere(hub):

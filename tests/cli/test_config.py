@@ -33,6 +33,8 @@ def test_format_1_config_opens_whole():
         "fail_on_hazards": True,
         "allow_deprecated_removal": False,
         "template": "comment.j2",
+        "run_base": True,
+        "users_run": "main",
     }
     assert parsed.unknown == []
 

@@ -136,7 +136,8 @@ REQUIRED = {".driftgate.yml": config("require-baseline: true")}
 def test_baseline_stays_true(cli, check, base, files, state, code):
     done = check(files, base=base)
     assert (done.json["results"][0]["baseline"], done.code) == (state, code)
-    assert ("driftgate snapshot" in cli("check", "--base", "main").out) == (state != "current")
+    is_asked_for = state != "current" and (state, code) != ("outdated", 0)
+    assert ("driftgate snapshot" in cli("check", "--base", "main").out) == is_asked_for
 
 
 def test_accepted_break_needs_the_fresh_baseline(cli, check):
@@ -178,7 +179,8 @@ def test_linked_baseline_is_followed_on_the_base(check):
 def test_name_that_misses_the_baseline_is_no_first_pull_request(check):
     done = check(BREAK, "--command", COMMAND)
     assert done.code == 2 and "has a baseline for tracker" in done.json["results"][0]["error"]
-    assert check({".driftgate/default.json": baseline(search(50))}, "--command", COMMAND).code == 0
+    with_baseline = check({".driftgate/default.json": baseline(search(50))}, "--command", COMMAND)
+    assert (with_baseline.code, with_baseline.rules) == (1, ["constraint-tightened"])
 
 
 def test_renamed_server_is_a_removal_even_when_only_the_new_name_is_checked(check):

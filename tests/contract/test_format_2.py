@@ -26,7 +26,7 @@ def test_format_1_records_none_of_it():
 
 
 def test_a_snapshot_carries_the_package():
-    observation = Observation(read_contract(SAMPLE, "f"), ("Mind this.",), {"tried": True}, replayed=())
+    observation = Observation(read_contract(SAMPLE, "f"), ("Mind this.",), {"package": {"tried": True}}, replayed=())
     assert read_snapshot(serialise_snapshot(observation), "f") == observation
 
 

@@ -1,4 +1,4 @@
-"""Findings point into the repository: at stale names, at the line at fault, and at what the base had already."""
+"""Findings point into the repository: at stale names, and at the line at fault."""
 
 import json
 import re
@@ -66,31 +66,6 @@ def test_line_is_named_only_with_confidence(tool, new, line):
     finding = change("constraint-tightened", Location("tools", tool, "inputSchema", ("properties", "limit")), "")
     found = line_at_fault(finding, [Edit("server.py", SOURCE.split("\n"), new.split("\n"))], ["search", "list_users"])
     assert (found and found.line) == line
-
-
-def inherited(changes):
-    return {found["toolName"]: "inherited" in found for found in changes}
-
-
-def test_patch_changes_from_a_stale_baseline_are_the_bases(hub):
-    stale, other = search(description="Search every open issue."), search(name="list_users")
-    hub.main(project(search(), other) | readable(stale, other))
-    hub.push(readable(stale, other | {"description": "List the active users."}))
-    assert inherited(hub.check().changes) == {"search": True, "list_users": False}
-    assert "Already on `main`" in hub.comment
-
-
-@pytest.mark.parametrize(("edit", "is_known"), [("README.md", True), ("helpers.py", False)])
-def test_patch_with_no_words_to_look_up_is_the_bases_only_if_no_code_changed(repo, cli, edit, is_known):
-    repo.commit(project() | readable(search() | {"_meta": {"team": "a"}}))
-    repo.commit({edit: "edited"}, "change")
-    assert inherited(cli("check", "--base", "main", "--json").changes) == {"search": is_known}
-
-
-def test_patch_is_not_called_the_bases_where_code_outside_the_project_changed(repo, cli):
-    repo.commit(inside("mcp", project() | readable(search() | {"_meta": {"team": "a"}})))
-    repo.commit({"shared/tools.py": "edited"}, "change")
-    assert inherited(cli("check", "--base", "main", "--root", "mcp", "--json").changes) == {"search": False}
 
 
 def test_odd_file_names_stay_text_and_spoil_no_check(hub):

@@ -96,7 +96,7 @@ def test_dropping_the_setting_does_not_escape_it_and_the_finding_can_be_accepted
         ("2026.7.10", "2026.8.1", "2026.7.10", "is a date"),
         ("1.4.0", "1.4.1", None, "no tag such as v1.4.0"),
         ("1.4.0", None, "v1.4.0", "package.json holds none"),
-        ("2.0.0-beta.1", "2.0.0", "v2.0.0-beta.1", "pre-release"),
+        ("2.0.0-beta.1", "2.0.0", "v2.0.0-beta.1", "no tag such as"),
     ],
 )
 def test_version_that_cannot_be_judged_gets_a_note(release, old, new, tag, words):

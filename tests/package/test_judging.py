@@ -1,30 +1,36 @@
 """The parts that run nothing: reading the command, the record and logs, and finding the culprit."""
 
 import json
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import pytest
-from driftgate.observe.package.declared import dependencies_differ
 
 from driftgate.contract.model import Contract
-from driftgate.contract.observation import Observation
+from driftgate.contract.observation import BaseServer, Observation
 from driftgate.contract.spec import ServerSpec
 from driftgate.observe.package import blame, logs
 from driftgate.observe.package.command import Command, command_fault, read_command
 from driftgate.observe.package.differences import Expectation
-from driftgate.observe.package.findings import judge_package
 from driftgate.observe.package.launches import launches_to_try
+from driftgate.observe.package.observer import PackageObserver
 from driftgate.observe.package.record import Culprit, Fault, Trial
 from driftgate.observe.package.surroundings import anchored, users_environment
+from driftgate.observe.plan import Plan
+from driftgate.policy.verdict import ServerResult
 
 SPEC = ServerSpec("notes", command="python server.py", package="notes --stdio")
 KEY = launches_to_try(SPEC, SPEC).key
 
 
-def judge(record, spec=SPEC):
-    observation = Observation(Contract(), package=json.loads(json.dumps(record)))
-    return judge_package(observation, spec, SPEC, answers_for_dependencies=True)
+def as_json(trial):
+    return json.loads(json.dumps(asdict(trial)))
+
+
+def judge(record, spec=SPEC, base=None):
+    result = ServerResult("notes", live=Observation(Contract(), records={"package": record}, base=base))
+    observer = PackageObserver()
+    return observer.judge(result, observer.record_in(result.live), spec, Plan(base_spec=SPEC, tries_package=True))
 
 
 @pytest.mark.parametrize(
@@ -64,12 +70,12 @@ def test_commands_that_could_start_the_source_are_refused(package):
 @pytest.mark.parametrize(
     "record",
     [
-        *(None, {}, [], "fine", {"launches": KEY}),
-        Trial("another").to_json(),
-        Trial(KEY).to_json() | {"fault": {"stage": "{}", "detail": "", "breaks": [], "call": None}},
-        Trial(KEY).to_json() | {"fault": {"stage": "start", "detail": "", "breaks": [], "call": {"arguments": 1}}},
-        Trial(KEY).to_json() | {"culprits": [{"name": 1}]},
-        Trial(KEY).to_json() | {"undeclared": "zod"},
+        *(None, {}, [], "fine"),
+        as_json(Trial("another")),
+        as_json(Trial(KEY)) | {"fault": {"stage": "{}", "detail": "", "breaks": [], "call": None}},
+        as_json(Trial(KEY)) | {"fault": {"stage": "start", "detail": "", "breaks": [], "call": {"arguments": 1}}},
+        as_json(Trial(KEY)) | {"culprits": [{"name": 1}]},
+        as_json(Trial(KEY)) | {"undeclared": "zod"},
     ],
 )
 def test_snapshot_without_a_whole_trial_is_never_a_pass(record):
@@ -78,66 +84,39 @@ def test_snapshot_without_a_whole_trial_is_never_a_pass(record):
 
 def test_trial_that_left_out_the_bases_launch_is_not_enough():
     changed = replace(SPEC, package="notes --pipe")
-    assert judge(Trial(launches_to_try(changed, None).key).to_json(), changed).error
-    assert not judge(Trial(launches_to_try(changed, SPEC).key).to_json(), changed).error
+    assert judge(as_json(Trial(launches_to_try(changed, None).key)), changed).error
+    assert not judge(as_json(Trial(launches_to_try(changed, SPEC).key)), changed).error
 
 
 def test_whatever_a_record_says_stays_untrusted_text():
     markup = "**x** @everyone"
     record = Trial(KEY, Fault("start", markup), (Culprit(markup, markup, markup),), undeclared=(markup,))
-    verdict = judge(record.to_json())
+    verdict = judge(as_json(record))
     for sentence in (verdict.changes[0].description, *verdict.notes):
         assert {is_untrusted for text, is_untrusted in sentence.parts if markup in text} == {True}
 
 
-def test_ids_do_not_depend_on_logs_installers_or_versions():
+def test_an_id_covers_one_fault_on_any_machine():
     def ids(*fields):
-        return [change.id for change in judge(Trial(KEY, *fields).to_json()).changes]
+        return [change.id for change in judge(Trial(KEY, *fields)).changes]
 
-    one, other = Fault("pack", "one"), Fault("install", "other")
-    assert ids(one) == ids(other) != ids(Fault("behaviour", "", ("tool-removed read",)))
-    assert ids(one, (Culprit("mcp", "1", "2"),)) == ids(other, (Culprit("mcp", "1.1", "3"),))
+    one, same = Fault("pack", "No file /a/x.py at line 3"), Fault("install", "No file /b/c/x.py at line 7")
+    others = [Fault("command", "notes"), Fault("start", "KeyError"), Fault("behaviour", "", ("tool-removed read",))]
+    assert ids(one) == ids(same) and len({ids(fault)[0] for fault in (one, *others)}) == 4
+    assert ids(one, (Culprit("mcp", "1", "2"),)) == ids(same, (Culprit("mcp", "1.1", "3"),))
     assert ids(one, (Culprit("mcp", "1", "2"),)) != ids(one, (Culprit("zod", "1", "2"),))
-
-
-def python(*dependencies, more=""):
-    return {"pyproject.toml": f"[project]\ndependencies = {json.dumps(dependencies)}\n{more}"}
-
-
-def node(**fields):
-    return {"package.json": json.dumps(fields)}
-
-
-FROM_FILE = python(more='[tool.setuptools.dynamic]\ndependencies = {file = "needs.txt"}')
-FROM_CATALOG = node(dependencies={"zod": "catalog:"})
+    assert ids(one, (Culprit("mcp", "1", "2"),)) != ids(others[1], (Culprit("mcp", "1", "2"),))
 
 
 @pytest.mark.parametrize(
-    "before, after, differ",
-    [
-        (python("A_b >= 1", "c"), python("c", "a-b>=1", more='version = "2"'), False),
-        (python("a"), python("a", more='[project.optional-dependencies]\ndev = ["pytest"]'), False),
-        (python("a<2"), python("a"), True),
-        (python("a"), {"pyproject.toml": "["}, True),
-        (FROM_FILE | {"needs.txt": "a<2"}, FROM_FILE | {"needs.txt": "\ufeffa<2 # why\r\n"}, False),
-        (FROM_FILE | {"needs.txt": "a<2"}, FROM_FILE | {"needs.txt": "a<3"}, True),
-        (node(dependencies={"a": "1"}), node(dependencies={"a": "1"}, devDependencies={"b": "1"}), False),
-        (node(dependencies={"a": "1"}), node(dependencies={"a": "2"}), True),
-        (FROM_CATALOG | {"pnpm-workspace.yaml": "catalog: {zod: ^3}"}, FROM_CATALOG, True),
-    ],
+    ("on_base", "is_the_changes"),
+    [(Fault("start", "KeyError at 12"), False), (Fault("start", "ImportError"), True), (None, True)],
 )
-def test_what_counts_as_an_edit_of_the_dependencies(before, after, differ):
-    assert dependencies_differ(reader(before), reader(after), SPEC) is differ
-
-
-def test_dependencies_of_a_sibling_count():
-    observation = Observation(Contract(), package=Trial(KEY, siblings=("core",)).to_json())
-    after = {"core/package.json": node(dependencies={"a": "1"})["package.json"]}
-    assert dependencies_differ(reader({}), reader(after), SPEC, observation)
-
-
-def reader(files):
-    return {name: text.encode() for name, text in files.items()}.get
+def test_only_the_same_fault_of_the_bases_package_excuses_the_changes(on_base, is_the_changes):
+    trial = Trial(KEY, Fault("start", "KeyError at 14"), on_base=Trial(KEY, on_base))
+    result = judge(as_json(trial), base=BaseServer(Contract()))
+    assert (bool(result.changes), bool(result.notes)) == (is_the_changes, not is_the_changes)
+    assert judge(trial).changes
 
 
 @pytest.mark.parametrize("guilty", [["a"], ["k"], ["p"], ["c", "n"]])

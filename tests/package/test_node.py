@@ -20,6 +20,23 @@ def test_sound_package_is_built_in_a_copy(node_project, check):
     assert contents(node_project.path) == before
 
 
+def test_nothing_that_packing_writes_reaches_the_checkout(repo, on_main, check, tmp_path):
+    """Not a sibling folder, an installed package, or what a link leads to."""
+    (tmp_path / "linked").mkdir()
+    (tmp_path / "linked/file").write_text("mine")
+    edits = "../ui/app.js node_modules/shapes/index.js node_modules/own/app.js node_modules/linked/file $UI/app.js"
+    prepack = f"test -s ../ui/draft.txt && for file in ../ui/draft.txt {edits}; do echo // > $file; done"
+    project = projects.node_files() | {"package.json": package_json(scripts={"prepack": prepack})}
+    project |= {"node_modules/own": repo.path / "ui", "node_modules/linked": tmp_path / "linked"}
+    settings = projects.node_config(cwd="server", env={"UI": str(repo.path / "ui")})
+    on_main(projects.under("server", project) | {"server/.driftgate.yml": None, "ui/app.js": "built"} | settings)
+    repo.write({"ui/draft.txt": "not committed"})
+
+    before = contents(repo.path)
+    assert check().code == 0
+    assert (contents(repo.path), (tmp_path / "linked/file").read_text()) == (before, "mine")
+
+
 def test_file_left_out(node_project, check):
     done = check({"package.json": package_json(files=["README.md"])})
     assert done.code == 1

@@ -61,7 +61,7 @@ def claim(cache: Path, side: Side, cleanup: ExitStack) -> KeptSide | None:
         side.origin.setup,
         settings,
     ]
-    identity += [side.python_command()[0], side.borrows_packages]
+    identity += [side.python_command()[0], side.revision.has_same_dependencies]
     kept = KeptSide(cache.resolve(), "driftgate-" + hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:16])
     try:
         cache.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -1,7 +1,8 @@
 """Copies a working tree, with what git ignores, so that nothing which runs in the copy can reach the original.
 
-This file runs as a program of its own, as the server's user: `copy_script.py TOP COPY PROJECT`.
+This file runs as a program of its own, as the server's user: `copy_script.py TOP COPY PROJECT [FOLDER...]`.
 A build may read and write anywhere in the repository, so all of it is copied, and no link leads back.
+With folders named, only those are added to a copy that exists.
 """
 
 import os
@@ -26,10 +27,11 @@ class Copy:
         self._project = project
         self._followed: set[Path] = set()
 
-    def make(self) -> None:
-        if (self._top / ".git").exists():
+    def make(self, folders: list[Path]) -> None:
+        if not folders and (self._top / ".git").exists():
             self._clone_history()
-        self._copy_folder(self._top, self._copy)
+        for folder in folders or [self._top]:
+            self._copy_folder(folder, self._copy / folder.relative_to(self._top))
 
     def _clone_history(self) -> None:
         """Builds take their version and their list of files from git, and hooks that they install should land here."""
@@ -93,4 +95,5 @@ def _is_small(folder: Path) -> bool:
 
 
 if __name__ == "__main__":
-    Copy(*(Path(os.path.realpath(name)) for name in sys.argv[1:])).make()
+    top, copy, project = (Path(os.path.realpath(name)) for name in sys.argv[1:4])
+    Copy(top, copy, project).make([top / name for name in sys.argv[4:]])

@@ -41,12 +41,12 @@ def main(environment: str, lends: bool, needs_pip: bool) -> None:
 
 def _third_party_packages() -> "dict[str, importlib.metadata.Distribution]":
     packages: dict[str, importlib.metadata.Distribution] = {}
-    for found in importlib.metadata.distributions():
-        with suppress(OSError, ValueError):  # The change's setup may be installing this one right now.
-            origin = json.loads(found.read_text("direct_url.json") or "{}")
-            is_installed = os.path.basename(str(found.locate_file(""))) in ("site-packages", "dist-packages")
-            if is_installed and not origin.get("url", "").startswith("file:"):
-                packages.setdefault(str(found.metadata["Name"]).lower(), found)
+    for folder in (folder for folder in sys.path if folder.endswith(("site-packages", "dist-packages"))):
+        for path in glob.glob(os.path.join(glob.escape(folder), "*-info")):
+            found = importlib.metadata.Distribution.at(path)
+            with suppress(OSError, ValueError):  # The change's setup may be installing this one right now.
+                if not json.loads(found.read_text("direct_url.json") or "{}").get("url", "").startswith("file:"):
+                    packages.setdefault(os.path.basename(path).split("-")[0].lower(), found)
     return packages
 
 

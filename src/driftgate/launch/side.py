@@ -74,6 +74,28 @@ class Side:
         for folder in (self.top / self.revision.folder, self.place / "lib"):  # npx expects `lib` under its prefix
             folder.mkdir(parents=True, exist_ok=True)
 
+    @property
+    def node_modules_to_borrow(self) -> list[str]:
+        """The working tree's installed Node packages, from the top of the repository, if this side has no setup."""
+        folders = set()
+        for spec in self.specs if not self.has_setup else ():
+            cwd = Path(os.path.normpath(os.path.join(self.revision.folder, spec.cwd or "")))
+            if not cwd.is_absolute() and ".." not in cwd.parts:
+                folders |= {str(folder / "node_modules") for folder in (cwd, *cwd.parents)}
+        return sorted(name for name in folders if os.path.isdir(self.origin.repository / name))
+
+    def node_modules_command(self) -> list[str] | None:
+        missing = [name for name in self.node_modules_to_borrow if not os.path.lexists(self.top / name)]
+        script, top = str(Path(__file__).with_name("copy_script.py")), str(self.origin.repository)
+        return [sys.executable, "-I", "-S", script, top, str(self.top), top, *missing] if missing else None
+
+    @property
+    def needs_python(self) -> bool:
+        """Making an environment takes a moment, which is spared where nothing can use it."""
+        programs = [next(iter(" ".join(_words(spec.command)).split()), "") for spec in self.specs]
+        is_self_contained = all(program == "node" or os.path.isabs(program) for program in programs)
+        return self.has_setup or not is_self_contained or bool(self._named_environments)
+
     def python_command(self) -> list[str]:
         """The command that makes the side's Python environment from the one that the project uses."""
         folders = [str(environment / PROGRAMS) for environment in self._named_environments.values()]
@@ -94,7 +116,7 @@ class Side:
         overrides = self._moved_values(origin.env_overrides) | {
             # An environment of the user's stays behind the side's own, since it may hold a tool such as uv.
             "PATH": os.pathsep.join([*programs, *(self._kept_or_moved(folder) for folder in inherited)]),
-            "VIRTUAL_ENV": str(self.python),
+            **({"VIRTUAL_ENV": str(self.python)} if self.needs_python else {}),
             "PIP_REQUIRE_VIRTUALENV": "1",
             # What is installed "globally" goes away with the side.
             **dict.fromkeys(("NPM_CONFIG_PREFIX", "CARGO_INSTALL_ROOT"), own),

@@ -23,7 +23,7 @@ from driftgate.launch.side import Revision, Side
 from driftgate.observe import source
 from driftgate.observe.plan import Plan
 from driftgate.observe.server import Adjust, Server
-from driftgate.text import say
+from driftgate.text import Sentence, say
 
 if TYPE_CHECKING:
     from driftgate.launch.cache import KeptSide
@@ -84,7 +84,10 @@ class Run:
 
         run = Run(replace(side.host, run_setup=not is_built), self._shared, side)
         run._to_keep = None if is_built else kept
-        run._make_python(side)
+        if side.needs_python:
+            run._prepare(side.python_command(), say("No Python environment could be made for {}.", revision.name))
+        if command := side.node_modules_command():
+            run._prepare(command, say("The installed Node packages could not be copied for {}.", revision.name))
         return run
 
     def own_spec(self, spec: ServerSpec) -> ServerSpec:
@@ -170,12 +173,11 @@ class Run:
             raise EvolutionError("FILE_WRITE_ERROR", message, suggestion=say("Check the free space.")) from None
         self._folders.hand_over(side.place)
 
-    def _make_python(self, side: Side) -> None:
-        done = self.command(side.python_command(), ServerSpec("python", command=("python",)), SETUP_SECONDS)
+    def _prepare(self, argv: Sequence[str], failure: Sentence) -> None:
+        done = self.command(argv, ServerSpec("side", command=tuple(argv[:1])), SETUP_SECONDS)
         if done.status != 0:
-            message = say("No Python environment could be made for {}.", side.revision.name)
-            advice = say("Check that the {} on your {} is Python 3.8 or later.", "python3", "PATH")
-            raise EvolutionError("SETUP_FAILED", message, suggestion=advice, log=done.log)
+            advice = say("Check the free space, and that the {} on your {} is 3.8 or later.", "python3", "PATH")
+            raise EvolutionError("SETUP_FAILED", failure, suggestion=advice, log=done.log)
 
     def _port_lock(self, launch: Launch) -> contextlib.AbstractContextManager[object]:
         """Servers that listen on one port take turns, or one would be captured in place of another."""

@@ -180,7 +180,7 @@ def _passing_changes(verdict: Verdict) -> str:
         return f"{counted(len(accepted_hazards), 'client hazard')} accepted"
     if verdict.changes:
         return "No breaking changes"
-    if any(result.missing_baseline for result in verdict.results):
+    if any(result.missing_baseline and not result.base_server.ran for result in verdict.results):
         return "No baseline to compare with yet"
     return "No changes"
 

@@ -116,7 +116,8 @@ class GitHubApi:
 
     def open_download(self, path: str) -> IO[bytes]:
         """A large file as a stream. GitHub redirects to a signed address, which does not get the token."""
-        request = urllib.request.Request(self._api_url + self._url(path), headers={"User-Agent": "driftgate"})
+        headers = {"User-Agent": "driftgate", "X-GitHub-Api-Version": API_VERSION}
+        request = urllib.request.Request(self._api_url + self._url(path), headers=headers)
         if self._token:
             request.add_unredirected_header("Authorization", f"Bearer {self._token}")
         download: IO[bytes] = urllib.request.urlopen(request, timeout=_TIMEOUT_SECONDS)

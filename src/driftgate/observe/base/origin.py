@@ -105,6 +105,8 @@ class Origin:
     def has_changes_dependencies(self) -> bool:
         if self.side.revision.has_same_dependencies:
             return False
+        if not self.side.has_setup and self.side.node_modules_to_borrow:
+            return True
         for python in self._pythons():
             is_borrowing = self.side.borrows_packages and python.is_relative_to(self.side.python)
             if is_borrowing or not python.is_relative_to(self.side.place):
