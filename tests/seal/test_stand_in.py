@@ -107,6 +107,16 @@ def test_what_it_cannot_serve_fails_at_once_and_is_named(host, seal):
     }
 
 
+def test_a_guard_that_refuses_the_made_up_address_is_told_from_a_lost_request(host, seal):
+    look_up = "import socket; socket.gethostbyname('api.notes.test')"
+    output(host, python(look_up), seal)
+    assert [(each.kind, each.what[:14]) for each in seal.stand_in.take_traffic().blocked] == [
+        ("address", "api.notes.test")
+    ]
+    output(host, python(FETCH, "https://api.notes.test/"), seal)
+    assert seal.stand_in.take_traffic().blocked == ()
+
+
 def test_limits(host, seal):
     code = f"""
         import http.client

@@ -5,9 +5,11 @@ import select
 import signal
 import socket
 import sys
+import tempfile
 import time
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 
 import psutil
 import pytest
@@ -139,6 +141,12 @@ def test_the_project_is_read_only_unless_it_is_a_copy(host, seal):
     assert output(host, ("sh", "-c", "rm notes 2>/dev/null; cat notes"), seal) == "kept"
 
 
+def test_a_project_in_shared_memory_is_read_only_too(host):
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder, Seal(host := replace(host, root=Path(folder))) as seal:
+        (host.root / "notes").write_text("kept")
+        assert output(host, ("sh", "-c", "rm notes 2>/dev/null; cat notes"), seal) == "kept"
+
+
 def test_each_start_has_a_new_home_which_goes_with_the_seal(host):
     with Seal(host) as seal:
         homes = [output(host, ("sh", "-c", 'mkdir "$HOME/state" && echo "$HOME"'), seal) for _ in range(2)]
@@ -220,7 +228,7 @@ def test_the_proof_fails_when_nothing_is_sealed(host, monkeypatch):
 
 def test_the_proof_fails_when_writes_are_not_fenced(host, monkeypatch):
     orders = sealing.Orders
-    monkeypatch.setattr(sealing, "Orders", lambda writable, *rest: orders([str(host.root.parent)], *rest))
+    monkeypatch.setattr(sealing, "Orders", lambda writable, *rest: orders([str(host.root.parents[1])], *rest))
     assert "a file was written" in proof.why_unavailable(host)
 
 

@@ -18,6 +18,7 @@ from driftgate.launch.redaction import Redactor
 from driftgate.launch.seal.dummies import is_credential, with_dummies
 from driftgate.launch.seal.home import move_home
 from driftgate.launch.seal.stand_in import StandIn
+from driftgate.launch.seal.supervisor.kernel import SHARED_MEMORY
 from driftgate.launch.seal.supervisor.orders import Orders
 from driftgate.text import say
 
@@ -77,7 +78,10 @@ class Seal:
 
         writable = [os.path.realpath(folder) for folder in (home, launch.scratch, self._own_copy) if folder]
         launch, front_port = _on_a_free_port(launch)
-        orders = Orders(writable, self.stand_in.listen(journal), str(certificate), str(journal), front_port)
+        # Some machines keep checkouts or temporary folders in memory, where they must not become writable.
+        is_in_memory = any(folder.resolve().is_relative_to(SHARED_MEMORY) for folder in (self._host.root, office))
+        port = self.stand_in.listen(journal)
+        orders = Orders(writable, port, str(certificate), str(journal), front_port, not is_in_memory)
         return replace(launch, argv=(*orders.command(), *launch.argv), env=environment, redactor=redactor)
 
     def _redactor(self, launch: Launch, home: Path, in_files: dict[str, str]) -> Redactor:

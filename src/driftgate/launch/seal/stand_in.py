@@ -45,9 +45,10 @@ class Blocked:
     """Something that failed only because of the seal. Writes that the kernel refuses by itself are not seen.
 
     A `connection` was not HTTP, or went to a unix socket. With `certificate`, the client did not trust the stand-in.
+    With `address`, a name was looked up and nothing was sent, as when a server refuses addresses in reserved ranges.
     """
 
-    kind: Literal["connection", "certificate", "file", "signal"]
+    kind: Literal["connection", "certificate", "address", "file", "signal"]
     what: str
 
 
@@ -111,6 +112,7 @@ class _Listener:
         self._left_out = 0
         self._blocked: list[Blocked] = []
         self._places = threading.Semaphore(MOST_CONNECTIONS)
+        self._is_closed = threading.Event()
         self._socket = socket.socket()
         # Every loopback address, and no other.
         self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_BINDTODEVICE, b"lo")
@@ -123,11 +125,16 @@ class _Listener:
     def take_traffic(self) -> Traffic:
         self._read_journal()
         with self._lock:
-            traffic = Traffic(tuple(self._requests), self._left_out, tuple(self._blocked))
+            # The journal has every name that was looked up. Most were then used.
+            blocked = [each for each in self._blocked if each.kind != "address"]
+            if not self._requests and not blocked:
+                blocked = self._blocked
+            traffic = Traffic(tuple(self._requests), self._left_out, tuple(blocked))
             self._requests, self._left_out, self._blocked = [], 0, []
         return traffic
 
     def close(self) -> None:
+        self._is_closed.set()
         self._socket.shutdown(socket.SHUT_RDWR)
         self._acceptor.join()
         self._socket.close()
@@ -161,9 +168,12 @@ class _Listener:
             self._note_blocked(each)
 
     def _accept(self) -> None:
-        with contextlib.suppress(OSError):
-            while True:
+        while not self._is_closed.is_set():
+            try:
                 connection, _ = self._socket.accept()
+            except OSError:  # closed, or out of descriptors for a moment
+                self._is_closed.wait(0.01)
+            else:
                 # An alias is written before its first connection is let through.
                 self._read_journal()
                 destination = self._destinations.get(connection.getsockname()[0])

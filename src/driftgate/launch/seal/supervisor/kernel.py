@@ -14,6 +14,7 @@ from collections.abc import Iterable
 # Landlock's versions. The first can fence writes and still allow renames, and the second also fences signals.
 LEAST_LANDLOCK = 2
 SCOPED_LANDLOCK = 6
+SHARED_MEMORY = "/dev/shm"
 
 # Each processor's column in the table below, and its AUDIT_ARCH value.
 PROCESSORS = {"x86_64": (0, 0xC000003E), "aarch64": (1, 0xC00000B7)}
@@ -95,15 +96,15 @@ def drop_privileges() -> None:
     _call("syscall", numbers["capset"], header, struct.pack("6I", *kept, 0, 0, 0))
 
 
-def fence_writes(version: int, writable: Iterable[str]) -> None:
+def fence_writes(version: int, writable: Iterable[str], may_write_shared_memory: bool) -> None:
     """Allow writes only in these folders. A new enough Landlock also keeps signals and abstract sockets inside."""
     on_files = _WRITE_FILE | (_TRUNCATE if version >= 3 else 0) | (_DEVICE_IOCTL if version >= 5 else 0)
     fenced = on_files | _REMOVE_OR_MAKE_ANYTHING | _REFER
     scopes = _SCOPE_ABSTRACT_SOCKETS_AND_SIGNALS if version >= SCOPED_LANDLOCK else 0
     rights = {device: on_files for device in _HARMLESS_DEVICES if os.path.exists(device)}
-    if os.path.isdir("/dev/shm"):
+    if may_write_shared_memory and os.path.isdir(SHARED_MEMORY):
         # The C library keeps semaphores here, and Python's `multiprocessing` cannot work without them.
-        rights["/dev/shm"] = on_files | _MAKE_FILE | _REMOVE_FILE
+        rights[SHARED_MEMORY] = on_files | _MAKE_FILE | _REMOVE_FILE
     rights |= dict.fromkeys(writable, fenced & ~_MAKE_DEVICE)
 
     attributes = struct.pack("QQQ", fenced, 0, scopes)

@@ -66,7 +66,7 @@ class _Supervisor:
         def seal_and_start() -> None:
             try:
                 kernel.drop_privileges()
-                kernel.fence_writes(self._landlock, self._orders.writable)
+                kernel.fence_writes(self._landlock, self._orders.writable, self._orders.may_write_shared_memory)
                 self._listener = kernel.watch_calls(watched)
                 ignored_by_python = (signal.SIGPIPE, signal.SIGXFSZ)
                 outcomes.append(os.posix_spawnp(command[0], command, environment, setsigdef=ignored_by_python))

@@ -25,6 +25,8 @@ NETWORK_CALLS = ("bind", "listen", "connect", "sendto", "sendmsg", "sendmmsg", "
 _DNS_PORT = 53
 # These protocols' clients would wait for the stand-in to speak first: FTP, SSH, telnet, mail and MySQL. And DNS.
 _PORTS_WITHOUT_HTTP = frozenset({21, 22, 23, 25, _DNS_PORT, 110, 143, 465, 587, 993, 995, 3306, 4222})
+# The C library asks these for names and users, or logs to them. Told that they are absent, it goes on without.
+_OPTIONAL_SERVICES = ("/run/nscd/", "/run/systemd/", "/run/avahi-daemon/", "/var/lib/sss/", "/dev/log")
 _THIS_MACHINE = ("127.0.0.1", "::1", "0.0.0.0", "::")
 _V4_IN_V6 = bytes(10) + b"\xff\xff"
 _ADDRESS_BYTES = {socket.AF_INET: 16, socket.AF_INET6: 28}
@@ -62,8 +64,9 @@ class _Address(NamedTuple):
 class NameServer:
     """Gives each name an IPv4 address from a range that is reserved for tests, and no record of another type."""
 
-    def __init__(self) -> None:
+    def __init__(self, journal: Journal) -> None:
         self.socket = _datagram_socket()
+        self._journal = journal
         self.names: dict[str, str] = {}
         self._addresses: dict[str, str] = {}
 
@@ -83,6 +86,8 @@ class NameServer:
     def _address_of(self, name: str) -> str:
         if name == "localhost" or name.endswith(".localhost"):
             return "127.0.0.1"
+        if name.partition(".")[0] != socket.gethostname().lower().partition(".")[0]:
+            self._journal.note_blocked("address", name)
         if name not in self._addresses:
             self._addresses[name] = _numbered("198.18", len(self._addresses) % _MOST_ADDRESSES)
             self.names[self._addresses[name]] = name
@@ -91,7 +96,7 @@ class NameServer:
 
 class Network:
     def __init__(self, orders: Orders, landlock: int, journal: Journal) -> None:
-        self.name_server = NameServer()
+        self.name_server = NameServer(journal)
         self._orders = orders
         self._landlock = landlock
         self._journal = journal
@@ -154,7 +159,8 @@ class Network:
             return
         path = call.real_path(os.fsdecode(name.partition(b"\0")[0]))
         if not self._orders.may_write(path):
-            raise Refused(path, errno.EACCES if os.path.exists(path) else errno.ENOENT)
+            is_missed = os.path.exists(path) and not path.startswith(_OPTIONAL_SERVICES)
+            raise Refused(path, errno.EACCES if is_missed else errno.ENOENT)
 
     def _redirect_stream(self, call: Call, address: _Address) -> None:
         if address.port == self._orders.stand_in_port and address.ip in self._aliases.values():

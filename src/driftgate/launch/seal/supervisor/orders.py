@@ -8,7 +8,7 @@ from typing import NamedTuple
 # The supervisor's exit status when it could not put up the seal. The command was then not started.
 CANNOT_SEAL = 125
 
-_JOURNAL_ENTRIES = 20_000
+_JOURNAL_ENTRIES = 200_000
 _START = "import sys; sys.path.append(sys.argv[1]); from driftgate.launch.seal.supervisor.main import main; main()"
 
 
@@ -19,6 +19,7 @@ class Orders(NamedTuple):
     journal: str
     # For an HTTP server: the port that it is configured with, and the one on which driftgate expects it.
     front_port: tuple[int, int] | None = None
+    may_write_shared_memory: bool = True
     # Lets tests see how the seal holds on an older kernel.
     newest_landlock: int = 99
 
