@@ -49,9 +49,12 @@ def baseline(*tools):
         client_capabilities={},
         calls=(),
         revisions={revision: revision != "2026-07-28" for revision in REVISIONS},
-        revision_routes={"2026-07-28": "first"},
         views={},
         stdout=(),
+        late_tools=[],
+        refused_messages=[],
+        http={},
+        audiences={},
     )
     return serialise(contract).decode()
 

@@ -4,6 +4,7 @@ import pytest
 from compare import inline
 from repos import ROOT
 
+from driftgate.compare.audiences import with_audience_changes
 from driftgate.compare.calls import with_call_changes
 from driftgate.compare.rules import RULES, SECTIONS
 from driftgate.report.rule_pages import rules_document
@@ -12,9 +13,13 @@ from driftgate.repository.readers import contract_from_json
 EXAMPLES = [rule for rule in RULES.values() if rule.example]
 
 
+def compare_listings(before, after):
+    return with_call_changes(inline.compare(before, after), before, after, was_replayed=False)
+
+
 def compare(old, new):
     before, after = contract_from_json(old, "old"), contract_from_json(new, "new")
-    return with_call_changes(inline.compare(before, after), before, after, was_replayed=False)
+    return with_audience_changes(compare_listings(before, after), before, after, compare_listings)
 
 
 @pytest.mark.parametrize("rule", EXAMPLES, ids=lambda rule: rule.id)

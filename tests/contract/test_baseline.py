@@ -50,7 +50,7 @@ def test_noise_is_dropped_and_the_rest_is_kept():
 
 @pytest.mark.parametrize("part", PARTS, ids=lambda part: part.key)
 def test_no_part_can_be_left_out_unseen(part):
-    whole = read_contract((Path(__file__).parent / "samples/format-2.json").read_bytes(), "f")
+    whole = read_contract((Path(__file__).parents[1] / "samples/format-3/.driftgate/notes.json").read_bytes(), "f")
     less = replace(whole, **{part.attribute: None})
     assert (records_less(less, whole), records_less(whole, less), same_contract(less, whole)) == (True, False, False)
 
@@ -117,7 +117,7 @@ def test_an_mcpdrift_baseline_is_lossy():
 @pytest.mark.parametrize(
     ("value", "code", "words"),
     [
-        ({"format": 3, "shape": "new"}, "UNSUPPORTED_FORMAT", "has format 3"),
+        ({"format": 4, "shape": "new"}, "UNSUPPORTED_FORMAT", "has format 4"),
         ({"format": 1, "results": []}, "INVALID_FORMAT", "no list of tools"),
         ("text", "INVALID_FORMAT", "no list of tools"),
         ({"tools": None}, "INVALID_FORMAT", "not a list"),

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from driftgate.contract.baseline import serialise
+from driftgate.contract.items import without
 from driftgate.contract.observation import Observation
 from driftgate.contract.snapshot import serialise_snapshot
 from driftgate.errors import EvolutionError
@@ -17,7 +18,7 @@ def test_the_sample_opens_whole_and_is_written_back_as_it_was():
     contract = read_contract(SAMPLE, "f")
     assert [record.outcome for record in contract.calls] == ["worked", "worked", "tool-error", "unstable", "worked"]
     assert (contract.revisions["2026-07-28"], contract.stdout) == (True, ("Notes ready in …",))
-    assert serialise(contract) == SAMPLE
+    assert json.loads(serialise(contract)) == without(json.loads(SAMPLE), "revisionRoutes")
 
 
 def test_format_1_records_none_of_it():

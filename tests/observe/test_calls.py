@@ -56,10 +56,10 @@ def test_a_snapshot_records_shapes_and_gives_the_same_bytes_twice(tmp_path):
     }
 
 
-def test_an_unchanged_check_takes_one_start(tmp_path):
+def test_an_unchanged_check_takes_one_start_for_each_era(tmp_path):
     baseline = run(tmp_path, ADD, GET, plan={}).contract
     live = run(tmp_path, ADD, GET, baseline=baseline, plan={})
-    assert (starts(tmp_path), rules(baseline, live), live.contract) == (1, [], baseline)
+    assert (starts(tmp_path), rules(baseline, live), live.contract) == (2, [], baseline)
     assert (coverage(live), are_calls_stale(baseline, live, baseline)) == ((2, 2, 6), False)
 
 

@@ -40,16 +40,16 @@ def era_spoken_by(client):
     return "stateless" if client in Clients.STATELESS else "handshake"
 
 
-def command_of(client):
+def command_of(client, script="client"):
     if client is Clients.TYPESCRIPT_1:
         home = node_home("sdk-1-zod-4", "@modelcontextprotocol/sdk@1.32.3", "zod@4.6.7")
-        return ["node", shutil.copy(SOURCES / "client.mjs", home), 1]
+        return ["node", shutil.copy(SOURCES / f"{script}.mjs", home), 1]
     if client in Clients.TYPESCRIPT:
         home = node_home("client-2", "@modelcontextprotocol/client@2.6.0")
-        return ["node", shutil.copy(SOURCES / "client.mjs", home), 2]
+        return ["node", shutil.copy(SOURCES / f"{script}.mjs", home), 2]
     if client is Clients.PYTHON_1:
-        return [python_home("mcp-1", "mcp==1.30.0") / "bin/python", SOURCES / "client.py"]
-    return [python_home("mcp-2", "mcp==2.4.1") / "bin/python", SOURCES / "client.py"]
+        return [python_home("mcp-1", "mcp==1.30.0") / "bin/python", SOURCES / f"{script}.py"]
+    return [python_home("mcp-2", "mcp==2.4.1") / "bin/python", SOURCES / f"{script}.py"]
 
 
 def real_outcomes(client, listings, folder):

@@ -4,6 +4,7 @@ import fcntl
 import json
 import os
 import sys
+import threading
 import time
 import uuid
 from pathlib import Path
@@ -76,11 +77,24 @@ def answer(message):
     if method == "initialize" and methods.count(method) > 1 and "greets-once" in HABITS:
         return error(-32600, "Already initialized")
     if method == "tools/call":
-        return call(message["params"]["name"], message["params"]["arguments"])
+        response = call(message["params"]["name"], message["params"]["arguments"])
+        if "_meta" in message["params"]:
+            if "fails-statelessly" in HABITS or ("fails-once-statelessly" in HABITS and not turn("stateless")):
+                response = refusal("No back channel.")
+            response["result"]["resultType"] = "complete"
+        return response
     return reply(LISTING, message)
 
 
+def announce():
+    LISTING["tools"] = [*LISTING["tools"], {"name": "late", "inputSchema": {"type": "object"}}]
+    if "unannounced" not in HABITS:
+        os.write(1, b'{"jsonrpc": "2.0", "method": "notifications/tools/list_changed"}\n')
+
+
 turn("starts")
+if "may-change" in HABITS:
+    LISTING["initialize"] = {"capabilities": {"tools": {"listChanged": True}}}
 if "needs-fixture" in HABITS and not os.listdir(os.environ["DRIFTGATE_SCRATCH"]):
     sys.exit("no fixture")
 if "banner" in HABITS:
@@ -95,5 +109,7 @@ if "locks" in HABITS:
         LISTING["tools"] = []
 for line in sys.stdin:
     message = json.loads(line)
+    if message["method"] == "notifications/initialized" and "late" in HABITS:
+        threading.Timer(float(HABITS[HABITS.index("late") + 1]), announce).start()
     if "id" in message and (response := answer(message)):
-        print(json.dumps({"jsonrpc": "2.0", "id": message["id"]} | response), flush=True)
+        print(json.dumps({"jsonrpc": "2.0", "id": message["id"]} | response) + "\n", end="", flush=True)

@@ -3,7 +3,8 @@
 The file is an object with any of `tools`, `prompts`, `resources`, `resourceTemplates` and `initialize` (fields laid
 over the greeting). `eras` (by default `["handshake"]`, or with `"stateless"`) and `pageSize` set how it is served.
 `revisions` limits the handshake revisions. `replies` maps a tool, or the URI of a resource, to the members of its
-response; a tool's may also be "echo", for a result that holds the arguments.
+response; a tool's may also be "echo", for a result that holds the arguments. `stateless` and `capable` (with sampling)
+hold keys that such clients get in place of the others. `broken` maps a method to members laid over its response.
 """
 
 import json
@@ -37,6 +38,15 @@ def page(listing, key, cursor):
     return {key: items[start:end], **({"nextCursor": str(end)} if end < len(items) else {})}
 
 
+def as_seen_by(listing, method, params):
+    meta = params.get("_meta", {})
+    if method == "initialize":
+        listing["declared"] = params["capabilities"]
+    declared = meta.get("io.modelcontextprotocol/clientCapabilities", listing.get("declared", {}))
+    stateless = listing.get("stateless", {}) if VERSION_KEY in meta else {}
+    return listing | stateless | (listing.get("capable", {}) if "sampling" in declared else {})
+
+
 def outcome(listing, method, params):
     eras = listing.get("eras", ["handshake"])
     overrides = listing.get("initialize") or {}
@@ -52,7 +62,11 @@ def outcome(listing, method, params):
         return {"result": {"protocolVersion": revision, **greeting(listing), **overrides}}
     if method in ("tools/call", "resources/read"):
         found = listing.get("replies", {}).get(params.get("name") or params.get("uri"), error(-32602, "Unknown"))
-        return {"result": {"content": [], "structuredContent": params["arguments"]}} if found == "echo" else found
+        if found == "echo":
+            found = {"result": {"content": [], "structuredContent": params["arguments"]}}
+        if stateless and isinstance(found.get("result"), dict):
+            return {"result": {"resultType": "complete"} | found["result"]}
+        return found
     if method == "server/discover" and stateless:
         return {"result": {"supportedVersions": [STATELESS], **greeting(listing), **overrides, **envelope}}
     if method in LISTS:
@@ -64,7 +78,10 @@ def reply(listing, message):
     """The response to a request, or None for any other message."""
     if "id" not in message or "method" not in message:
         return None
-    return {"jsonrpc": "2.0", "id": message["id"], **outcome(listing, message["method"], message.get("params", {}))}
+    method, params = message["method"], message.get("params", {})
+    listing = as_seen_by(listing, method, params)
+    response = {"jsonrpc": "2.0", "id": message["id"], **outcome(listing, method, params)}
+    return response | listing.get("broken", {}).get(method, {})
 
 
 def load(path):

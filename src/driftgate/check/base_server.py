@@ -74,10 +74,11 @@ def compared_beside_base(
 ) -> ServerResult:
     """The baseline's breaks, and whatever else differs from the base server.
 
-    A finding that the base has against the baseline too is marked as inherited. The calls observer judges the calls.
+    A finding that the base has against the baseline too is marked as inherited. The calls observer judges the calls,
+    apart from what only stateless clients meet: each side has confirmed that on a second start.
     """
     result = comparison.result(server, base, live)
-    own = [change for change in result.changes if change.location.side != "calls"]
+    own = [change for change in result.changes if change.location.side != "calls" or change.audience]
     if baseline is None:
         return replace(result, changes=own, missing_baseline=True)
 
@@ -88,9 +89,14 @@ def compared_beside_base(
     own_by_id = {change.id: change for change in own}
 
     changes = []
+    notes = [*against_baseline.notes, *result.notes]
     for change in against_baseline.changes:
         is_break, is_of_a_call = comparison.is_break(change), change.location.side == "calls"
-        if change.id in base_ids and not (is_of_a_call and is_break):
+        if change.id in base_ids and is_of_a_call and is_break and change.audience:
+            notes.append(
+                say("{}: {} The base has this too, so it is not this change's.", change.path, change.description)
+            )
+        elif change.id in base_ids and not (is_of_a_call and is_break):
             changes.append(replace(change, inherited=say("The base has this too, and its baseline lacks it.")))
         elif is_break or is_of_a_call or change.id in own_by_id:
             was_deprecated = change.was_deprecated or own_by_id.get(change.id, change).was_deprecated
@@ -103,7 +109,7 @@ def compared_beside_base(
         is_covered = comparison.is_break(change) and any(_is_at(change, other) for other in (*reported, *undone))
         if change.id not in ids and not is_covered:
             changes.append(change)
-    return replace(result, changes=changes, notes=list(dict.fromkeys([*against_baseline.notes, *result.notes])))
+    return replace(result, changes=changes, notes=list(dict.fromkeys(notes)))
 
 
 def _is_at(change: SchemaChange, other: SchemaChange) -> bool:

@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
+from driftgate.compare.audiences import with_audience_changes
 from driftgate.compare.calls import CallCoverage, coverage, unsettled_error_notes, with_call_changes, without_knock_ons
 from driftgate.compare.changes import SchemaChange
 from driftgate.compare.hazards import find_hazards
 from driftgate.compare.observations import estimate_tokens, stripped_keyword_notes
 from driftgate.compare.stdout import stdout_hazards
 from driftgate.config.selection import DEFAULT_SERVER
+from driftgate.contract.audiences import every_tool
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation
 from driftgate.mcpdrift.comparison import LOSSY_NOTE, compare_lossy
@@ -39,9 +41,12 @@ class ServerComparison:
         if old.tools is None or new.tools is None or not result.changes:
             return result
         shown_name = "" if server == DEFAULT_SERVER else server
+        # An older baseline lacks the tools that only some clients get, so none of those is new to it.
+        offered = new.tools if old.audiences is None else every_tool(new)
+        hazards = find_hazards(every_tool(old), offered, self.policy.clients, shown_name, new)
         return replace(
             result,
-            hazards=[*result.hazards, *find_hazards(old.tools, new.tools, self.policy.clients, shown_name, new)],
+            hazards=[*result.hazards, *hazards],
             notes=[*result.notes, *stripped_keyword_notes(old.tools, new.tools, result.changes)],
             tokens=(estimate_tokens(old.tools), estimate_tokens(new.tools)),
         )
@@ -54,8 +59,12 @@ class ServerComparison:
         old, new = self.policy.in_scope(old), self.policy.in_scope(new)
         if old.lossy or new.lossy:
             return [change.on_server(server) for change in compare_lossy(old.tools or [], new.tools or [])]
-        listed = self._comparer.compare(old, new, server)
-        return with_call_changes(listed, old, new, server, was_replayed=was_replayed)
+
+        def compare(before: Contract, after: Contract) -> list[SchemaChange]:
+            listed = self._comparer.compare(before, after, server)
+            return with_call_changes(listed, before, after, server, was_replayed=was_replayed)
+
+        return with_audience_changes(compare(old, new), old, new, compare, server)
 
     def is_break(self, change: SchemaChange) -> bool:
         return self.policy.rules.get(change.rule, change.type) == "breaking"

@@ -67,4 +67,4 @@ def run_warnings(request: Request, specs: list[ServerSpec]) -> Iterator[Sentence
     if skipped.package:
         yield say("The package was skipped ({}). CI tries it.", "--no-package")
     if skipped.revisions:
-        yield say("The other protocol revisions were skipped ({}). CI asks for them.", "--no-revisions")
+        yield say("Other protocol revisions and clients were skipped ({}). CI asks as each.", "--no-revisions")

@@ -53,7 +53,7 @@ def build_parser() -> argparse.ArgumentParser:
     base.add_argument("--no-base", action="store_true", help="compare with the baseline on disk, on any branch")
     check.add_argument("--no-calls", action="store_true", help="skip the listed calls")
     check.add_argument("--no-package", action="store_true", help="skip packing and installing the package")
-    check.add_argument("--no-revisions", action="store_true", help="skip asking which protocol revisions it answers")
+    check.add_argument("--no-revisions", action="store_true", help="skip other revisions and kinds of client")
     check.add_argument("--no-run-base", action="store_true", help="skip building and running the base")
     _server_flags(check)
     _verdict_flags(check)

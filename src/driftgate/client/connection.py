@@ -29,6 +29,10 @@ class Connection(ABC):
         self.stray = StrayText()
         # What we have declared to the server, and so will answer.
         self.capabilities: Item = {}
+        # What the last result had beside it, in its envelope.
+        self.beside_result: Item = {}
+        # How often the server has said that its tools changed.
+        self.announcements = 0
 
     @abstractmethod
     def opened(self) -> AbstractAsyncContextManager[None]: ...

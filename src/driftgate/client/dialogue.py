@@ -6,6 +6,7 @@ import anyio
 
 from driftgate.client.connection import Job, converse
 from driftgate.client.stdio import StdioConnection
+from driftgate.contract.http import Transport
 from driftgate.errors import EvolutionError
 from driftgate.launch.prepare import Launch
 from driftgate.launch.process import Child
@@ -26,17 +27,23 @@ class Dialogue:
 
             self._http = HttpDialogue(launch.url, launch.headers, child)
 
+    @property
+    def transport(self) -> Transport:
+        """Of an HTTP server, once a job has found it."""
+        assert self._http is not None
+        return self._http.transport
+
     def run(self, job: Job[T], seconds: float) -> T:
         """Every failure is an `EvolutionError`."""
         try:
-            return anyio.run(self._talk, job, seconds)
+            return anyio.run(self.talk, job, seconds)
         except TimeoutError as awaited:
             words = f"The server timed out: after {seconds:g} s, driftgate was still waiting for {{}}."
             advice = "Check {} and {}. If the server is only slow, raise {} or move its installation to {}."
             suggestion = say(advice, "command", "url", "timeout", "setup")
             raise EvolutionError("TIMEOUT", say(words, awaited), suggestion=suggestion) from None
 
-    async def _talk(self, job: Job[T], seconds: float) -> T:
+    async def talk(self, job: Job[T], seconds: float) -> T:
         deadline = anyio.current_time() + seconds
         if self._http is not None:
             return await self._http.talk(job, deadline)

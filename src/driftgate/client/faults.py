@@ -10,6 +10,8 @@ METHOD_NOT_FOUND = -32601
 INVALID_PARAMS = -32602
 # Header mismatch, missing capability and unsupported revision: only a stateless server sends these.
 STATELESS_ERRORS = (-32020, -32021, -32022)
+# A gateway's statuses when it is busy, which say nothing about the server behind it.
+BUSY = (429, 502, 503, 504)
 
 
 class RefusalError(EvolutionError):

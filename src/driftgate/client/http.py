@@ -5,7 +5,7 @@ import logging
 import re
 from abc import abstractmethod
 from collections.abc import AsyncIterator, Mapping
-from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from typing import Any, TypeVar
 
 import anyio
@@ -22,6 +22,8 @@ from driftgate.client.answers import answer_to
 from driftgate.client.connection import Connection, Job, converse
 from driftgate.client.http_client import WatchfulClient
 from driftgate.client.stdout import parse_message
+from driftgate.contract.http import Transport
+from driftgate.contract.items import object_at, without
 from driftgate.contract.model import Item
 from driftgate.errors import EvolutionError
 from driftgate.launch.prepare import shown_url
@@ -111,7 +113,14 @@ class HttpConnection(Connection):
         return faults.protocol_error(say("The server's answer to {} is not valid {}.", self.awaiting, fault))
 
     def _client(self, **_sdk_defaults: Any) -> WatchfulClient:
-        return WatchfulClient(self._url, self._headers, self._observe, self.fail)
+        return WatchfulClient(self._url, self._headers, self._observe, self.fail, self._note_envelope)
+
+    def _note_envelope(self, data: bytes) -> None:
+        """The SDK's parser drops the members that it does not know, and other clients refuse them."""
+        with suppress(ValueError, RecursionError):
+            message = object_at(json.loads(data))
+            if "result" in message:
+                self.beside_result = without(message, "result")
 
     def _observe(self, response: httpx2.Response) -> None:
         if response.request.method == "POST":
@@ -200,6 +209,10 @@ class HttpDialogue:
         self._headers = headers
         self._child = child
         self._known_kind: type[StreamableConnection | SseConnection] | None = None
+
+    @property
+    def transport(self) -> Transport:
+        return "sse" if self._known_kind is SseConnection else "streamable"
 
     async def talk(self, job: Job[T], deadline: float) -> T:
         if self._known_kind is None:

@@ -1,4 +1,4 @@
-"""An HTTP client that sees what the SDK's transports hide: statuses, sizes and bad UTF-8."""
+"""An HTTP client that sees what the SDK's transports hide: statuses, sizes, envelopes and bad UTF-8."""
 
 import codecs
 import ipaddress
@@ -23,6 +23,7 @@ class WatchfulClient(httpx2.AsyncClient):
         headers: dict[str, str],
         on_response: Callable[[httpx2.Response], None],
         on_fault: Callable[[EvolutionError], None],
+        on_message: Callable[[bytes], None] = lambda _: None,
     ) -> None:
         merged = httpx2.Headers({"User-Agent": f"driftgate/{__version__}"})
         merged.update(headers)
@@ -35,6 +36,7 @@ class WatchfulClient(httpx2.AsyncClient):
             raise _own_fault(error) from None
         self._on_response = on_response
         self._on_fault = on_fault
+        self._on_message = on_message
         self._received = 0
 
     async def send(self, request: httpx2.Request, *, stream: bool = False, **options: Any) -> httpx2.Response:
@@ -52,6 +54,8 @@ class WatchfulClient(httpx2.AsyncClient):
 
     async def _checked_chunks(self, response: httpx2.Response) -> AsyncIterator[bytes]:
         decoder = codecs.getincrementaldecoder("utf-8")("strict" if response.is_success else "replace")
+        is_stream = response.headers.get("content-type", "").lower().startswith("text/event-stream")
+        unread = bytearray()
         async for chunk in response.aiter_bytes():
             self._received += len(chunk)
             fault = faults.too_many_bytes() if self._received > sizes.MAX_BYTES else None
@@ -62,7 +66,13 @@ class WatchfulClient(httpx2.AsyncClient):
             if fault:
                 self._on_fault(fault)
                 return
+            unread += chunk
+            if is_stream and b"\n" in chunk:
+                *lines, unread = unread.split(b"\n")
+                for line in lines:
+                    self._on_message(bytes(line).removeprefix(b"data:"))
             yield chunk
+        self._on_message(bytes(unread))
 
 
 class _Body(httpx2.AsyncByteStream):

@@ -34,8 +34,13 @@ async def list_contract(session: Session, greeting: Item, spec: ServerSpec) -> C
         greeting=greeting,
         protocol_version=session.revision,
         client_capabilities=spec.client_capabilities,
+        refused_messages=list(session.refused),
     )
     return without_noise(contract)
+
+
+async def list_tools(session: Session) -> list[Item]:
+    return without_noise(Contract(await _all_pages(session, TOOLS, may_be_missing=True))).tools or []
 
 
 async def _all_pages(session: Session, surface: Surface, may_be_missing: bool) -> list[Item]:
@@ -94,6 +99,7 @@ def _identities(surface: Surface, items: list[Item]) -> list[str]:
 
 async def _page(session: Session, surface: Surface, cursor: str | None) -> tuple[list[Item], str | None]:
     result = await session.request(surface.method, {} if cursor is None else {"cursor": cursor})
+    session.note_refusals(surface.method, result)
     following = result.get("nextCursor")
     if surface.key not in result:
         raise faults.protocol_error(say("The server's answer to {} has no {}.", surface.method, surface.key))

@@ -1,7 +1,7 @@
 """Greeting a server of either era, and addressing it as that era requires."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import anyio
@@ -9,8 +9,17 @@ import anyio
 from driftgate.client import faults
 from driftgate.client.answers import answer_to, is_declared
 from driftgate.client.connection import Connection
+from driftgate.compare.clients.messages import refused_in
+from driftgate.compare.clients.model import in_words
 from driftgate.contract.items import object_at
-from driftgate.contract.model import HANDSHAKE_REVISIONS, REVISIONS, Item, era_of
+from driftgate.contract.model import (
+    FIRST_STATELESS_REVISION,
+    HANDSHAKE_REVISIONS,
+    REVISIONS,
+    Item,
+    RefusedMessage,
+    era_of,
+)
 from driftgate.contract.noise import META_PREFIX
 from driftgate.text import literal, say
 from driftgate.version import __version__
@@ -28,6 +37,8 @@ class Session:
     revision: str
     # What each request of the stateless era carries in place of a handshake.
     meta: Item | None
+    # What official clients would have refused so far, in the greeting and in the lists.
+    refused: list[RefusedMessage] = field(default_factory=list)
 
     @property
     def is_stateless(self) -> bool:
@@ -38,6 +49,10 @@ class Session:
         if self.meta is None:
             return await self.connection.request(method, params, headers)
         return await self.connection.request(method, params | {"_meta": self.meta}, headers | {"mcp-method": method})
+
+    def note_refusals(self, method: str, result: Item) -> None:
+        """For the result that has just come."""
+        self.refused.extend(entry for entry in self._refused_in(method, result) if entry not in self.refused)
 
     async def call_tool(self, name: str, arguments: Item, input_schema: object = None) -> Item:
         params = {"name": name, "arguments": arguments}
@@ -63,15 +78,29 @@ class Session:
             else:
                 await anyio.sleep(min(_FIRST_PAUSE_SECONDS * 2**round_, _LONGEST_PAUSE_SECONDS))
             result = await self.request(method, retry, headers)
+        self._refuse_as_clients_do(method, result)
         return result
+
+    def _refused_in(self, method: str, result: Item) -> list[RefusedMessage]:
+        response = self.connection.beside_result | {"result": result}
+        return refused_in(method, response, "stateless" if self.is_stateless else "handshake")
+
+    def _refuse_as_clients_do(self, method: str, result: Item) -> None:
+        """A fault that the listing has too is reported there, and its clients never get this far."""
+        known = {entry["at"] for entry in self.refused}
+        for entry in self._refused_in(method, result):
+            if entry["at"] not in known:
+                words = f"the response is refused by {in_words(entry['clients'])}: {{}} is {entry['value']}"
+                raise faults.RefusalError(say(words, entry["at"]), say("Fix the server."), faults.INVALID_PARAMS, None)
 
     def _answer(self, question: Any) -> Item | None:
         method = str(object_at(question).get("method"))
-        if not is_declared(method, self.connection.capabilities):
+        declared = object_at(self.meta, META_PREFIX + "clientCapabilities")
+        if not is_declared(method, declared):
             message = say("The server asks for {}, which the client has not declared.", method)
             advice = say("Ask only clients that declare it, or add it to {}.", "client-capabilities")
             raise faults.RefusalError(message, advice, faults.METHOD_NOT_FOUND, None)
-        return answer_to(method, question.get("params"), self.connection.capabilities)
+        return answer_to(method, question.get("params"), declared)
 
     def _routing_headers(self, name: str, input_schema: object = None, arguments: Item | None = None) -> dict[str, str]:
         """A stateless request repeats its name in a header, and so each argument that is marked with `x-mcp-header`."""
@@ -112,11 +141,8 @@ async def greet(connection: Connection, pinned: str | None, capabilities: Item) 
 
 
 async def answers_revision(connection: Connection, revision: str, capabilities: Item) -> bool:
-    """Whether the server agrees to this very revision. A failure that is no answer either way is raised."""
+    """Whether the server agrees to this very handshake revision. A failure that is no answer either way is raised."""
     try:
-        if era_of(revision) == "stateless":
-            await _discover(connection, revision, capabilities)
-            return True
         greeting = await _offer(connection, revision, capabilities)
     except faults.RefusalError as refusal:
         if refusal.is_passing:
@@ -125,10 +151,27 @@ async def answers_revision(connection: Connection, revision: str, capabilities: 
     return greeting.get("protocolVersion") == revision
 
 
+def first_request(revision: str, capabilities: Item) -> tuple[Item, dict[str, str]]:
+    """The message with which a client of this revision begins, and its HTTP headers."""
+    message: Item = {"jsonrpc": "2.0", "id": 1}
+    if revision != FIRST_STATELESS_REVISION:
+        return message | {"method": "initialize", "params": _handshake_params(revision, capabilities)}, {}
+    message |= {"method": "server/discover", "params": {"_meta": _stateless_meta(revision, capabilities)}}
+    return message, {"mcp-protocol-version": revision, "mcp-method": "server/discover"}
+
+
+def _handshake_params(revision: str, capabilities: Item) -> Item:
+    return {"protocolVersion": revision, "capabilities": capabilities, "clientInfo": _CLIENT_INFO}
+
+
+def _stateless_meta(revision: str, capabilities: Item) -> Item:
+    identity = {"protocolVersion": revision, "clientInfo": _CLIENT_INFO, "clientCapabilities": capabilities}
+    return {META_PREFIX + key: value for key, value in identity.items()}
+
+
 async def _offer(connection: Connection, revision: str, capabilities: Item) -> Item:
     connection.capabilities = capabilities
-    params = {"protocolVersion": revision, "capabilities": capabilities, "clientInfo": _CLIENT_INFO}
-    return await connection.request("initialize", params, {})
+    return await connection.request("initialize", _handshake_params(revision, capabilities), {})
 
 
 async def _initialize(connection: Connection, revision: str, capabilities: Item) -> tuple[Session, Item]:
@@ -136,18 +179,19 @@ async def _initialize(connection: Connection, revision: str, capabilities: Item)
     answered = greeting.get("protocolVersion")
     if not (isinstance(answered, str) and answered and answered.isascii() and answered.isprintable()):
         raise faults.protocol_error(say("The server's answer to {} has no valid {}.", "initialize", "protocolVersion"))
+    session = Session(connection, answered, None)
+    session.note_refusals("initialize", greeting)
     await connection.notify("notifications/initialized", {"mcp-protocol-version": answered})
-    return Session(connection, answered, None), greeting
+    return session, greeting
 
 
 async def _discover(connection: Connection, revision: str, capabilities: Item) -> tuple[Session, Item]:
-    connection.capabilities = capabilities
-    identity = {"protocolVersion": revision, "clientInfo": _CLIENT_INFO, "clientCapabilities": capabilities}
-    session = Session(connection, revision, {META_PREFIX + key: value for key, value in identity.items()})
+    session = Session(connection, revision, _stateless_meta(revision, capabilities))
     greeting = await session.request("server/discover", {})
     if revision not in (offered := _revisions(greeting, "supportedVersions")):
         message = say("The server does not offer the revision {}: it lists {}.", revision, literal(offered))
         raise faults.RefusalError(message, say("Correct {}, or upgrade driftgate.", "protocol"), -32022, None)
+    session.note_refusals("server/discover", greeting)
     return session, greeting
 
 

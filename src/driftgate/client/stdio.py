@@ -17,7 +17,7 @@ from driftgate.client import faults
 from driftgate.client.answers import answer_to
 from driftgate.client.connection import Connection
 from driftgate.client.stdout import Framer
-from driftgate.contract.items import object_at
+from driftgate.contract.items import object_at, without
 from driftgate.contract.model import Item
 from driftgate.errors import EvolutionError
 from driftgate.launch.process import Child
@@ -53,9 +53,10 @@ class StdioConnection(Connection):
         self._send({"id": number, "method": method, "params": params})
 
         response = await answered
-        if "error" in response:
+        if response.get("error") is not None:
             error = response["error"]
             raise self.refusal(int(error["code"]), error["message"], error.get("data"))
+        self.beside_result = without(response, "result")
         return object_at(response, "result")
 
     async def notify(self, method: str, headers: dict[str, str]) -> None:
@@ -109,6 +110,9 @@ class StdioConnection(Connection):
                 return b""
 
     def _receive(self, message: Item) -> None:
+        if "method" in message and "id" not in message:
+            self.announcements += 1
+            return
         if "method" in message:
             self._answer(message)
             return
@@ -119,7 +123,7 @@ class StdioConnection(Connection):
             raise faults.protocol_error(problem)
         answered = self._unanswered.pop(self._id_answered_by(response), None)
         if answered is not None and not answered.cancelled():
-            answered.set_result(response)
+            answered.set_result(message)
 
     def _answer(self, request: Item) -> None:
         result = answer_to(str(request["method"]), request.get("params"), self.capabilities)

@@ -14,6 +14,8 @@ from driftgate.files import strict_json
 from driftgate.launch.redaction import Redactor
 from driftgate.text import say
 
+TOOLS_CHANGED = "notifications/tools/list_changed"
+
 _MESSAGE_START = re.compile(rb'\{\s*"(?:jsonrpc|id|result|error)"\s*:')
 
 
@@ -28,7 +30,7 @@ def parse_message(text: str) -> Any:
 
 
 class Framer:
-    """Yields requests and responses. Notifications are dropped, and other lines go to `on_stray`."""
+    """Yields requests, responses and the one notification that matters here. Lines of text go to `on_stray`."""
 
     def __init__(self, on_stray: Callable[[bytes], object]) -> None:
         self._on_stray = on_stray
@@ -48,7 +50,7 @@ class Framer:
                 raise faults.over_limit(f"{sizes.MAX_LINES:,} lines")
             for message in self._messages(line.removeprefix(codecs.BOM_UTF8).strip()):
                 self._has_responded = self._has_responded or _is_response(message)
-                if _is_response(message) or "id" in message:
+                if _is_response(message) or "id" in message or message["method"] == TOOLS_CHANGED:
                     yield message
         self._partial += rest
 

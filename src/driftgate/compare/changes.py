@@ -80,6 +80,7 @@ class SchemaChange:
     source: SourceLine | None = None  # the changed line that causes a break, where that is known
     # Set if the base's server had this change already and its baseline lacked it: a sentence that says whose it is.
     inherited: str | None = None
+    audience: str | None = None  # the one kind of client that it affects, if it does not affect all
 
     @property
     def loses_a_tool(self) -> bool:
@@ -115,6 +116,7 @@ class SchemaChange:
             "wasDeprecated": self.was_deprecated or None,
             "mentions": [_mention_as_dict(mention) for mention in self.mentions] or None,
             "source": self.source and self.source.to_dict(),
+            "audience": self.audience,
             "inherited": self.inherited and str(self.inherited),
         }
         return fields | {key: value for key, value in optional.items() if value is not None}

@@ -1,6 +1,7 @@
 """Comparing two whole contracts: the greeting, each list, and then what shows only across them."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from driftgate.compare.apps import with_app_changes
 from driftgate.compare.changes import SchemaChange
@@ -30,6 +31,7 @@ _COMPARISONS: dict[Surface, Callable[[list[Item], list[Item]], Iterator[SchemaCh
 
 def compare_contracts(old: Contract, new: Contract, run_jobs: JobRunner, rename_threshold: float) -> list[SchemaChange]:
     """The changes, worst first. A surface that either side does not record is not compared."""
+    old, new = _as_waited_for_by(new, old), _as_waited_for_by(old, new)
     changes = list(compare_greetings(old, new))
     if old.tools is not None and new.tools is not None:
         changes += compare_tools(old.tools, new.tools, new, run_jobs, rename_threshold)
@@ -38,6 +40,14 @@ def compare_contracts(old: Contract, new: Contract, run_jobs: JobRunner, rename_
     changes = with_app_changes(changes, old, new)
     changes = with_retirements(changes, old, new)
     return in_order(changes)
+
+
+def _as_waited_for_by(other: Contract, contract: Contract) -> Contract:
+    """The contract without the late tools that the other side lacks only because nobody waited for them there."""
+    if other.late_tools is not None or not contract.late_tools or contract.tools is None:
+        return contract
+    unseen = set(contract.late_tools).difference(tool["name"] for tool in other.tools or ())
+    return replace(contract, tools=[tool for tool in contract.tools if tool["name"] not in unseen])
 
 
 def _list_changes(surface: Surface, old: Contract, new: Contract) -> Iterator[SchemaChange]:

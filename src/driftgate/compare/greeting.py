@@ -1,24 +1,30 @@
-"""Comparing what a server says about itself: protocol revisions, capabilities and instructions."""
+"""Comparing what a server says about itself: revisions, capabilities, instructions and envelopes."""
 
 from collections.abc import Iterator
 from typing import Any
 
-from driftgate.compare.changes import SchemaChange, change
+from driftgate.compare.changes import Migration, SchemaChange, change
+from driftgate.compare.clients.model import in_words
+from driftgate.compare.http import compare_http
 from driftgate.compare.location import Location
 from driftgate.compare.revisions import compare_revisions
 from driftgate.compare.stdout import stdout_changes
 from driftgate.compare.wording import note_changes
-from driftgate.contract.model import Contract, Item, era_of
+from driftgate.contract.model import Contract, Item, RefusedMessage, era_of
+from driftgate.contract.surfaces import SURFACES
 from driftgate.schema.values import equal
-from driftgate.text import literal, say
+from driftgate.text import listing, literal, say
 
 # These hold capabilities and are none themselves: SDKs send them empty or leave them out.
 _CONTAINERS = ("experimental", "extensions")
+_LIST_METHODS = [surface.method for surface in SURFACES]
 
 
 def compare_greetings(old: Contract, new: Contract) -> Iterator[SchemaChange]:
     yield from compare_revisions(old, new)
     yield from stdout_changes(old, new)
+    yield from _message_changes(old.refused_messages, new.refused_messages)
+    yield from compare_http(old.http, new.http)
     # One SDK declares other capabilities in each era.
     if old.capabilities is not None and new.capabilities is not None and _is_same_era(old, new):
         location = Location("server", "capabilities")
@@ -26,6 +32,36 @@ def compare_greetings(old: Contract, new: Contract) -> Iterator[SchemaChange]:
     if old.greeting is not None and new.greeting is not None:
         yield from note_changes(old.greeting, new.greeting, Location("server", "server"), say("the server"))
     yield from _client_capability_changes(old.client_capabilities, new.client_capabilities)
+
+
+def _message_changes(old: list[RefusedMessage] | None, new: list[RefusedMessage] | None) -> Iterator[SchemaChange]:
+    """A value that several responses share is one finding, which names the first of them."""
+    if old is None or new is None:
+        return
+    # A client that could not connect, or could not load a list, has nothing more to lose there.
+    lost = {(entry["method"], client) for entry in old for client in entry["clients"]}
+    shut_out = {client for method, client in lost if method not in _LIST_METHODS}
+    reported = set()
+    for entry in new:
+        clients = [name for name in entry["clients"] if name not in shut_out and (entry["method"], name) not in lost]
+        if clients and (entry["at"], entry["value"]) not in reported:
+            reported.add((entry["at"], entry["value"]))
+            yield _refusal(entry, clients)
+
+    if mended := sorted({entry["at"] for entry in old} - {entry["at"] for entry in new}):
+        description = say("Clients no longer have to refuse the server's {}.", listing(mended))
+        yield change("message-mended", Location("server", "messages"), description, values=mended)
+
+
+def _refusal(entry: RefusedMessage, clients: list[str]) -> SchemaChange:
+    loss = "cannot load the list" if entry["method"] in _LIST_METHODS else "cannot connect"
+    words = f"In the answer to {{}}, {{}} is {{}}, so {in_words(clients)} {loss}."
+    description = say(words, entry["method"], entry["at"], entry["value"])
+    fix = "Leave out a member that has no value, instead of sending null." if "null" in entry["value"] else None
+    if fix is None or entry["at"].startswith("serverInfo"):
+        fix = "Send it as the protocol spells it."
+    location = Location("server", "messages", steps=(entry["at"],))
+    return change("message-refused", location, description, values=entry["value"], migration=Migration(say(fix)))
 
 
 def _is_same_era(old: Contract, new: Contract) -> bool:

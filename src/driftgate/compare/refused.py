@@ -8,7 +8,7 @@ from typing import Any
 from driftgate.compare.changes import Migration, SchemaChange, change
 from driftgate.compare.clients.items import refusal_location, refusals_of
 from driftgate.compare.clients.members import as_boolean
-from driftgate.compare.clients.model import NOBODY, Clients, Refusal, names_of
+from driftgate.compare.clients.model import NOBODY, Refusal, in_words, names_of
 from driftgate.compare.location import Location, Surface
 from driftgate.compare.spelling import ABSENT, replaced, value_at
 from driftgate.contract.model import SCHEMA_KEYS, Contract, Item
@@ -70,8 +70,10 @@ class ListRefusals:
 
     def _consequence(self, refusal: Refusal) -> Sentence:
         if refusal.lose_list:
-            return say(f"The whole list of {_NOUNS[self._surface]} is refused by {_named(refusal.lose_list)}")
-        return say(f"Every call to the tool throws in {_named(refusal.lose_calls)}")
+            return say(
+                f"The whole list of {_NOUNS[self._surface]} is refused by {in_words(names_of(refusal.lose_list))}"
+            )
+        return say(f"Every call to the tool throws in {in_words(names_of(refusal.lose_calls))}")
 
     @cached_property
     def _old_problems(self) -> set[str]:
@@ -112,10 +114,3 @@ def _same_fault(location: Location, invalid: set[Location]) -> Location | None:
     if location.side is not None and is_root_keyword and root in invalid:
         return root
     return None
-
-
-def _named(clients: Clients) -> str:
-    *others, last = names_of(clients)
-    if not others:
-        return f"the official {last} client"
-    return f"the official {', '.join(others)} and {last} clients"

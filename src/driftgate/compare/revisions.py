@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from driftgate.compare.changes import SchemaChange, change
 from driftgate.compare.location import Location
+from driftgate.contract.http import takes_one_client_only
 from driftgate.contract.model import REVISIONS, Contract, Era, era_of
 from driftgate.text import listing, say
 
@@ -23,7 +24,8 @@ def compare_revisions(old: Contract, new: Contract) -> Iterator[SchemaChange]:
     losses: list[SchemaChange] = []
     gained = []
     if old.revisions is not None and new.revisions is not None:
-        for era in _ERAS:
+        # A server with one session cannot be asked, and that is reported as the cause.
+        for era in () if takes_one_client_only(new.http) else _ERAS:
             losses += _losses(era, old.revisions, new.revisions)
         gained = [revision for revision in _answered(new.revisions) if not old.revisions.get(revision)]
     yield from losses

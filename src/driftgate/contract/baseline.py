@@ -2,32 +2,37 @@
 
 import json
 from collections import Counter
+from dataclasses import replace
 from typing import Any, get_args
 
 from driftgate import sizes
+from driftgate.contract.audiences import as_listing, listing_for
 from driftgate.contract.call_format import calls_as_json, calls_from_json
 from driftgate.contract.calls import calls_of, is_same_list
-from driftgate.contract.damage import Damage, expect, one_of, texts
+from driftgate.contract.damage import Damage, expect, members, one_of, texts
 from driftgate.contract.equality import contract_differences, sorted_json
-from driftgate.contract.model import Contract, Item, Route
+from driftgate.contract.http import HttpSide
+from driftgate.contract.model import Audience, Contract, Item, RefusedMessage
 from driftgate.contract.noise import without_noise
 from driftgate.contract.parts import PARTS, parts_of_format
 from driftgate.contract.surfaces import SURFACES, Surface, checked_items
 from driftgate.errors import EvolutionError
 from driftgate.text import literal, say, shorten
 
-FORMAT = 2
+FORMAT = 3
 # The key under which a snapshot holds what only one run observed. A baseline has no use for it, and ignores it.
 OBSERVED = "observed"
 
 _OTHER_KEYS = {
     "format": int,
     "unrecorded": list,
+    # Older files have these two, which said nothing about the contract.
     "revisionRoutes": dict,
-    "alsoAnswers": str,  # an early snapshot had it, and nothing reads it
+    "alsoAnswers": str,
     "lossy": bool,
     OBSERVED: dict,
 }
+_UNLISTED = {"unlisted": True}
 _TYPES = _OTHER_KEYS | {part.key: part.kind for part in PARTS}
 _TYPE_NAMES = {list: "a list", dict: "an object", str: "a string", bool: "true or false", int: "a whole number"}
 
@@ -53,13 +58,22 @@ def as_document(contract: Contract) -> Item:
             document[surface.key] = _sorted(surface, items)
     if contract.calls is not None:
         document["calls"] = calls_as_json(contract.calls)
-    if contract.revision_routes:
-        document["revisionRoutes"] = contract.revision_routes
+    if contract.audiences is not None:
+        document["audiences"] = {name: _apart_from(document, listing) for name, listing in contract.audiences.items()}
     if unrecorded:
         document["unrecorded"] = sorted(unrecorded)
     if contract.lossy:
         document["lossy"] = True
     return document
+
+
+def _apart_from(main: Item, listing: Contract) -> Item:
+    """What one kind of client gets, without the parts that are the same as in the main listing."""
+    if listing.tools is None:
+        return _UNLISTED
+    own = as_document(listing)
+    keys = [part.key for part in PARTS if part.key in own]
+    return {key: own[key] for key in keys if sorted_json(own[key]) != sorted_json(main.get(key))}
 
 
 def as_bytes(document: Item) -> bytes:
@@ -74,8 +88,13 @@ def as_bytes(document: Item) -> bytes:
 
 def same_contract(a: Contract, b: Contract) -> bool:
     """Equal apart from noise and the order of keys, items, `required` and `enum`."""
-    if a.revision_routes != b.revision_routes or any(part.of(a) != part.of(b) for part in PARTS if part.since > 1):
+    later_parts = [part for part in PARTS if part.since > 1 and part.key != "audiences"]
+    if any(part.of(a) != part.of(b) for part in later_parts) or (a.audiences is None) != (b.audiences is None):
         return False
+    for audience in {*(a.audiences or ()), *(b.audiences or ())}:
+        left, right = listing_for(a, audience), listing_for(b, audience)
+        if left is None or right is None or not same_contract(left, right):
+            return False
     return is_same_list(calls_of(a.calls), calls_of(b.calls)) and same_listing(a, b)
 
 
@@ -96,20 +115,36 @@ def from_baseline(document: Item, source: str) -> Contract:
     _refuse_newer_format(document, source)
     try:
         _check_keys(document)
-        _check_members(document)
-        values: Item = {part.attribute: document.get(part.key) for part in PARTS}
-        if "calls" in document:
-            values["calls"] = calls_from_json(document["calls"])
-        if "stdout" in document:
-            values["stdout"] = tuple(texts(document["stdout"], "stdout"))
+        main = _read_parts(document, source)
+        if "audiences" not in document:
+            return main
+        entries = document["audiences"].items()
+        return replace(main, audiences={name: _read_audience(name, entry, main, source) for name, entry in entries})
     except Damage as damage:
         raise damaged(source, damage) from None
 
+
+def _read_parts(document: Item, source: str) -> Contract:
+    _check_types(document)
+    _check_members(document)
+    values: Item = {part.attribute: document.get(part.key) for part in PARTS}
+    if "calls" in document:
+        values["calls"] = calls_from_json(document["calls"])
+    if "stdout" in document:
+        values["stdout"] = tuple(document["stdout"])
     for surface in SURFACES:
         checked_items(surface, document.get(surface.key, []), source)
-    values["revision_routes"] = document.get("revisionRoutes", {})
-    values["lossy"] = document.get("lossy", False)
-    return Contract(**values)
+    return Contract(**values, lossy=document.get("lossy", False))
+
+
+def _read_audience(name: str, entry: Any, main: Contract, source: str) -> Contract:
+    place = f"audiences.{one_of(name, get_args(Audience), 'audiences')}"
+    if entry == _UNLISTED:
+        return Contract()
+    inherited = as_listing(main, with_calls=name == "stateless")
+    allowed = [part.key for part in PARTS if part.of(inherited) is not None]
+    own = _read_parts(members(entry, allowed, place), source)
+    return replace(inherited, **{part.attribute: part.of(own) for part in PARTS if part.key in entry})
 
 
 def damaged(source: str, damage: Damage) -> EvolutionError:
@@ -132,12 +167,16 @@ def _refuse_newer_format(document: Item, source: str) -> None:
         )
 
 
-def _check_keys(document: Item) -> None:
+def _check_types(document: Item) -> None:
     for key, value in document.items():
         if key not in _TYPES:
             raise Damage(say("it has the unknown key {}", shorten(key, 80)))
         if type(value) is not _TYPES[key]:
             raise Damage(say(f"{{}} is {{}}, not {_TYPE_NAMES[_TYPES[key]]}", key, literal(value, 40)))
+
+
+def _check_keys(document: Item) -> None:
+    _check_types(document)
     if document.get("format", 0) < 1:
         raise Damage(say("its {} number is missing or unknown", "format"))
 
@@ -159,8 +198,16 @@ def _check_members(document: Item) -> None:
     for key in ("revisions", "views"):
         for name, value in document.get(key, {}).items():
             expect(value, bool, f"{key}.{name}")
-    for name, route in document.get("revisionRoutes", {}).items():
-        one_of(route, get_args(Route), f"revisionRoutes.{name}")
+    for key in ("stdout", "lateTools"):
+        texts(document.get(key, []), key)
+    for key, kind in (("refusedMessages", list[RefusedMessage]), ("http", HttpSide)):
+        if document.get(key):
+            import msgspec  # most baselines have neither
+
+            try:
+                msgspec.convert(document[key], kind)
+            except msgspec.ValidationError as error:
+                raise Damage(say("{} is wrong: {}", key, shorten(str(error), 200))) from None
 
 
 def _sorted(surface: Surface, items: list[Item]) -> list[Item]:

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from itertools import accumulate
 from typing import Any
 
+from driftgate.contract.audiences import with_each_listing
 from driftgate.contract.calls import CallRecord, LiveResult, by_key, numbers_by_tool
 from driftgate.contract.equality import Place, contract_differences
 from driftgate.contract.model import Contract, Item
@@ -31,6 +32,10 @@ def mask(contract: Contract, patterns: Sequence[str]) -> Contract:
     """The contract without the values that the patterns name. `*` stays within a key, and `**` spans keys."""
     if not patterns:
         return contract
+    return with_each_listing(contract, lambda listing: _mask_listing(listing, patterns))
+
+
+def _mask_listing(contract: Contract, patterns: Sequence[str]) -> Contract:
     rests = frozenset(tuple(pattern.split(".")) for pattern in patterns)
     rooted = frozenset(rest for rest in rests if rest[0] in _ROOTS or rest[0] == "**")
     masked: dict[str, Any] = {}
@@ -48,7 +53,7 @@ def mask(contract: Contract, patterns: Sequence[str]) -> Contract:
     if contract.calls is not None:
         masked["calls"] = _mask_calls(contract.calls, rests)
     if "protocolVersion" in patterns:
-        masked |= {"protocol_version": None, "revisions": None, "revision_routes": {}}
+        masked |= {"protocol_version": None, "revisions": None}
     return replace(contract, **masked)
 
 

@@ -1,15 +1,16 @@
 """A server's contract, held as the JSON that the server sent."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
 from driftgate.contract.calls import CallRecord
+from driftgate.contract.http import HttpSide
 
 Item = dict[str, Any]
 Tool = Item
 Era = Literal["handshake", "stateless"]
-# How to ask a stdio server for the other era: before the listing on its connection, or on a start of its own.
-Route = Literal["first", "apart"]
+# The kinds of client besides the one that a server is listed as. A capable one declares roots, sampling and more.
+Audience = Literal["stateless", "capable", "capable-stateless"]
 
 SCHEMA_KEYS: tuple[Literal["inputSchema", "outputSchema"], ...] = ("inputSchema", "outputSchema")
 HANDSHAKE_REVISIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
@@ -24,6 +25,15 @@ def era_of(revision: str) -> Era:
     if revision >= FIRST_STATELESS_REVISION:
         return "stateless"
     return "handshake"
+
+
+class RefusedMessage(TypedDict):
+    """One value in a server's response, on which official clients give up."""
+
+    method: str
+    at: str  # the keys that lead to it
+    value: str  # such as "null" or "missing". Only its kind is kept
+    clients: list[str]
 
 
 @dataclass(frozen=True)
@@ -48,9 +58,17 @@ class Contract:
     calls: tuple[CallRecord, ...] | None = None
     # Whether the server answers each protocol revision. One that could not be learned is left out.
     revisions: dict[str, bool] | None = None
-    # The quickest way that was found to ask about the other era. It decides no verdict.
-    revision_routes: dict[str, Route] = field(default_factory=dict)
     # Whether each `ui://` resource that a tool names could be read.
     views: dict[str, bool] | None = None
     # The first words of each line that a stdio server printed to stdout until it was listed.
     stdout: tuple[str, ...] | None = None
+    # The names of the tools that were announced only after the first listing. `None` if nobody waited for any.
+    late_tools: list[str] | None = None
+    # In the greeting, and around the items of each list.
+    refused_messages: list[RefusedMessage] | None = None
+    http: HttpSide | None = None
+    # What other kinds of client get: the stateless ones always, and the capable ones where they get something else.
+    # One with no `tools` could not be listed.
+    audiences: dict[Audience, "Contract"] | None = None
+    # Why it could not be listed. It may quote the server, so no baseline holds it.
+    failure: str = field(default="", compare=False)

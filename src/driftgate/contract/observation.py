@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from driftgate.contract.audiences import with_stateless_calls
 from driftgate.contract.calls import CallRecord
 from driftgate.contract.model import Contract
 from driftgate.errors import EvolutionError
@@ -33,13 +34,15 @@ class Observation:
     skipped_calls: bool = False  # no call was made, so the records are the baseline's own
     base: BaseServer | None = None
     release: Contract | None = None  # what the last release lists, where the verdict needed it to be run
+    replayed_statelessly: tuple[CallRecord, ...] | None = None  # as `replayed`, for a server of both eras
 
     @property
     def compared(self) -> Contract:
         """The contract to hold against the baseline."""
-        if self.replayed is None:
-            return self.contract
-        return replace(self.contract, calls=self.replayed)
+        contract = self.contract
+        if self.replayed_statelessly is not None:
+            contract = with_stateless_calls(contract, self.replayed_statelessly)
+        return contract if self.replayed is None else replace(contract, calls=self.replayed)
 
 
 # What a server showed, or why it could not be observed.

@@ -26,6 +26,10 @@ PARTS = (
     Part("revisions", "revisions", dict, since=2),
     Part("views", "views", dict, since=2),
     Part("stdout", "stdout", list, since=2),
+    Part("lateTools", "late_tools", list, since=3),
+    Part("refusedMessages", "refused_messages", list, since=3),
+    Part("http", "http", dict, since=3),
+    Part("audiences", "audiences", dict, since=3),
 )
 
 

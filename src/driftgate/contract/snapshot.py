@@ -25,6 +25,8 @@ def serialise_snapshot(observation: Observation) -> bytes:
         observed["replayed"] = []
     elif observation.replayed is not None:
         observed["replayed"] = calls_as_json(observation.replayed, with_details=True)
+    if observation.replayed_statelessly is not None:
+        observed["replayedStatelessly"] = calls_as_json(observation.replayed_statelessly, with_details=True)
     if observation.warnings:
         observed["warnings"] = observation.warnings
     if base := observation.base:
@@ -49,6 +51,9 @@ def from_snapshot(document: Item, contract: Contract, source: str) -> Observatio
         seen = Observation(contract, shown, release=_contract(observed.pop("release", None), "release", source))
         if "replayed" in observed:
             seen = replace(seen, replayed=calls_from_json(observed.pop("replayed"), f"{OBSERVED}.replayed"))
+        if "replayedStatelessly" in observed:
+            records = calls_from_json(observed.pop("replayedStatelessly"), f"{OBSERVED}.replayedStatelessly")
+            seen = replace(seen, replayed_statelessly=records)
         if "base" in observed:
             seen = replace(seen, base=_base_server(observed.pop("base"), document, source))
     except Damage as damage:

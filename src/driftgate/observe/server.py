@@ -3,11 +3,13 @@
 import contextlib
 import socket
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from driftgate.contract.calls import ListedCall
-from driftgate.contract.model import Contract
+from driftgate.contract.model import Audience, Contract
 from driftgate.contract.spec import ServerSpec
 from driftgate.errors import EvolutionError
 from driftgate.launch.folders import Folders
@@ -23,10 +25,13 @@ class Questions:
     """Besides the lists, which are always asked for."""
 
     calls: Sequence[ListedCall] = ()
-    discovers_first: bool = False  # over stdio: ask for the stateless revision ahead of the handshake
-    revisions: Sequence[str] = ()  # ask for these at the end
-    # The revisions that the server is known to have answered. It gets its whole timeout to answer them again.
-    expected: Sequence[str] = ()
+    # The tools to wait for if they are missing, and those that are known to come late.
+    expected_tools: Collection[str] = ()
+    late_tools: Collection[str] = ()
+    listens_for: float | None = None  # seconds, for late tools that nobody knows of yet
+    asks_as_others: bool = False  # also ask what the same connection can tell about other revisions and clients
+    # Two starts that run side by side take turns with their calls, which may use the same files.
+    turn_for_calls: contextlib.AbstractContextManager[object] = field(default_factory=contextlib.nullcontext)
 
 
 @dataclass
@@ -37,7 +42,6 @@ class Answers:
     fresh: dict[str, bool] = field(default_factory=dict)
     # To another handshake on a used connection. The protocol does not promise that this works, so only yes is sure.
     repeated: dict[str, bool] = field(default_factory=dict)
-    greets_after_discovery: bool = False  # the handshake still works after a stateless request
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,12 @@ class Visit:
     contract: Contract  # with the calls of this one start, and without revisions
     answers: Answers
     has_broken_off: bool  # a call ended the conversation, so no revision was asked for after it
+    others: dict[Audience, Contract] = field(default_factory=dict)  # what other kinds of client got
+    is_spoiled: bool = False  # both eras were agreed to on one connection, so neither could be listed there
 
+
+if TYPE_CHECKING:
+    from driftgate.observe.probes import Probes
 
 # Changes how the server is started, once `before-calls` has run as configured.
 Adjust = Callable[[Launch], Launch]
@@ -59,20 +68,14 @@ class Started:
     child: Child | None  # `None` for a server that somebody else runs
 
     def visit(self, questions: Questions) -> Visit:
+        return self.probes.visit(questions)
+
+    @cached_property
+    def probes(self) -> "Probes":
         _import_while_starting(self.launch)
-        from driftgate.observe import probes
+        from driftgate.observe.probes import Probes
 
-        return probes.visit(self.launch, self.child, questions)
-
-    def ask(self, revision: str, *, is_expected: bool) -> Answers:
-        """The process stops as soon as it has answered, since another start may be waiting for its lock."""
-        _import_while_starting(self.launch)
-        from driftgate.observe import probes
-
-        answers = probes.ask(self.launch, self.child, revision, is_expected=is_expected)
-        if self.child is not None:
-            self.child.stop()
-        return answers
+        return Probes(self.launch, self.child)
 
 
 @dataclass(frozen=True)

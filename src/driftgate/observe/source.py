@@ -3,14 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from driftgate.compare.audiences import CLIENTS_OF
+from driftgate.compare.clients.model import in_words
+from driftgate.contract.audiences import every_listing, listing_for, with_stateless_calls
 from driftgate.contract.calls import CallRecord, ListedCall, by_key, call_keys, calls_of, is_same_list
+from driftgate.contract.http import takes_one_client_only
 from driftgate.contract.model import REVISIONS, Contract
 from driftgate.contract.observation import Observation
 from driftgate.contract.shape_differences import bears_out, has_lost
 from driftgate.contract.shapes import agreed_result
 from driftgate.observe.plan import Plan
 from driftgate.observe.server import Questions, Server
-from driftgate.observe.survey import visit_and_survey
+from driftgate.observe.survey import questions_for, visit_and_survey
 from driftgate.text import Sentence, listing, literal, say
 
 Records = tuple[CallRecord, ...]
@@ -22,7 +26,8 @@ def observe(server: Server, plan: Plan) -> Observation:
     if plan.baseline is not None:
         recorded = plan.baseline.calls or ()
     if not plan.makes_calls:
-        contract = replace(visit_and_survey(server, plan, ()), calls=_carried_over(listed, recorded))
+        contract = with_stateless_calls(visit_and_survey(server, plan, ()), None)
+        contract = replace(contract, calls=_carried_over(listed, recorded))
         return Observation(contract, replayed=recorded, skipped_calls=True)
 
     # The baseline's calls are made whatever the config lists now, so that editing one hides no break.
@@ -31,10 +36,10 @@ def observe(server: Server, plan: Plan) -> Observation:
     fresh = _fresh_records(server, recorded, first)
     warnings = tuple(_warnings(fresh, recorded))
     if plan.baseline is None:
-        warnings += tuple(_unknown_revision_warnings(contract))
-    if not recorded:
-        return Observation(replace(contract, calls=fresh), warnings)
-    return Observation(replace(contract, calls=fresh), warnings, replayed=_without_lucky_gains(recorded, first, fresh))
+        warnings += tuple(dict.fromkeys(_client_warnings(contract)))
+    replayed = _without_lucky_gains(recorded, first, fresh) if recorded else None
+    seen = Observation(replace(contract, calls=fresh), warnings, replayed=replayed)
+    return _with_steady_stateless_calls(server, plan.baseline or Contract(), seen)
 
 
 def replay(server: Server, calls: Sequence[ListedCall]) -> Observation:
@@ -75,6 +80,42 @@ def _make_calls(server: Server) -> Records:
     return server.visit(Questions(server.spec.calls)).contract.calls or ()
 
 
+def _with_steady_stateless_calls(server: Server, baseline: Contract, seen: Observation) -> Observation:
+    """A call that does something else statelessly than is known of it is made again, and only what both show counts."""
+    stateless = (seen.contract.audiences or {}).get("stateless")
+    if stateless is None or stateless.calls is None:
+        return seen
+    server = replace(server, spec=replace(server.spec, protocol=stateless.protocol_version))
+    promised = listing_for(baseline, "stateless") or Contract()
+    known = by_key(seen.contract.calls)
+    known |= {key: record for key, record in by_key(promised.calls).items() if record.outcome != "unstable"}
+
+    def run(calls: Sequence[ListedCall]) -> Records:
+        return server.visit(questions_for(stateless, calls)).contract.calls or () if calls else ()
+
+    def steady(first: Records) -> Records:
+        held = {key for key, one in by_key(first).items() if key in known and _still_holds(known[key], one)}
+        second = first if len(held) == len(first) else run(calls_of(first))
+        return tuple(
+            replace(known[key], call=one.call, detail=one.detail) if key in held else agreed(one, other)
+            for (key, one), other in zip(by_key(first).items(), second, strict=True)
+        )
+
+    fresh = replayed = steady(stateless.calls)
+    if not is_same_list(server.spec.calls, calls_of(replayed)):
+        fresh = steady(run(server.spec.calls))
+    seen = replace(seen, contract=with_stateless_calls(seen.contract, fresh))
+    if seen.replayed is None:
+        words = "The call {} fails for stateless clients, so it guards nothing there ({})."
+        pairs = zip(seen.contract.calls or (), fresh, strict=True)
+        failing = [one for main, one in pairs if one.has_failed and not main.has_failed]
+        return replace(seen, warnings=(*seen.warnings, *(say(words, _named(one), one.in_words()) for one in failing)))
+    # What is lost after a handshake too is judged there, once.
+    trios = zip(baseline.calls or (), seen.replayed, replayed, strict=True)
+    own = tuple(CallRecord(one.call, "unstable") if has_lost(old, new) else one for old, new, one in trios)
+    return replace(seen, replayed_statelessly=own)
+
+
 def _still_holds(record: CallRecord, seen: CallRecord) -> bool:
     return bears_out(record, seen) and (record.prints or not seen.prints)
 
@@ -102,8 +143,17 @@ def _without_lucky_gains(recorded: Records, replayed: Records, fresh: Records) -
     return tuple(kept)
 
 
-def _unknown_revision_warnings(contract: Contract) -> Iterator[Sentence]:
-    if contract.revisions is None:
+def _client_warnings(contract: Contract) -> Iterator[Sentence]:
+    """The clients that a first baseline promises nothing to."""
+    for audience, unlisted in (contract.audiences or {}).items():
+        if unlisted.failure:
+            yield say(f"The server cannot be listed by {CLIENTS_OF[audience]}: {{}}", unlisted.failure)
+    for entry in (entry for listed in every_listing(contract) for entry in listed.refused_messages or ()):
+        words = f"The answer to {{}} is refused by {in_words(entry['clients'])}: {{}} is {entry['value']}."
+        yield say(words, entry["method"], entry["at"])
+    if takes_one_client_only(contract.http):
+        yield say("The server refuses a second client, so it is not asked in any other revision.")
+    if contract.revisions is None or takes_one_client_only(contract.http):
         return
     for revision in REVISIONS:
         if revision not in contract.revisions:

@@ -9,6 +9,7 @@ from driftgate.compare.hazards import DEFAULT_CLIENTS, loses_a_popular_client
 from driftgate.compare.location import Location
 from driftgate.compare.renames import DEFAULT_THRESHOLD
 from driftgate.compare.rules import CHANGE_TYPES, ChangeType
+from driftgate.contract.audiences import with_each_listing
 from driftgate.contract.masking import mask
 from driftgate.contract.model import Contract
 
@@ -52,10 +53,12 @@ class Policy:
 
     def in_scope(self, contract: Contract) -> Contract:
         """The contract without what is ignored, which then can neither be paired as a rename nor spoil a proof."""
-        if self.ignore and contract.tools:
-            kept = [tool for tool in contract.tools if not self._ignores_tool(tool["name"])]
-            contract = replace(contract, tools=kept)
-        return mask(contract, self.ignore_paths)
+        return mask(with_each_listing(contract, self._without_ignored_tools), self.ignore_paths)
+
+    def _without_ignored_tools(self, listing: Contract) -> Contract:
+        if not self.ignore or not listing.tools:
+            return listing
+        return replace(listing, tools=[tool for tool in listing.tools if not self._ignores_tool(tool["name"])])
 
     def _ignores_tool(self, name: str) -> bool:
         return any(fnmatchcase(name, pattern) for pattern in self.ignore)

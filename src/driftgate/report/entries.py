@@ -21,7 +21,7 @@ NOUNS = {"tools": "tool", "prompts": "prompt", "resources": "resource", "resourc
 _NAMES_IN_WHERE = 8
 _CATALOGUE_ORDER = {rule: position for position, rule in enumerate(RULES)}
 _REFUSAL_RULES = ("listing-refused", "schema-invalid", "header-invalid")
-_WHOLE_SERVER_RULES = ("listing-refused", "protocol-era-dropped")
+_WHOLE_SERVER_RULES = ("listing-refused", "message-refused", "listing-fails", "http-changed", "protocol-era-dropped")
 
 
 class Member(NamedTuple, Generic[Finding]):

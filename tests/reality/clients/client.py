@@ -49,5 +49,6 @@ async def main(era, listings, command, *arguments):
     print(json.dumps(outcomes))
 
 
-logging.disable()
-asyncio.run(main(*sys.argv[1:]))
+if __name__ == "__main__":
+    logging.disable()
+    asyncio.run(main(*sys.argv[1:]))

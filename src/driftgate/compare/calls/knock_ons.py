@@ -30,4 +30,4 @@ def without_knock_ons(baseline: Contract, live: Observation) -> Contract:
                 seen = again
             is_after_a_break = True
         records.append(seen)
-    return replace(live.contract, calls=tuple(records))
+    return replace(live.compared, calls=tuple(records))

@@ -1,4 +1,4 @@
-"""The members that clients check in each item of a list, and their types.
+"""The members that clients check in each item of a list and in the rest of a response, and their types.
 
 The TypeScript clients take exactly the protocol's types. The Python clients also take null for an optional member,
 and convert what looks like a boolean or a number.
@@ -26,6 +26,7 @@ class Member:
     choices: tuple[str, ...] = ()
     members: Mapping[str, "Member"] = field(default_factory=dict)  # of an object
     each: "Member | None" = None  # of a list
+    values: "Member | None" = None  # of an object whose keys are free
     checked_by: Clients = Clients.ALL
 
 
@@ -96,6 +97,45 @@ RESOURCE = _object(
     annotations=_object(audience=_list_of(_choice("user", "assistant")), priority=_PRIORITY),
 )
 
+_LIFETIME = Member((int,), "a whole number from 0")
+_CACHE_HINTS = {"resultType": _STRING, "ttlMs": _LIFETIME, "cacheScope": _choice("public", "private")}
+_NAMED_OBJECTS = Member((dict,), "an object", values=_required(_object()))
+_IDENTITY = _object(
+    name=_required(_STRING),
+    version=_required(_STRING),
+    title=_STRING,
+    description=_only_for(~Clients.PYTHON_1, _STRING),
+    websiteUrl=_STRING,
+    icons=_list_of(_ICON),
+)
+_CAPABILITIES = _object(
+    tools=_object(listChanged=_BOOLEAN),
+    prompts=_object(listChanged=_BOOLEAN),
+    resources=_object(listChanged=_BOOLEAN, subscribe=_BOOLEAN),
+    logging=_object(),
+    completions=_object(),
+    tasks=_only_for(~Clients.TYPESCRIPT_2_STATELESS, _object()),
+    experimental=_NAMED_OBJECTS,
+    extensions=_only_for(~Clients.PYTHON_1, _NAMED_OBJECTS),
+)
+_GREETING = {"capabilities": _required(_CAPABILITIES), "instructions": _STRING, "_meta": _object()}
+
+HANDSHAKE_GREETING = _object(**_GREETING, serverInfo=_required(_IDENTITY))
+STATELESS_RESULT = _object(resultType=_required(_STRING))
+COMPLETE_PAGE = _object(resultType=_only_for(Clients.TYPESCRIPT, _choice("complete")))
+
+
+def stateless_greeting(result: Mapping[str, Any]) -> Member:
+    """It may leave out its cache hints, and only Python checks those that it has."""
+    hints = {key: _only_for(Clients.PYTHON, _required(hint)) for key, hint in _CACHE_HINTS.items() if key in result}
+    return _object(**_GREETING, **hints)
+
+
+def page(key: str, *, is_stateless: bool) -> Member:
+    """One page of the list that has this key, apart from its items."""
+    hints = {name: _required(hint) for name, hint in _CACHE_HINTS.items() if is_stateless}
+    return _object(**{key: _required(Member((list,), "a list"))}, nextCursor=_STRING, _meta=_object(), **hints)
+
 
 def member_refusals(value: Any, member: Member, steps: Steps = ()) -> Iterator[Refusal]:
     """The faults in a value, and in what it holds."""
@@ -111,6 +151,9 @@ def member_refusals(value: Any, member: Member, steps: Steps = ()) -> Iterator[R
     if member.each is not None:
         for index, entry in enumerate(value):
             inner += member_refusals(entry, member.each, (*steps, str(index)))
+    if member.values is not None:
+        for key, entry in value.items():
+            inner += member_refusals(entry, member.values, (*steps, key))
     for refusal in inner:
         yield refusal._replace(lose_list=refusal.lose_list & member.checked_by)
 
@@ -131,6 +174,8 @@ def _fits(value: Any, member: Member) -> bool:
         return False
     if member is _PRIORITY:
         return bool(0 <= value <= 1)
+    if member.expected == _LIFETIME.expected:
+        return bool(value >= 0)
     return not member.choices or value in member.choices
 
 
@@ -151,6 +196,8 @@ def _refusal(value: Any, member: Member, steps: Steps) -> Refusal:
 def _python_converts(value: Any, member: Member) -> bool:
     if member is _BOOLEAN:
         return as_boolean(value) is not None
+    if member.expected == _LIFETIME.expected:
+        return isinstance(value, int) or (isinstance(value, str) and value.isdigit()) or value == 0
     if member is _PRIORITY and isinstance(value, str):
         return _NUMERAL.fullmatch(value) is not None and float(value) <= 1
     return member is _PRIORITY and isinstance(value, bool)

@@ -4,6 +4,7 @@ Seen on TypeScript `@modelcontextprotocol/sdk` 1.32.3 and `@modelcontextprotocol
 and on Python `mcp` 1.30.0 and 2.4.1.
 """
 
+from collections.abc import Collection
 from enum import Flag, auto
 from typing import NamedTuple
 
@@ -52,6 +53,14 @@ class Refusal(NamedTuple):
 
 def names_of(clients: Clients) -> list[str]:
     return [name for name, versions in _NAMES.items() if versions & clients]
+
+
+def in_words(names: Collection[str]) -> str:
+    """Only our own names are used, since these may come from a file."""
+    *others, last = [name for name in _NAMES if name in names] or ["SDK"]
+    if not others:
+        return f"the official {last} client"
+    return f"the official {', '.join(others)} and {last} clients"
 
 
 def clients_of(contract: Contract) -> Clients:

@@ -1,4 +1,4 @@
-"""Rules about what a server says of itself: its protocol revisions, capabilities and instructions."""
+"""Rules about what a server says of itself: its protocol revisions, capabilities, instructions and HTTP side."""
 
 from typing import Any
 
@@ -12,6 +12,11 @@ def _greeting(revision: str = "2025-11-25", **details: Any) -> Listing:
 
 _LOGGING = _greeting(capabilities={"logging": {}})
 _TWO_REVISIONS = baseline(revisions={"2025-06-18": True, "2025-11-25": True})
+_NULL_CURSOR = baseline(
+    refusedMessages=[{"method": "tools/list", "at": "nextCursor", "value": "null", "clients": ["TypeScript 1"]}]
+)
+_MANY_CLIENTS = baseline(http={"transport": "streamable", "clients": "many"})
+_ONE_CLIENT = baseline(http={"transport": "streamable", "clients": "one"})
 
 # fmt: off
 RULES: list[Rule] = [
@@ -38,6 +43,27 @@ RULES: list[Rule] = [
          "The server answers with a revision that no official client knows.", "Clients refuse to connect.",
          (_greeting(), _greeting("1.0")),
          "Answer with the revision that the client asks for, or with another released one."),
+    Rule("message-refused", "breaking", "protocol_changed", "high",
+         "A greeting, an envelope or a page of a list has a value that an official client refuses.",
+         "That client cannot connect, or loses the whole list.",
+         (baseline(refusedMessages=[]), _NULL_CURSOR),
+         "Send the value as the protocol spells it, and leave out a member that has none."),
+    Rule("listing-fails", "breaking", "protocol_changed", "high",
+         "The server fails while a stateless client, or one with capabilities, lists it.",
+         "Those clients get nothing, though others still do.",
+         (baseline(audiences={}), baseline(audiences={"capable": {"unlisted": True}})),
+         "Connect as such a client to see the failure, and serve it again."),
+    Rule("http-changed", "breaking", "protocol_changed", "high",
+         "The server lost a transport, a second client, its 401, its login metadata, or a host or scheme that it took.",
+         "Clients cannot connect or log in as they did, or anyone can connect.",
+         (_MANY_CLIENTS, _ONE_CLIENT),
+         "Answer such requests as before."),
+    Rule("message-mended", "non-breaking", "protocol_changed", "low",
+         "A value that an official client refused is gone.", "More clients can use the server.",
+         (_NULL_CURSOR, baseline(refusedMessages=[]))),
+    Rule("http-extended", "non-breaking", "protocol_changed", "low",
+         "The server's HTTP side changed, and does all that it did.", "Clients connect and log in as before.",
+         (_ONE_CLIENT, _MANY_CLIENTS)),
     Rule("capability-added", "non-breaking", "capability_changed", "low",
          "A capability was added.", "No existing client is affected.",
          (_greeting(), _LOGGING)),

@@ -7,6 +7,7 @@ from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 
+from driftgate.contract.audiences import every_listing, with_each_listing
 from driftgate.contract.calls import by_key
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import BaseServer, Observation, Outcome
@@ -121,7 +122,7 @@ class BaseServers:
             raise ClashError(doubt)
         if doubt:
             return _with_base(seen, BaseServer(reason=doubt)), None
-        outcome = replace(outcome, contract=origin.without_own_files(outcome.contract))
+        outcome = replace(outcome, contract=with_each_listing(outcome.contract, origin.without_own_files))
         base = BaseServer(outcome.compared, has_changes_dependencies=origin.has_changes_dependencies)
         return _with_base(seen, base), Listed(origin.run, origin.spec, outcome)
 
@@ -162,7 +163,8 @@ def _may_have_lost_a_lock(outcome: Outcome, *expected: Contract | None) -> bool:
 def _on_offer(contract: Contract) -> set[tuple[str, str]]:
     offered = {("revision", revision) for revision, is_answered in (contract.revisions or {}).items() if is_answered}
     for surface in SURFACES:
-        offered |= {(surface.key, item[surface.identity]) for item in surface.of(contract) or ()}
+        for listing in every_listing(contract):
+            offered |= {(surface.key, item[surface.identity]) for item in surface.of(listing) or ()}
     return offered
 
 
