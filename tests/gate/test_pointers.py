@@ -6,7 +6,7 @@ import re
 import pytest
 from repos import Repo, inside, listing, project, search
 
-from driftgate.check.source_lines import Edit, line_at_fault
+from driftgate.check.source_lines import Edit, EditedLines
 from driftgate.compare.changes import change
 from driftgate.compare.location import Location
 
@@ -64,7 +64,9 @@ def list_users(limit: int = Field(le=100)):
 )
 def test_line_is_named_only_with_confidence(tool, new, line):
     finding = change("constraint-tightened", Location("tools", tool, "inputSchema", ("properties", "limit")), "")
-    found = line_at_fault(finding, [Edit("server.py", SOURCE.split("\n"), new.split("\n"))], ["search", "list_users"])
+    found = EditedLines(
+        [Edit("server.py", SOURCE.split("\n"), new.split("\n"))], {"search", "list_users"}
+    ).line_at_fault(finding)
     assert (found and found.line) == line
 
 

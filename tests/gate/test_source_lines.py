@@ -5,7 +5,7 @@ import json
 import pytest
 
 from driftgate.check import source_lines
-from driftgate.check.source_lines import Edit, line_at_fault
+from driftgate.check.source_lines import Edit, EditedLines
 from driftgate.compare.changes import change
 from driftgate.compare.location import Location
 
@@ -20,9 +20,9 @@ def test_each_of_many_findings_gets_its_line_from_a_few_looks(field, monkeypatch
 
     looks, has_word = [], source_lines._has_word
     monkeypatch.setattr(source_lines, "_has_word", lambda *arguments: looks.append(1) or has_word(*arguments))
-    edits = [Edit("tools.json", source(100), source(50))]
+    edited = EditedLines([Edit("tools.json", source(100), source(50))], set(fields))
     places = [Location("tools", tool, "inputSchema", ("properties", fields[tool])) for tool in fields]
-    found = [line_at_fault(change("constraint-tightened", place, ""), edits, list(fields)).line for place in places]
+    found = [edited.line_at_fault(change("constraint-tightened", place, "")).line for place in places]
     assert found == [row + 1 for row, line in enumerate(source(50)) if "maximum" in line]
     assert len(looks) < 10 * len(fields)
 

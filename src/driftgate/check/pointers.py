@@ -6,11 +6,11 @@ None of this changes a verdict, so whatever cannot be read is passed over.
 import posixpath
 import re
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 
 from driftgate.check.request import Request
-from driftgate.check.source_lines import Edit, line_at_fault
+from driftgate.check.source_lines import Edit, EditedLines
 from driftgate.compare.changes import SchemaChange, SourceLine
 from driftgate.compare.mentions import name_pattern
 from driftgate.errors import PassedOver
@@ -52,8 +52,7 @@ class _Sources:
         changes = self._with_mentions(result.changes)
         with PassedOver("the lines that cause the changes"):
             if self._base is not None and result.live is not None:
-                tools = [tool["name"] for tool in result.live.contract.tools or ()]
-                changes = [self._with_source(change, tools) for change in changes]
+                changes = self._with_sources(changes, {tool["name"] for tool in result.live.contract.tools or ()})
         return replace(result, changes=changes)
 
     def _with_mentions(self, changes: list[SchemaChange]) -> list[SchemaChange]:
@@ -80,11 +79,15 @@ class _Sources:
             mentioned.append(change)
         return mentioned
 
-    def _with_source(self, change: SchemaChange, tools: list[str]) -> SchemaChange:
-        if change.type != "breaking" or change.tool_name is None:
-            return change
-        found = line_at_fault(change, self._edits, tools)
-        return replace(change, source=self._line(found.file, found.line)) if found else change
+    def _with_sources(self, changes: list[SchemaChange], tools: set[str]) -> list[SchemaChange]:
+        # Reading the edits may cost requests, so it waits for a break.
+        edited = cache(lambda: EditedLines(self._edits, tools))
+        located = []
+        for change in changes:
+            if change.type == "breaking" and change.tool_name and (found := edited().line_at_fault(change)):
+                change = replace(change, source=self._line(found.file, found.line))
+            located.append(change)
+        return located
 
     @cached_property
     def _edits(self) -> list[Edit]:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ class _Hunk(NamedTuple):
     start: int  # the index of its first line in the new file
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Edit:
     path: str
     old: list[str]
@@ -54,22 +54,6 @@ class Edit:
         return line + shift
 
 
-def line_at_fault(change: SchemaChange, edits: list[Edit], tools: list[str]) -> SourceLine | None:
-    """`tools` are the names of all the server's tools."""
-    tool = change.tool_name or ""
-    field = change.location.innermost_field
-    if field is None and not change.loses_a_tool:
-        return None
-
-    by_tool = _suspects_in(tuple(edits), frozenset(tools)).naming(field or tool, change.renamed_to)
-    if field is None:
-        lines = [line for lines in by_tool.values() for line in lines]
-    else:
-        # Inside the tool's definition or, failing that, inside no tool's, as in a shared model.
-        lines = by_tool.get(tool) or by_tool.get(None, [])
-    return lines[0] if len(lines) == 1 else None
-
-
 class _Place(NamedTuple):
     """A hunk, with what stands above it."""
 
@@ -79,11 +63,12 @@ class _Place(NamedTuple):
     tools_above: list[str | None]  # for each row of the file
 
 
-class _Suspects:
-    """The edited lines, indexed by their words, so that many findings cost little more than one."""
+class EditedLines:
+    """A change's edits, indexed by their words, so that many findings cost little more than one."""
 
-    def __init__(self, edits: tuple[Edit, ...], tools: frozenset[str]) -> None:
-        self.naming = cache(self._naming)
+    def __init__(self, edits: list[Edit], tools: set[str]) -> None:
+        """`tools` are the names of all the server's tools."""
+        self._naming = cache(self._find_naming)
         self._places: dict[str, list[_Place]] = defaultdict(list)
         for edit in edits:
             tools_above, openers = _tools_above(edit.new, tools), _openers(edit.new)
@@ -92,16 +77,27 @@ class _Suspects:
                 for word in {"", *_WORD.findall(" ".join([*hunk.removed, *hunk.added, place.opener]))}:
                     self._places[word].append(place)
 
-    def _naming(self, name: str, new_name: str | None) -> dict[str | None, list[SourceLine]]:
+    def line_at_fault(self, change: SchemaChange) -> SourceLine | None:
+        tool = change.tool_name or ""
+        field = change.location.innermost_field
+        if field is None and not change.loses_a_tool:
+            return None
+
+        by_tool = self._naming(field or tool, change.renamed_to)
+        if field is None:
+            lines = [line for lines in by_tool.values() for line in lines]
+        else:
+            # Inside the tool's definition or, failing that, inside no tool's, as in a shared model.
+            lines = by_tool.get(tool) or by_tool.get(None, [])
+        return lines[0] if len(lines) == 1 else None
+
+    def _find_naming(self, name: str, new_name: str | None) -> dict[str | None, list[SourceLine]]:
         """By the tool in whose definition they stand."""
         by_tool = defaultdict(list)
         for place in min((self._places[word] for word in ["", *_WORD.findall(name)]), key=len):
             if (row := _row_naming(name, new_name, place)) is not None:
                 by_tool[place.tools_above[row]].append(SourceLine(place.edit.path, row + 1))
         return by_tool
-
-
-_suspects_in = lru_cache(maxsize=1)(_Suspects)
 
 
 def _row_naming(name: str, new_name: str | None, place: _Place) -> int | None:
@@ -131,7 +127,7 @@ def _openers(lines: list[str]) -> list[str]:
     return openers
 
 
-def _tools_above(lines: list[str], tools: frozenset[str]) -> list[str | None]:
+def _tools_above(lines: list[str], tools: set[str]) -> list[str | None]:
     """For each line, the tool that was last named as a definition would name it."""
     above, last = [], None
     for line in lines:
