@@ -2,16 +2,19 @@
 
 import json
 import shutil
+from datetime import date
 
 import pytest
 from init.projects import NODE_SERVER, node_package, python_server, read, readme, tool, tools_named
 from package.registry import module_files
 
+from driftgate.check.comparison import ServerComparison
 from driftgate.contract.model import Contract
 from driftgate.contract.spec import ServerSpec
 from driftgate.init.checkout import read_checkout
 from driftgate.init.recipe import Found, Recipe
 from driftgate.init.releases import with_releases
+from driftgate.policy.model import Policy
 from driftgate.toolchains.pythons import allowed_versions, environment_command
 
 needs_node = pytest.mark.skipif(not shutil.which("npm"), reason="needs Node")
@@ -106,6 +109,24 @@ if "--stdio" not in sys.argv:
 def test_default_in_the_order_of_a_set_is_steady(repo, cli):
     repo.commit({"server.py": python_server(tool("','.join(set('abcdefghijklmnop'))"))})
     assert cli("init").code == 0 and "ignore-paths" not in read(repo, ".driftgate.yml")
+
+
+@pytest.mark.parametrize(
+    ("keyword", "new", "is_a_change"),
+    [
+        ("default", "TODAY", False),
+        ("default", "2021-02-03", True),
+        ("default", "by TODAY", True),
+        ("const", "TODAY", True),
+    ],
+)
+def test_default_that_has_only_moved_on_to_today_is_no_change(keyword, new, is_a_change):
+    def listed(value):
+        schema = {"type": "object", "properties": {"since": {"type": "string", keyword: value}}}
+        return Contract([{"name": "search", "inputSchema": schema}])
+
+    after = listed(new.replace("TODAY", date.today().isoformat()))
+    assert bool(ServerComparison(Policy()).changes("a", listed("2020-01-02"), after)) == is_a_change
 
 
 @needs_node

@@ -1,10 +1,12 @@
 """Everything that differs between one server's baseline and what was observed, as plain findings."""
 
 from dataclasses import replace
+from datetime import UTC, datetime
 
 from driftgate.compare.audiences import with_audience_changes
 from driftgate.compare.calls import CallCoverage, coverage, unsettled_error_notes, with_call_changes, without_knock_ons
 from driftgate.compare.changes import SchemaChange
+from driftgate.compare.clock import with_earlier_dates
 from driftgate.compare.hazards import find_hazards
 from driftgate.compare.observations import estimate_tokens, stripped_keyword_notes
 from driftgate.compare.stdout import stdout_hazards
@@ -60,8 +62,10 @@ class ServerComparison:
         if old.lossy or new.lossy:
             return [change.on_server(server) for change in compare_lossy(old.tools or [], new.tools or [])]
 
+        today = datetime.now(UTC).date()
+
         def compare(before: Contract, after: Contract) -> list[SchemaChange]:
-            listed = self._comparer.compare(before, after, server)
+            listed = self._comparer.compare(before, with_earlier_dates(before, after, today), server)
             return with_call_changes(listed, before, after, server, was_replayed=was_replayed)
 
         return with_audience_changes(compare(old, new), old, new, compare, server)
