@@ -203,9 +203,9 @@ class TriedWitness:
 class GeneratedCalls:
     """What a run of generated calls found. Each difference was shown again by fresh starts of both servers."""
 
-    made: int  # on each server
-    reached: int  # tools
-    of: int
+    made: int = 0  # on each server
+    reached: int = 0  # tools
+    of: int = 0
     differences: tuple[Difference, ...] = ()
     unreached: tuple[Unreached, ...] = ()
     left_out: tuple[str, ...] = ()  # what a budget had no calls for, as `tool` or `tool.field`

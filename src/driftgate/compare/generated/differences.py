@@ -15,7 +15,7 @@ from driftgate.contract.shape_differences import result_differences
 from driftgate.contract.shapes import CONTENT
 
 FAILURES: tuple[Kind, ...] = ("no-answer", "invalid", "fails", "crashes")
-# These show no break, so two rounds are enough to tell them.
+# None of these shows a break.
 HARMLESS: tuple[Kind, ...] = ("route-changed", "field-changed", "answer-read-differently", "prints", "blocked")
 NO_REQUEST = "no request"
 

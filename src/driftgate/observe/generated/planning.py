@@ -17,7 +17,7 @@ from driftgate.schema.node import Node, conjuncts, reachable
 from driftgate.schema.solver.answers import gather, gather_names
 from driftgate.schema.values import identity
 
-CALLS_PER_TARGET = 80
+CALLS_PER_TARGET = 100
 _MEMBERS_OF_AN_ENUM = 8
 _EXAMPLES = 3
 _DEEPEST_FIELD = 5
@@ -63,8 +63,7 @@ def shared_offers(old: Contract, new: Contract) -> list[Offer]:
         old_items, new_items = ({item[key]: item for item in items or ()} for items in (before, after))
         for name in sorted(old_items.keys() & new_items.keys()):
             offers.append(Offer(Target(surface, name), (old_items[name], new_items[name])))  # type: ignore[arg-type]
-    # A short name, such as `create_workbook` beside `create_pivot_table`, tends to make what the others need.
-    return sorted(offers, key=lambda offer: (offer.removes, not offer.creates, offer.creates and _needs(offer)))
+    return sorted(offers, key=_turn)
 
 
 def only_reads(tool: Item) -> bool:
@@ -107,9 +106,12 @@ def _names_in(variables: str) -> list[str]:
     return [name.rstrip("*").partition(":")[0] for name in variables.split(",")]
 
 
-def _needs(offer: Offer) -> int:
+def _turn(offer: Offer) -> tuple[int, ...]:
+    """A tool that needs little, as `create_workbook` does beside `create_chart`, tends to make what others need."""
+    if not offer.creates or offer.removes:
+        return (1 + offer.removes,)
     required = object_at(offer.definitions[0], "inputSchema").get("required")
-    return len(required) if isinstance(required, list) else 0
+    return 0, "add" in words_of(offer.target.name), len(required) if isinstance(required, list) else 0
 
 
 def _input_schema(target: Target, definition: Item) -> Any:

@@ -5,7 +5,7 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Generator, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -28,6 +28,7 @@ from driftgate.observe.calls.calling import OUTCOME_OF_ERROR
 from driftgate.observe.calls.outcomes import Reply
 from driftgate.observe.calls.results import texts_of
 from driftgate.observe.generated.answers import EMPTY_OBJECT
+from driftgate.observe.generated.copies import in_a_copy
 from driftgate.observe.generated.material import Samples, call_id, handles_in
 from driftgate.observe.generated.noting import Noter
 from driftgate.observe.generated.planning import expanded
@@ -66,10 +67,8 @@ class Pace:
 @dataclass(frozen=True)
 class SealedServer:
     server: Server
-    seal: Seal
-    revision: str | None  # of the protocol, where it is not the one that the server prefers
-    # Gives a throwaway copy of the server, which it may write to.
-    copy: Callable[[Server], contextlib.AbstractContextManager[Server]] | None = None
+    revision: str | None = None  # of the protocol, where it is not the one that the server prefers
+    runs_in_a_copy: bool = False
 
     def perform(self, script: Script, pace: Pace) -> None:
         """Raises `EvolutionError` only if the server cannot be started and listed."""
@@ -110,8 +109,11 @@ class _Performance:
     def _one_start(self) -> None:
         sealed = self._sealed
         with contextlib.ExitStack() as cleanup:
-            server = cleanup.enter_context(sealed.copy(sealed.server)) if sealed.copy else sealed.server
-            start = _Start(sealed, server, self._pace.linger)
+            server, own_copy = sealed.server, None
+            if sealed.runs_in_a_copy:
+                server, own_copy = cleanup.enter_context(in_a_copy(server))
+            seal = cleanup.enter_context(Seal(server.host, own_copy))
+            start = _Start(server, seal, sealed.revision, self._pace.linger)
             cleanup.callback(start.close)
             started = cleanup.enter_context(replace(server, adjust=start.seal).started(for_calls=True))
 
@@ -172,10 +174,10 @@ def unmade(call: Call, reason: str) -> Attempt:
 class _Start:
     """One sealed process, and what is noted of each call to it."""
 
-    def __init__(self, sealed: SealedServer, server: Server, linger: float) -> None:
+    def __init__(self, server: Server, seal: Seal, revision: str | None, linger: float) -> None:
         self.calls_made = 0
-        self._seal = sealed.seal
-        self._revision = sealed.revision
+        self._seal = seal
+        self._revision = revision
         self._server = server
         self._linger = linger
         self._samples: Samples | None = None

@@ -2,7 +2,7 @@
 
 1. **Every target**, once on each server. Most runs end here.
 2. **The targets that differed**, together, on fresh starts, with the further calls that show what an argument does.
-3. **Each break alone**, on fresh starts. Only a break that shows again there is told.
+3. **Each difference alone**, on fresh starts. Only one that shows again there is told.
 """
 
 import queue
@@ -230,11 +230,11 @@ class Trial:
     def _try_alone(self, suspects: Sequence[_Suspect]) -> None:
         confirmed: Counter[tuple[str, ...]] = Counter()
         refuted = set()
-        for suspect in suspects:
+        for suspect in sorted(suspects, key=lambda suspect: suspect.difference.kind in HARMLESS):
             difference: Difference | None = suspect.difference
             cause = _cause_of(suspect.difference)
-            is_known = confirmed[cause] >= _ALONE_PER_CAUSE and cause not in refuted and suspect.difference.after
-            if suspect.difference.kind in HARMLESS or is_known:
+            is_known = confirmed[cause] >= _ALONE_PER_CAUSE and cause not in refuted and _has_evidence(suspect)
+            if is_known:
                 pass
             elif self._tries_alone >= _MOST_TRIES_ALONE:
                 self._unchecked[suspect.target.plan.target] = None
@@ -282,6 +282,13 @@ def _contrasted_calls(target: Explored, difference: Difference) -> list[Call]:
     return next((each.calls for each in contrasts if own <= {call.key for call in each.calls}), [])
 
 
+def _has_evidence(suspect: _Suspect) -> bool:
+    """A call is also suspected when the server has died soon after it, and then nothing was seen of it yet."""
+    return bool(suspect.difference.after or suspect.difference.requests)
+
+
 def _cause_of(difference: Difference) -> tuple[str, ...]:
     """Equal for the breaks of several tools that one edit is likely to have caused."""
+    if difference.kind in HARMLESS:
+        return (difference.kind,)
     return difference.kind, *difference.subject, difference.after if difference.kind in FAILURES else ""

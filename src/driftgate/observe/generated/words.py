@@ -184,6 +184,8 @@ def _by_name(hints: Hints) -> tuple[str, ...]:
         return _by_format("date", hints)
     if word in _IDS:
         return ("1", "2") if hints.subject.style == "project" else (str(hints.serial), str(hints.serial + 1))
+    if "old" in hints.words and word in ("text", "string", "str"):
+        return ("sample text", "other text")  # as they stand in the sample file
     if word == "query" and "sql" in words_of(f"{hints.description} {hints.subject.description}"):
         word = "sql"
     return _looked_up(_BY_LAST_WORD, word)

@@ -1,0 +1,97 @@
+"""Making the generated calls on two servers, from sealing them to the record of what differs."""
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+
+from driftgate.contract.generated import GeneratedCalls, Target, Unreached
+from driftgate.contract.model import FIRST_STATELESS_REVISION, Contract, era_of
+from driftgate.contract.spec import GeneratedSettings
+from driftgate.errors import EvolutionError
+from driftgate.observe.generated.planning import Offer, shared_offers
+from driftgate.observe.generated.sealed import SealedServer
+from driftgate.observe.generated.trial import Made, OnlyOneStarts, Trial
+from driftgate.observe.generated.witnesses import try_witnesses
+from driftgate.observe.server import Server
+
+# A server may list a resource for each row of its data, and they all go through one handler.
+_MOST_RESOURCES = 50
+_MOST_TARGETS = 2_000
+
+
+@dataclass(frozen=True)
+class Contender:
+    """One of the two servers, with what it listed when it ran unsealed."""
+
+    server: Server
+    listing: Contract
+
+
+def make_generated_calls(
+    old: Contender, new: Contender, settings: GeneratedSettings, *, tries_witnesses: bool = True
+) -> GeneratedCalls:
+    """The seal must have been proven on this machine.
+
+    Raises `EvolutionError` if the old server does not run under the seal, and `OnlyOneStarts` if only the new does not.
+    """
+    offers, not_called = _choose(old.listing, new.listing, settings)
+    record = GeneratedCalls()
+    if offers:
+        trial, first_round = _begin(Trial(SealedServer(old.server), SealedServer(new.server), offers, settings.values))
+        trial.confirm(first_round)
+        witnesses = try_witnesses(trial, new.server.spec.name) if tries_witnesses else ()
+        if _both_answer_the_other_era(old, new):
+            trial.confirm(trial.in_other_era(FIRST_STATELESS_REVISION))
+        record = replace(trial.record(), witnesses=witnesses)
+    of = len({tool["name"] for tool in new.listing.tools or ()})
+    return replace(record, of=of, unreached=(*record.unreached, *not_called))
+
+
+def _choose(old: Contract, new: Contract, settings: GeneratedSettings) -> tuple[list[Offer], list[Unreached]]:
+    """What gets calls, and why the rest does not."""
+    offers: list[Offer] = []
+    not_called = []
+    resources = 0
+    for offer in shared_offers(old, new):
+        resources += offer.target.surface == "resources"
+        if any(fnmatchcase(offer.target.name, pattern) for pattern in settings.skip):
+            not_called.append(Unreached(offer.target, "the config skips it"))
+        elif offer.target.surface == "resources" and resources > _MOST_RESOURCES:
+            not_called.append(Unreached(offer.target, f"only the first {_MOST_RESOURCES} resources are read"))
+        elif len(offers) >= _MOST_TARGETS:
+            not_called.append(Unreached(offer.target, f"only {_MOST_TARGETS:,} tools and prompts are called"))
+        else:
+            offers.append(offer)
+    added = {tool["name"] for tool in new.tools or ()} - {tool["name"] for tool in old.tools or ()}
+    return offers, not_called + [Unreached(Target("tools", name), "it is new") for name in sorted(added)]
+
+
+def _begin(in_place: Trial) -> tuple[Trial, Made]:
+    """A sealed server cannot write to its project. If either seems to need that, both run in copies instead."""
+    old, new = (replace(server, runs_in_a_copy=True) for server in (in_place.old, in_place.new))
+    in_copies = replace(in_place, old=old, new=new)
+    try:
+        made = in_place.explore()
+    except (EvolutionError, OnlyOneStarts) as failure:
+        try:
+            return in_copies, in_copies.explore()
+        except (EvolutionError, OnlyOneStarts) as second_failure:
+            raise second_failure if isinstance(failure, EvolutionError) else failure from None
+    if _was_denied_a_write(made):
+        with contextlib.suppress(EvolutionError, OnlyOneStarts):
+            return in_copies, in_copies.explore()
+    return in_place, made
+
+
+def _was_denied_a_write(made: Made) -> bool:
+    blocked: Sequence[str] = [what for _, old, new in made for what in (*old.blocked, *new.blocked)]
+    return any(what.startswith(("write ", "file ")) for what in blocked)
+
+
+def _both_answer_the_other_era(old: Contender, new: Contender) -> bool:
+    """The calls so far were in the era of the handshake, unless a server has no other."""
+    listings = (old.listing, new.listing)
+    prefers_the_handshake = any(era_of(listing.protocol_version or "") == "handshake" for listing in listings)
+    is_answered = all((listing.revisions or {}).get(FIRST_STATELESS_REVISION) for listing in listings)
+    return prefers_the_handshake and is_answered and new.server.spec.protocol is None
