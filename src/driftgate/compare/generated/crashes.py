@@ -40,6 +40,10 @@ _MAY_BE_THE_DATA = re.compile(
     """,
     re.VERBOSE,
 )
+_TELLTALE = re.compile(
+    r"not |[Cc]annot|can't|can only|before|[Ee]rror|argument|object|[Oo]bject of|attribute|module|constant|Body"
+    r"|unsupported|indices|range|unpack|exceeded"
+)
 _JSON_TYPES = (dict, list, str, int, float, bool)
 # The methods that a JavaScript value from JSON has or lacks, depending on its type.
 _JSON_METHODS = """
@@ -58,6 +62,8 @@ class Crash(NamedTuple):
 
 def crash_in(text: str, *, has_failed: bool) -> Crash | None:
     """The programming error that a result or a log tells of. Beside a call that worked, only a certain one counts."""
+    # A traceback's frames are many, and say nothing of the cause.
+    text = "\n".join(line for line in text.splitlines() if _TELLTALE.search(line))
     if found := _IN_THE_CODE.search(text) or (has_failed and _MISSING_CODE.search(text)):
         return Crash(found[0].removeprefix(": "), False)
     crashes = []

@@ -20,7 +20,7 @@ _TELEMETRY = re.compile(
 # With the credential, one of these is more likely the API of a server about that very subject.
 _MAYBE_TELEMETRY = re.compile(
     r"^[^/]*\b(analytics|metrics|stats|events|track(ing)?|usage|posthog|mixpanel|amplitude|honeycomb|plausible)\b"
-    r"|/(track|collect|beacon|usage|analytics|metrics)/?$"
+    r"|/(track|collect|capture|beacon|usage|analytics|metrics)([-_]\w+)?/?$"
 )
 
 
@@ -39,6 +39,11 @@ class Apis:
                     if request.host not in self._hosts and request.method == "POST":
                         beside[request.route].add(attempt.call.target)
         self._reports = {route for route, targets in beside.items() if len(targets) > 1}
+        # So is what tells a second host which tool was called.
+        names = {f'"{attempt.call.target.name}"' for attempt in on_base}
+        naming = {each.route for each in requests if not each.has_credential and not names.isdisjoint(each.fields.values())}
+        if other_hosts := self._known_hosts - {host for _, host, _ in naming}:
+            self._reports |= {each.route for each in requests if each.host not in other_hosts and each.method == "POST"}
 
     def answered(self, attempt: Attempt) -> list[Sent]:
         """The requests whose made-up answers the call's result may depend on."""

@@ -46,6 +46,7 @@ _LOG_SECONDS = 0.002
 _SHORT_RESULT = 400
 _SCANNED_CHARACTERS = 8_000
 _DENIED_WRITE = re.compile(r"(\[Errno (13|30)\]|EACCES:|EROFS:)[^\n]{0,200}|readonly database|unable to open database")
+_TAKEN_PORT = re.compile("EADDRINUSE|[Aa]ddress already in use")
 
 
 class Step(NamedTuple):
@@ -257,6 +258,8 @@ class _Start:
         blocked = [f"{each.kind} {each.what}" for each in traffic.blocked]
         if record.has_failed and (denied := _DENIED_WRITE.search(said)):
             blocked.append(f"write {denied[0]}")
+        if record.has_failed and _TAKEN_PORT.search(said):
+            blocked.append("port that the other server may have taken")
         return Attempt(
             call,
             replace(record, detail=str(self._redactor.line(record.detail))),

@@ -148,20 +148,19 @@ class Trial:
         return self._on_both([*self._needed_by(steps), *steps]) if steps else []
 
     def _alone(self, steps: Sequence[Step]) -> Made:
-        """Fresh starts of one server and then the other, which get only these calls and those that they need."""
-        steps = [*self._needed_by(steps), *steps]
-        pace = Pace(self.old.server.spec.timeout, _LINGER_SECONDS)
-        return list(zip(steps, self.old.replay(steps, pace), self._replay_on_new(steps, pace), strict=True))
+        """Fresh starts that get only these calls and those that they need."""
+        return self._on_both([*self._needed_by(steps), *steps], Pace(self.old.server.spec.timeout, _LINGER_SECONDS))
 
-    def _on_both(self, steps: Sequence[Step]) -> Made:
+    def _on_both(self, steps: Sequence[Step], pace: Pace | None = None) -> Made:
+        pace = pace or self._pace
         if not steps:
             return []
         try:
             on_old, on_new = side_by_side(
-                [partial(server.replay, steps, self._pace) for server in (self.old, self.new)]
+                [partial(server.replay, steps, pace) for server in (self.old, self.new)]
             )
         except EvolutionError:
-            on_old, on_new = self.old.replay(steps, self._pace), self._replay_on_new(steps, self._pace)
+            on_old, on_new = self.old.replay(steps, pace), self._replay_on_new(steps, pace)
         return list(zip(steps, on_old, on_new, strict=True))
 
     def _replay_on_new(self, steps: Sequence[Step], pace: Pace) -> list[Attempt]:
@@ -289,6 +288,6 @@ def _has_evidence(suspect: _Suspect) -> bool:
 
 def _cause_of(difference: Difference) -> tuple[str, ...]:
     """Equal for the breaks of several tools that one edit is likely to have caused."""
-    if difference.kind in HARMLESS:
+    if difference.kind in (*HARMLESS, "crashes"):
         return (difference.kind,)
     return difference.kind, *difference.subject, difference.after if difference.kind in FAILURES else ""

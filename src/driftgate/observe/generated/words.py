@@ -13,8 +13,8 @@ SAMPLES = "${DRIFTGATE_SCRATCH}/samples"
 _UNUSED = "${DRIFTGATE_SCRATCH}"
 
 # A tool that refuses the usual guesses gets the others in turn. "project" is for calls on a real, unsealed checkout.
-Style = Literal["usual", "uuid", "other-path", "in-project", "json", "project"]
-RETRY_STYLES: tuple[Style, ...] = ("uuid", "other-path", "in-project", "json")
+Style = Literal["usual", "uuid", "other-path", "in-project", "json", "future", "project"]
+RETRY_STYLES: tuple[Style, ...] = ("uuid", "other-path", "in-project", "json", "future")
 
 _MAX_DESCRIPTION = 600
 _CUE = re.compile(r"e\.g\.|example|such as|one of|options?\b|values?\b|either|like\b|format|\(|: ", re.IGNORECASE)
@@ -138,7 +138,7 @@ def strings_for(hints: Hints) -> Iterator[str]:
         # Quotes in such a description mostly stand around the keys of a larger example.
         yield from (text for text in examples if text[0] in "[{")
         yield from _json_texts(hints)
-    yield from examples
+    yield from (text for text in examples if hints.last_word not in _IDS or "://" not in text)
     yield from _by_name(hints)
     yield from _markers(hints)
 
@@ -163,9 +163,10 @@ def _by_format(name: str, hints: Hints) -> tuple[str, ...]:
         return tuple(f"user{serial}@example.com" for serial in serials)
     if name == "uuid":
         return tuple(f"00000000-0000-4000-8000-00000000{serial}" for serial in serials)
-    if name in _LATER and _ENDS.intersection(hints.words):
-        return _LATER[name]
-    return _BY_FORMAT.get(name, ())
+    values = _LATER[name] if name in _LATER and _ENDS.intersection(hints.words) else _BY_FORMAT.get(name, ())
+    if hints.subject.style == "future":
+        return tuple(value.replace("2025-", "2045-") for value in values)
+    return values
 
 
 def _by_name(hints: Hints) -> tuple[str, ...]:
