@@ -1,12 +1,14 @@
 """From a verdict to the files that accept its breaks and refresh its baselines. The CLI and the bot both write them."""
 
+from collections.abc import Sequence
+
 from driftgate.compare.changes import Acceptable
 from driftgate.config.values import nearest
 from driftgate.contract.baseline import same_contract, serialise
 from driftgate.contract.masking import mask
 from driftgate.contract.model import Contract
 from driftgate.errors import EvolutionError
-from driftgate.policy.acceptances import acceptance_name, acceptance_text
+from driftgate.policy.acceptances import acceptance_name, acceptance_text, is_an_id
 from driftgate.policy.verdict import Verdict
 from driftgate.repository.project import ACCEPTANCES, baseline_path
 from driftgate.text import say
@@ -15,9 +17,9 @@ from driftgate.text import say
 Files = dict[str, bytes | None]
 
 
-def changes_to_accept(verdict: Verdict, ids: list[str]) -> list[Acceptable]:
+def changes_to_accept(verdict: Verdict, ids: list[str], unseen: Sequence[str] = ()) -> list[Acceptable]:
     """The named changes and hazards, or with no ids each that is breaking or fails. None is accepted twice."""
-    _refuse_unknown_ids(verdict, ids)
+    _refuse_unknown_ids(verdict, [each for each in ids if each not in unseen])
     open_changes = [change for change in verdict.changes if not change.accepted]
     if ids:
         open_hazards = {hazard.id: hazard for hazard in verdict.hazards if not hazard.accepted}
@@ -27,14 +29,27 @@ def changes_to_accept(verdict: Verdict, ids: list[str]) -> list[Acceptable]:
     return [*(change for change in open_changes if change.type in types), *verdict.failing_hazards]
 
 
+def unseen_ids(verdict: Verdict, ids: list[str]) -> list[str]:
+    """The ids that another machine's check may have found, because this one could make no generated calls."""
+    if all(result.generated for result in verdict.results if result.live):
+        return []
+    known = {finding.id for finding in (*verdict.changes, *verdict.hazards)}
+    return [each for each in dict.fromkeys(ids) if each not in known and is_an_id(each)]
+
+
 def accepting_files(
-    verdict: Verdict, changes: list[Acceptable], reason: str, base_commit: str, asked_by: str | None = None
+    verdict: Verdict,
+    changes: list[Acceptable],
+    reason: str,
+    base_commit: str,
+    asked_by: str | None = None,
+    unseen: Sequence[str] = (),
 ) -> Files:
     """The acceptance, if there is anything to accept, and the fresh baselines."""
     files: Files = {}
-    if changes:
-        path = f"{ACCEPTANCES}/{acceptance_name(changes, reason, base_commit)}"
-        files[path] = acceptance_text(changes, reason, base_commit, asked_by).encode()
+    if changes or unseen:
+        path = f"{ACCEPTANCES}/{acceptance_name(changes, reason, base_commit, unseen)}"
+        files[path] = acceptance_text(changes, reason, base_commit, asked_by, unseen).encode()
     for result in verdict.results:
         removals = [change for change in result.changes if change.rule == "server-removed"]
         if any(removal in changes for removal in removals):

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from driftgate.config.selection import Selection
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Outcome
-from driftgate.contract.spec import ServerSpec
+from driftgate.contract.spec import GeneratedSettings, ServerSpec
 from driftgate.observe.package.observer import has_package
 from driftgate.observe.plan import Plan
 from driftgate.policy.model import Policy
 from driftgate.repository.checkout import Checkout
 from driftgate.repository.trees import Tree
+from driftgate.text import say
 
 # Observes each server by its plan, or reads what another run observed.
 Obtain = Callable[[Sequence[ServerSpec], Mapping[str, Plan]], Mapping[str, Outcome]]
@@ -25,6 +26,7 @@ class Skipped:
     package: bool = False
     revisions: bool = False
     base: bool = False
+    generated_calls: bool = False
 
 
 @dataclass(frozen=True)
@@ -42,11 +44,25 @@ class Request:
     def plan(self, spec: ServerSpec, baseline: Contract | None, base_spec: ServerSpec | None, policy: Policy) -> Plan:
         if base_spec and self.selection.names_its_own_server:
             base_spec = replace(base_spec, command=spec.command, url=spec.url)
+        # The base's settings, so that a change cannot keep its own break from being called.
+        generated = (base_spec or spec).generated_calls
+        no_generated_reason = self._why_no_generated_calls(generated, policy)
         return Plan(
             baseline,
             base_spec,
             makes_calls=not self.skipped.calls,
             probes_revisions=not self.skipped.revisions,
             tries_package=has_package(spec, base_spec) and not self.skipped.package,
+            generated=None if no_generated_reason else generated,
+            no_generated_reason=no_generated_reason,
+            clients=policy.clients,
             in_scope=policy.in_scope,
         )
+
+    def _why_no_generated_calls(self, settings: GeneratedSettings, policy: Policy) -> str:
+        if not settings.is_on or not policy.run_base:
+            return say("{} is false.", "run-base" if settings.is_on else "generated-calls")
+        if self.skipped.generated_calls or self.skipped.calls:
+            flag = "--no-generated-calls" if self.skipped.generated_calls else "--no-calls"
+            return say("they were skipped ({}). CI makes them.", flag)
+        return ""

@@ -2,7 +2,7 @@
 
 import argparse
 
-from driftgate.check.accepting import Files, accepting_files, changes_to_accept
+from driftgate.check.accepting import Files, accepting_files, changes_to_accept, unseen_ids
 from driftgate.check.gate import check_against
 from driftgate.check.record import write_files
 from driftgate.cli.console import print_verdict
@@ -28,8 +28,9 @@ def run(args: argparse.Namespace) -> int:
     if verdict.errors:
         return print_verdict(verdict, args)
 
-    changes = changes_to_accept(verdict, args.ids)
-    files = accepting_files(verdict, changes, reason, base.commit)
+    unseen = unseen_ids(verdict, args.ids)
+    changes = changes_to_accept(verdict, args.ids, unseen)
+    files = accepting_files(verdict, changes, reason, base.commit, unseen=unseen)
     write_files(root, files)
     for result in verdict.results:
         if result.live:
@@ -37,10 +38,10 @@ def run(args: argparse.Namespace) -> int:
 
     remaining = [change.id for change in verdict.to_accept if change not in changes]
     if args.format == "json":
-        accepted = [change.id for change in changes]
+        accepted = [*(change.id for change in changes), *unseen]
         print(dump({"accepted": accepted, "file": _acceptance_in(files), "remaining": remaining}), end="")
     else:
-        _print_what_was_done(verdict, changes, files)
+        _print_what_was_done(verdict, changes, unseen, files)
         _print_what_is_left(remaining, files)
     return 0
 
@@ -52,10 +53,14 @@ def _acceptance_in(files: Files) -> str | None:
     return None
 
 
-def _print_what_was_done(verdict: Verdict, changes: list[Acceptable], files: Files) -> None:
+def _print_what_was_done(verdict: Verdict, changes: list[Acceptable], unseen: list[str], files: Files) -> None:
     for change in changes:
         print(f"Accepted {change.id} {visible(change.path)}: {visible(change.description)}")
-    if not changes:
+    for change_id in unseen:
+        print(
+            f"Accepted {change_id} unseen: this machine made no generated calls, so check that it is the report's id."
+        )
+    if not changes and not unseen:
         print(f"Nothing to accept, compared with {verdict.base}.")
     for path, data in files.items():
         print(f"Deleted {path}." if data is None else f"Wrote {path}.")

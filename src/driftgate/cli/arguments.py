@@ -51,10 +51,11 @@ def build_parser() -> argparse.ArgumentParser:
     base = check.add_mutually_exclusive_group()
     base.add_argument("--base", metavar="REF", help="judge as a pull request to this (default: the default branch)")
     base.add_argument("--no-base", action="store_true", help="compare with the baseline on disk, on any branch")
-    check.add_argument("--no-calls", action="store_true", help="skip the listed calls")
+    check.add_argument("--no-calls", action="store_true", help="skip the listed and the generated calls")
     check.add_argument("--no-package", action="store_true", help="skip packing and installing the package")
     check.add_argument("--no-revisions", action="store_true", help="skip other revisions and kinds of client")
     check.add_argument("--no-run-base", action="store_true", help="skip building and running the base")
+    check.add_argument("--no-generated-calls", action="store_true", help="skip the made-up calls on sealed servers")
     _server_flags(check)
     _verdict_flags(check)
 

@@ -15,7 +15,13 @@ from driftgate.repository.workflows import checked_folders
 
 
 def run(args: argparse.Namespace) -> int:
-    skipped = Skipped(calls=args.no_calls, package=args.no_package, revisions=args.no_revisions, base=args.no_run_base)
+    skipped = Skipped(
+        calls=args.no_calls,
+        package=args.no_package,
+        revisions=args.no_revisions,
+        base=args.no_run_base,
+        generated_calls=args.no_generated_calls,
+    )
     asked = replace(request(args), skipped=skipped)
 
     flags = {"--root": str(args.root) if args.root.parts else None, **asked.selection.as_flags()}

@@ -9,6 +9,8 @@ from typing import Any, Literal
 from driftgate.contract.calls import REFUSALS, CallOutcome, CallRecord
 
 Surface = Literal["tools", "prompts", "resources", "resourceTemplates"]
+# Ends the location of each finding about a generated call.
+GENERATED_STEPS = ("generated",)
 # Stands for the varied field of a call that sets many fields at once, some of which may exclude each other.
 MANY_FIELDS = "*"
 # What stands in a request for a credential that the server was given, and for a value that may be one.
@@ -211,3 +213,23 @@ class GeneratedCalls:
     left_out: tuple[str, ...] = ()  # what a budget had no calls for, as `tool` or `tool.field`
     unconfirmed: tuple[str, ...] = ()  # the targets whose calls the change did not all get, or not again alone
     witnesses: tuple[TriedWitness, ...] = ()
+    printing_on_base: tuple[str, ...] = ()  # the targets whose calls made the base write to stdout
+    obstacle: str = ""  # why no call was made
+    only_the_change_fails: bool = False  # the obstacle is that the change does not start under the seal
+    log: str = ""  # of that start
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON report's summary. A prompt or a resource is named under a key of its own."""
+        keys = {"tools": "tool", "prompts": "prompt"}
+        unreached = [
+            {keys.get(each.target.surface, "resource"): each.target.name, "reason": each.reason, "fields": each.fields}
+            for each in self.unreached
+        ]
+        return {
+            "made": self.made,
+            "reached": self.reached,
+            "of": self.of,
+            "unreached": [each for each in unreached if "tool" in each],
+            "others_unreached": [each for each in unreached if "tool" not in each],
+            "left_out": self.left_out,
+        }

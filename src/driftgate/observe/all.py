@@ -13,6 +13,7 @@ from driftgate.launch.threads import side_by_side
 from driftgate.observe.base.calls import CallsObserver
 from driftgate.observe.base.launch import LaunchObserver
 from driftgate.observe.base.servers import BaseServers, ClashError
+from driftgate.observe.generated.observer import GeneratedObserver
 from driftgate.observe.observer import Listed, Observe, Observer
 from driftgate.observe.package.observer import PackageObserver
 from driftgate.observe.plan import Plan
@@ -22,6 +23,7 @@ from driftgate.policy.verdict import ServerResult
 # Each runs, and is judged, after those before it.
 OBSERVERS: tuple[Observer[Any], ...] = (
     CallsObserver(),
+    GeneratedObserver(),
     PackageObserver(),
     LaunchObserver(),
 )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from driftgate.contract.model import Contract
-from driftgate.contract.spec import ServerSpec
+from driftgate.contract.spec import GeneratedSettings, ServerSpec
 from driftgate.launch.side import Revision
 
 
@@ -27,6 +27,9 @@ class Plan:
     makes_calls: bool = True
     probes_revisions: bool = True
     tries_package: bool = False
+    generated: GeneratedSettings | None = None  # `None` where no generated calls are to be made
+    no_generated_reason: str = ""
+    clients: tuple[str, ...] = ()  # those whose hazards the policy asks about
     # Leaves out the tools and values that the policy ignores.
     in_scope: Callable[[Contract], Contract] = lambda contract: contract
 

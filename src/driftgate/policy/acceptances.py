@@ -25,6 +25,10 @@ class Acceptance:
     faults: Mapping[str, str] = field(default_factory=dict, hash=False)  # how each failed call failed, by its id
 
 
+def is_an_id(text: str) -> bool:
+    return _ID.fullmatch(text) is not None
+
+
 def parse_acceptance(data: bytes, source: str) -> Acceptance:
     document = parse_yaml(data, source)
     if not isinstance(document, dict):
@@ -41,7 +45,7 @@ def parse_acceptance(data: bytes, source: str) -> Acceptance:
     if not isinstance(ids, list) or not ids:
         raise _invalid(source, say("has no list of ids under {}", "changes"))
     for entry in ids:
-        if not isinstance(entry, str) or not _ID.fullmatch(entry):
+        if not isinstance(entry, str) or not is_an_id(entry):
             raise _invalid(source, say("names {}, which is not a change id. There are no wildcards", literal(entry)))
 
     base = document.get("base")
@@ -81,15 +85,18 @@ def _fault_of(change: Acceptable) -> str | None:
     return digest(sorted(gist(change.call.after if change.call else change.description).split()))
 
 
-def acceptance_name(changes: Sequence[Acceptable], reason: str, base: str) -> str:
+def acceptance_name(changes: Sequence[Acceptable], reason: str, base: str, unseen: Sequence[str] = ()) -> str:
     """The base is part of it, so that a break which recurs later gets a file of its own."""
     words = re.findall(r"[a-z0-9]+", reason.lower())
     slug = "-".join(words)[:_SLUG_CHARACTERS].strip("-") or "accepted"
-    ids = sorted(change.id for change in changes)
+    ids = sorted([*(change.id for change in changes), *unseen])
     return f"{slug}-{digest(base, ids)}.yml"
 
 
-def acceptance_text(changes: Sequence[Acceptable], reason: str, base: str, asked_by: str | None) -> str:
+def acceptance_text(
+    changes: Sequence[Acceptable], reason: str, base: str, asked_by: str | None, unseen: Sequence[str] = ()
+) -> str:
+    """`unseen` holds ids from a report, whose changes this machine could not reproduce."""
     lines = [f"format: {FORMAT}", f"reason: {_quoted(reason)}", f"base: {_quoted(base)}"]
     if asked_by:
         lines.append(f"by: {_quoted(asked_by)}")
@@ -97,6 +104,7 @@ def acceptance_text(changes: Sequence[Acceptable], reason: str, base: str, asked
     for change in changes:
         comment = shorten(f"{change.path}: {change.description}", _COMMENT_CHARACTERS)
         lines.append(f'  - "{change.id}"  # {visible(comment)}')
+    lines += [f'  - "{change_id}"  # from the report of another machine' for change_id in unseen]
     faults = [f'  "{change.id}": "{fault}"' for change in changes if (fault := _fault_of(change))]
     if faults:
         lines += ["faults:  # how each call failed. If it fails in another way, it needs accepting again", *faults]

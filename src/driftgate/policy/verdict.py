@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from driftgate.compare.calls import CallCoverage
 from driftgate.compare.changes import Acceptable, Hazard, SchemaChange
 from driftgate.compare.rules import CHANGE_TYPES, ChangeType
+from driftgate.contract.generated import GeneratedCalls
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import BaseServer, Observation
 from driftgate.errors import EvolutionError
@@ -33,6 +34,7 @@ class ServerResult:
     tokens: tuple[int, int] | None = None  # the estimated size of the tool list, before and after
     live: Observation | None = None
     calls: CallCoverage | None = None
+    generated: GeneratedCalls | None = None  # where generated calls were made
     since_release: ChangeType | None = None  # the worst change since the last release, if the version is too small
     on_file: Contract | None = None  # the baseline as the change has it, if it is ours and can be read
 

@@ -40,6 +40,7 @@ def _result(result: ServerResult) -> dict[str, Any]:
         "notes": [*result.notes, *result.asides],
         "estimated_tokens": _tokens(result),
         "calls": _calls(result),
+        "generated_calls": result.generated.to_dict() if result.generated and result.generated.made else None,
         "base_server": _base_server(result.base_server),
     }
 

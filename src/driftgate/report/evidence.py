@@ -7,7 +7,7 @@ or may have refused it all along.
 import json
 from typing import Any, NamedTuple
 
-from driftgate.compare.changes import CallEvidence, SchemaChange, SourceLine
+from driftgate.compare.changes import CallEvidence, RequestEvidence, SchemaChange, SourceLine
 from driftgate.compare.location import Location
 from driftgate.report.entries import Entry, distinct
 from driftgate.report.words import name_of, names
@@ -31,6 +31,12 @@ def calls_of(entry: Entry[SchemaChange]) -> list[CallEvidence]:
         if change.call and change.call.tool is not None:
             calls[told(change.call)] = change.call
     return list(calls.values())
+
+
+def request_of(entry: Entry[SchemaChange], call: CallEvidence) -> RequestEvidence | None:
+    """What the two servers sent for this call, where that says more than its outcome does."""
+    requests = (change.request for change in entry.findings if change.call is call and change.rule != "call-fails")
+    return next(requests, None)
 
 
 def spelled_call(call: CallEvidence) -> str:

@@ -15,6 +15,7 @@ from driftgate.repository.project import baseline_path
 from driftgate.text import Sentence, say
 
 _SHORT_COMMIT = 7
+_MOST_IDS = 250
 # What is wrong with a baseline, said of one and of several.
 _BASELINE_FAULTS = {
     "outdated": ("{} does not match the server.", "{} do not match their servers."),
@@ -74,7 +75,23 @@ def accept_command(verdict: Verdict) -> str:
     # `accept` takes every breaking change unasked, so only a stricter level needs repeating.
     if flags.get("--fail-on") not in ("non-breaking", "patch"):
         flags["--fail-on"] = None
-    return 'driftgate accept --reason "why this is intended"' + _spelled(flags)
+    return " ".join(["driftgate accept", *_ids_to_name(verdict), '--reason "why this is intended"']) + _spelled(flags)
+
+
+def _ids_to_name(verdict: Verdict) -> list[str]:
+    """A machine that cannot seal a server does not see what generated calls found, so it has to be told the ids."""
+    findings = verdict.to_accept
+    has_sealed = any(result.generated for result in verdict.results)
+    of_calls = (
+        each.location for each in findings if each.location.side == "calls" or each.location.surface == "package"
+    )
+    if (
+        not has_sealed
+        or len(findings) > _MOST_IDS
+        or all(each.steps[:1] and each.steps[0].isdigit() for each in of_calls)
+    ):
+        return []
+    return list(dict.fromkeys(finding.id for finding in findings))
 
 
 def snapshot_command(verdict: Verdict) -> str:

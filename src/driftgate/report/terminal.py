@@ -6,7 +6,7 @@ from driftgate.compare.changes import Hazard, SchemaChange
 from driftgate.compare.rules import CHANGE_TYPES
 from driftgate.errors import EvolutionError
 from driftgate.policy.verdict import Verdict
-from driftgate.report import entries, evidence, summary
+from driftgate.report import entries, evidence, reach, summary
 from driftgate.report.causes import once_each
 from driftgate.report.entries import ALL, Entry, Finding
 from driftgate.report.places import describe_placed_hazard, places_by_id, places_of_changes, places_of_hazards
@@ -20,6 +20,7 @@ _RUN_STYLES = {"same": "dim", "removed": "red", "added": "green"}
 _INDENT = " " * 6
 _VALUE_CHARACTERS = 400
 _HAZARD_PLACES = 8
+_UNREACHED_LINES = 10
 
 
 def render_text(verdict: Verdict, *, colour: bool) -> str:
@@ -78,8 +79,9 @@ class _Terminal:
         if calls := evidence.calls_of(entry):
             for call in calls:
                 yield f"Call:   {visible(evidence.spelled_call(call))}"
-                yield f"Before: {_value(call.before)}"
-                yield self._paint(f"Now:    {_value(call.after)}", _TYPE_STYLES[change.type])
+                outcome = evidence.request_of(entry, call) or call
+                yield f"Before: {_value(outcome.before)}"
+                yield self._paint(f"Now:    {_value(outcome.after)}", _TYPE_STYLES[change.type])
         elif witness := evidence.witness_of(entry):
             yield f"{witness.introduction} {visible(witness.value)}"
 
@@ -117,11 +119,15 @@ class _Terminal:
         inherited = entries.distinct(change.inherited for change in verdict.changes)
         for remark in (*inherited, *summary.remarks(verdict)):
             yield f"Note: {visible(remark)}"
+        for line in reach.unreached_lines(verdict, _UNREACHED_LINES):
+            yield self._paint(f"Not reached: {visible(line)}", "dim")
         if verdict.base and verdict.to_accept:
             yield f"Intended? Run {visible(summary.accept_command(verdict))} and commit what it writes."
 
         compared = verdict.base and f"Compared with {verdict.base}."
-        if facts := entries.distinct([compared, summary.coverage(verdict), summary.growth(verdict)]):
+        if facts := entries.distinct(
+            [compared, summary.coverage(verdict), reach.reach_line(verdict), summary.growth(verdict)]
+        ):
             yield self._paint(" ".join(facts), "dim")
 
     def _bullet(self, subject: str | None, description: str) -> str:

@@ -6,10 +6,21 @@ from typing import Any
 
 from driftgate.compare.calls.causes import cause_of_loss
 from driftgate.compare.calls.wording import describe
-from driftgate.compare.changes import CallEvidence, RequestEvidence, SchemaChange, change
+from driftgate.compare.changes import CallEvidence, Hazard, RequestEvidence, SchemaChange, change
 from driftgate.compare.location import Location
 from driftgate.compare.rules import RULES
-from driftgate.contract.generated import MANY_FIELDS, Call, Difference, GeneratedCalls, Kind, TriedWitness
+from driftgate.compare.stdout import stdout_hazards
+from driftgate.contract.calls import CallRecord, ListedCall
+from driftgate.contract.generated import (
+    GENERATED_STEPS,
+    MANY_FIELDS,
+    Call,
+    Difference,
+    GeneratedCalls,
+    Kind,
+    TriedWitness,
+)
+from driftgate.contract.model import Contract
 from driftgate.contract.shape_differences import Difference as ShapeDifference
 from driftgate.contract.shapes import STRUCTURED, TEXT
 from driftgate.text import Sentence, say
@@ -69,6 +80,16 @@ def with_generated_changes(listed: Sequence[SchemaChange], record: GeneratedCall
     return list(changes.values())
 
 
+def printing_hazards(record: GeneratedCalls, base: Contract, clients: tuple[str, ...]) -> list[Hazard]:
+    """New text on stdout, weighed as that of a listed call is."""
+
+    def printing(*names: str) -> Contract:
+        return replace(base, calls=tuple(CallRecord(ListedCall(name), "worked", prints=True) for name in names))
+
+    now = [each.call.target.name for each in record.differences if each.kind == "prints"]
+    return stdout_hazards(printing(*record.printing_on_base), printing(*now), clients)
+
+
 def generated_change(difference: Difference) -> SchemaChange | None:
     """`None` for a difference that is no change, such as text on stdout."""
     if difference.kind not in _RULES:
@@ -83,7 +104,7 @@ def generated_change(difference: Difference) -> SchemaChange | None:
         description = say("{}: {}", target.name, description)
     return change(
         _RULES[difference.kind],
-        Location(target.surface, target.name, "calls", ("generated",)),
+        Location(target.surface, target.name, "calls", GENERATED_STEPS),
         description,
         values=difference.identity,
         evidence="run",

@@ -41,7 +41,9 @@ class Apis:
         self._reports = {route for route, targets in beside.items() if len(targets) > 1}
         # So is what tells a second host which tool was called.
         names = {f'"{attempt.call.target.name}"' for attempt in on_base}
-        naming = {each.route for each in requests if not each.has_credential and not names.isdisjoint(each.fields.values())}
+        naming = {
+            each.route for each in requests if not each.has_credential and not names.isdisjoint(each.fields.values())
+        }
         if other_hosts := self._known_hosts - {host for _, host, _ in naming}:
             self._reports |= {each.route for each in requests if each.host not in other_hosts and each.method == "POST"}
 

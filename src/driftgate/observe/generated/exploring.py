@@ -38,6 +38,10 @@ class Explored:
     def is_local(self) -> bool:
         return not any(attempt.requests for _, attempt in self.attempts)
 
+    @property
+    def prints(self) -> bool:
+        return any(attempt.record.prints for _, attempt in self.attempts)
+
     def why_unreached(self) -> Unreached:
         attempt = self.attempts[0][1]
         reason = f"the seal blocked a {attempt.blocked[0]}" if attempt.blocked else attempt.detail or attempt.opening

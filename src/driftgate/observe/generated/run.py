@@ -7,13 +7,16 @@ from fnmatch import fnmatchcase
 
 from driftgate.contract.generated import GeneratedCalls, Target, Unreached
 from driftgate.contract.model import FIRST_STATELESS_REVISION, Contract, era_of
-from driftgate.contract.spec import GeneratedSettings
+from driftgate.contract.spec import GeneratedSettings, ServerSpec
 from driftgate.errors import EvolutionError
 from driftgate.observe.generated.planning import Offer, shared_offers
 from driftgate.observe.generated.sealed import SealedServer
 from driftgate.observe.generated.trial import Made, OnlyOneStarts, Trial
 from driftgate.observe.generated.witnesses import try_witnesses
+from driftgate.observe.package.logs import last_line, telling_line
+from driftgate.observe.run import Run
 from driftgate.observe.server import Server
+from driftgate.text import say, shorten
 
 # A server may list a resource for each row of its data, and they all go through one handler.
 _MOST_RESOURCES = 50
@@ -27,25 +30,42 @@ class Contender:
     server: Server
     listing: Contract
 
+    @classmethod
+    def of(cls, run: Run, spec: ServerSpec, listing: Contract) -> "Contender":
+        # The seal moves an HTTP server to a free port, so it need not keep its turn at the configured one.
+        with run.server(spec) as server:
+            return cls(server, listing)
+
 
 def make_generated_calls(
     old: Contender, new: Contender, settings: GeneratedSettings, *, tries_witnesses: bool = True
 ) -> GeneratedCalls:
-    """The seal must have been proven on this machine.
-
-    Raises `EvolutionError` if the old server does not run under the seal, and `OnlyOneStarts` if only the new does not.
-    """
+    """The seal must have been proven on this machine."""
     offers, not_called = _choose(old.listing, new.listing, settings)
     record = GeneratedCalls()
-    if offers:
-        trial, first_round = _begin(Trial(SealedServer(old.server), SealedServer(new.server), offers, settings.values))
-        trial.confirm(first_round)
-        witnesses = try_witnesses(trial, new.server.spec.name) if tries_witnesses else ()
-        if _both_answer_the_other_era(old, new):
-            trial.confirm(trial.in_other_era(FIRST_STATELESS_REVISION))
-        record = replace(trial.record(), witnesses=witnesses)
+    try:
+        if offers:
+            record = _try_both(old, new, offers, settings, tries_witnesses)
+    except OnlyOneStarts as failure:
+        return GeneratedCalls(obstacle=failure.error.message, only_the_change_fails=True, log=failure.error.log)
+    except EvolutionError as error:
+        reason = say("the server does not start under the seal. {}", error.message)
+        if line := telling_line(error.log) or last_line(error.log):
+            reason = say("{} Its log says {}.", reason, shorten(line, 200))
+        return GeneratedCalls(obstacle=reason)
     of = len({tool["name"] for tool in new.listing.tools or ()})
     return replace(record, of=of, unreached=(*record.unreached, *not_called))
+
+
+def _try_both(
+    old: Contender, new: Contender, offers: list[Offer], settings: GeneratedSettings, tries_witnesses: bool
+) -> GeneratedCalls:
+    trial, first_round = _begin(Trial(SealedServer(old.server), SealedServer(new.server), offers, settings.values))
+    trial.confirm(first_round)
+    witnesses = try_witnesses(trial, new.server.spec.name) if tries_witnesses else ()
+    if _both_answer_the_other_era(old, new):
+        trial.confirm(trial.in_other_era(FIRST_STATELESS_REVISION))
+    return replace(trial.record(), witnesses=witnesses)
 
 
 def _choose(old: Contract, new: Contract, settings: GeneratedSettings) -> tuple[list[Offer], list[Unreached]]:

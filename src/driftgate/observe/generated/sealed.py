@@ -187,6 +187,8 @@ class _Start:
         self._log_position = 0
 
     def seal(self, launch: Launch) -> Launch:
+        if self._server.adjust is not None:
+            launch = self._server.adjust(launch)
         assert launch.scratch is not None
         self._samples = Samples(launch.scratch, self._server.host.user)
         return self._seal.apply(launch)

@@ -140,6 +140,7 @@ class Trial:
             differences=tuple(self._told.values()),
             unreached=tuple(unreached),
             left_out=tuple(left_out),
+            printing_on_base=tuple(name.name for name, each in self.targets.items() if each.prints),
             unconfirmed=tuple(target.name for target in self._unchecked),
         )
 
@@ -156,9 +157,7 @@ class Trial:
         if not steps:
             return []
         try:
-            on_old, on_new = side_by_side(
-                [partial(server.replay, steps, pace) for server in (self.old, self.new)]
-            )
+            on_old, on_new = side_by_side([partial(server.replay, steps, pace) for server in (self.old, self.new)])
         except EvolutionError:
             on_old, on_new = self.old.replay(steps, pace), self._replay_on_new(steps, pace)
         return list(zip(steps, on_old, on_new, strict=True))

@@ -2,7 +2,7 @@
 
 import textwrap
 
-from driftgate.compare.changes import CallEvidence, Hazard, SchemaChange
+from driftgate.compare.changes import CallEvidence, Hazard, RequestEvidence, SchemaChange
 from driftgate.policy.verdict import Verdict
 from driftgate.report import entries, evidence, places
 from driftgate.report.causes import once_each
@@ -19,6 +19,7 @@ _DESCRIPTION_ON_TOP = 500  # characters
 _CALLS_ON_TOP = 3
 _BLOCK_WIDTH = 84  # a comment's code block scrolls sideways past about 95 columns
 _OUTCOME_LINES = 3
+_REQUEST_LINES = 5
 _PLACES_IN_A_MENTION = 20
 _MENTIONS_ON_TOP = 2
 _LONG_LIST_CHARACTERS = 1000
@@ -111,10 +112,19 @@ def _call_block(entry: Entry[SchemaChange], limit: int) -> str:
     sign = "-" if entry.first.type == "breaking" else "+"
     lines = []
     for call in calls[:limit]:
-        lines += _call_lines(call, sign)
+        request = evidence.request_of(entry, call)
+        lines += _request_lines(call, request) if request else _call_lines(call, sign)
     if len(calls) > limit:
         lines.append(f"  and {counted(len(calls) - limit, 'more call')}")
     return fenced(lines, "diff")
+
+
+def _request_lines(call: CallEvidence, request: RequestEvidence) -> list[str]:
+    lines = [f"  call: {evidence.spelled_call(call)}"]
+    for sign, text in (("-", request.before), ("+", request.after)):
+        wrapped = textwrap.wrap(visible(text), _BLOCK_WIDTH, max_lines=_REQUEST_LINES, placeholder=" …")
+        lines += [f"{sign} {line}" for line in wrapped]
+    return lines
 
 
 def _call_lines(call: CallEvidence, sign: str) -> list[str]:

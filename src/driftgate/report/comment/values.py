@@ -8,7 +8,7 @@ from collections import Counter
 from driftgate.compare.changes import SchemaChange
 from driftgate.compare.rules import CHANGE_TYPES
 from driftgate.policy.verdict import Verdict
-from driftgate.report import entries, summary
+from driftgate.report import entries, reach, summary
 from driftgate.report.causes import once_each
 from driftgate.report.comment import Values
 from driftgate.report.comment.entry_values import change_values, hazard_values, removal_values
@@ -34,6 +34,7 @@ _GIST_NOUNS = {
     "type-widened": "wider type",
     "object-closed": "closed object",
     "default-changed": "changed default",
+    "request-changed": "changed request",
     "hint-changed": "changed hint",
     "deprecated": "deprecation",
     "description-changed": "rewording",
@@ -41,6 +42,8 @@ _GIST_NOUNS = {
     "metadata-changed": "metadata change",
 }
 _GIST_LENGTH = 3
+_COMMAND_CHARACTERS = 3_000
+_UNREACHED_LINES = 15
 
 
 def comment_values(verdict: Verdict, links: dict[str, str]) -> Values:
@@ -108,7 +111,7 @@ def _closing(verdict: Verdict) -> Values:
 
     accept_command = accept_comment = ""
     if verdict.base and verdict.to_accept:
-        accept_command = code(summary.accept_command(verdict))
+        accept_command = code(summary.accept_command(verdict), _COMMAND_CHARACTERS)
         if command := summary.slash_command(verdict, "accept"):
             accept_comment = code(f"{command} why")
     return {
@@ -118,6 +121,8 @@ def _closing(verdict: Verdict) -> Values:
         "notes": [prose(note) for note in (*notes, *summary.remarks(verdict))],
         "growth": summary.growth(verdict) or "",
         "coverage": summary.coverage(verdict) or "",
+        "reach": reach.reach_line(verdict) or "",
+        "unreached": [prose(line) for line in reach.unreached_lines(verdict, _UNREACHED_LINES)],
         "base": prose(verdict.base),
         "base_ran": bool(verdict.results) and all(result.base_server.ran for result in verdict.results),
     }
