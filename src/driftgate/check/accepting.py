@@ -33,7 +33,7 @@ def unseen_ids(verdict: Verdict, ids: list[str]) -> list[str]:
     """The ids that another machine's check may have found, because this one could make no generated calls."""
     if all(result.generated for result in verdict.results if result.live):
         return []
-    known = {finding.id for finding in (*verdict.changes, *verdict.hazards)}
+    known = {change.id for change in verdict.changes} | {hazard.id for hazard in verdict.hazards}
     return [each for each in dict.fromkeys(ids) if each not in known and is_an_id(each)]
 
 

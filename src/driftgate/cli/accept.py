@@ -57,9 +57,7 @@ def _print_what_was_done(verdict: Verdict, changes: list[Acceptable], unseen: li
     for change in changes:
         print(f"Accepted {change.id} {visible(change.path)}: {visible(change.description)}")
     for change_id in unseen:
-        print(
-            f"Accepted {change_id} unseen: this machine made no generated calls, so check that it is the report's id."
-        )
+        print(f"Accepted {change_id} unseen: this machine made no generated calls, so it trusts the id.")
     if not changes and not unseen:
         print(f"Nothing to accept, compared with {verdict.base}.")
     for path, data in files.items():

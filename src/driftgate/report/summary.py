@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from driftgate.compare.rules import CHANGE_TYPES, ChangeType
 from driftgate.config.selection import DEFAULT_SERVER
+from driftgate.contract.generated import GENERATED_STEPS
 from driftgate.policy.verdict import ServerResult, Verdict
 from driftgate.report.causes import once_each
 from driftgate.report.entries import own_changes
@@ -82,14 +83,11 @@ def _ids_to_name(verdict: Verdict) -> list[str]:
     """A machine that cannot seal a server does not see what generated calls found, so it has to be told the ids."""
     findings = verdict.to_accept
     has_sealed = any(result.generated for result in verdict.results)
-    of_calls = (
-        each.location for each in findings if each.location.side == "calls" or each.location.surface == "package"
-    )
-    if (
-        not has_sealed
-        or len(findings) > _MOST_IDS
-        or all(each.steps[:1] and each.steps[0].isdigit() for each in of_calls)
-    ):
+    places = [finding.location for finding in findings]
+    # A hazard about stdout has no steps, and the package is held to generated calls too.
+    of_calls = any(place.side == "calls" and place.steps in (GENERATED_STEPS, ()) for place in places)
+    of_the_package = any(place.surface == "package" for place in places)
+    if not has_sealed or not (of_calls or of_the_package) or len(findings) > _MOST_IDS:
         return []
     return list(dict.fromkeys(finding.id for finding in findings))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
 
-from driftgate.compare.schemas.directions import INPUT
+from driftgate.compare.schemas.directions import INPUT, Both
 from driftgate.compare.schemas.reading import as_enforced, read_side
 from driftgate.observe.generated.words import Hints, Subject, numbers_for, strings_for
 from driftgate.schema.budget import Budget, OutOfBudget
@@ -85,7 +85,7 @@ class Form:
 
 def read_input(schema: Any) -> Node:
     """A tool's input schema, as its server enforces it."""
-    return read_side(as_enforced(schema), INPUT)
+    return read_side(as_enforced(Both(schema, schema)).old, INPUT)
 
 
 def forms_of(place: Place) -> list[Form]:

@@ -118,15 +118,24 @@ class _Performance:
             cleanup.callback(start.close)
             started = cleanup.enter_context(replace(server, adjust=start.seal).started(for_calls=True))
 
+            defects: list[Exception] = []
+
             async def job(connection: Connection) -> None:
                 await start.open(connection, started)
-                while step := self._next_step():
-                    self._finish(await start.make(step, self._patience))
-                    connection.allow(math.inf)
+                try:
+                    while step := self._next_step():
+                        self._finish(await start.make(step, self._patience))
+                except Exception as error:
+                    # The conversation would take a defect of ours for a fault of the server's.
+                    if not start.is_waiting:
+                        defects.append(error)
+                    raise
 
             try:
                 Dialogue(started.launch, started.child).run(job, server.spec.timeout)
             except EvolutionError as error:
+                if defects:
+                    raise defects[0] from None
                 if not start.calls_made:
                     raise
                 self._broke_off(start, error)
@@ -177,6 +186,7 @@ class _Start:
 
     def __init__(self, server: Server, seal: Seal, revision: str | None, linger: float) -> None:
         self.calls_made = 0
+        self.is_waiting = False  # for a reply
         self._seal = seal
         self._revision = revision
         self._server = server
@@ -223,6 +233,7 @@ class _Start:
             arguments = self._arguments.filled(call.arguments)
         except MissingValue as missing:
             return unmade(call, f"no earlier result has the value {missing.reference}")
+        self._redactor.learn(self._arguments.secrets)
         assert self._samples is not None
         self._samples.provide(call.key)
 
@@ -231,11 +242,13 @@ class _Start:
         self._log_position, printed = self._child.log_position, connection.stray.count
         self.calls_made += 1
         connection.allow(patience + self._linger)
+        self.is_waiting = True
         reply = await _reply(self._session, call.target, arguments, self._tools)
+        self.is_waiting = False
+        connection.allow(math.inf)
         tool = self._tools[call.target.name] if call.target.surface == "tools" else {}
         record, breaks_schema = self._reader.record(reply, call.target, tool)
 
-        connection.allow(math.inf)
         if self._linger or record.has_failed:
             await anyio.sleep(max(self._linger, _LOG_SECONDS))
         attempt = self._attempt(call, replace(record, prints=connection.stray.count > printed), reply.result or {})
