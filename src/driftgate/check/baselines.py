@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from driftgate.check.comparison import ServerComparison
 from driftgate.compare.calls import are_calls_stale
 from driftgate.compare.changes import SchemaChange
+from driftgate.contract.generated import GENERATED_STEPS
 from driftgate.contract.masking import mask
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation
@@ -94,6 +95,8 @@ def baseline_state(
     if files.is_untouched and ignored_by_change == comparison.policy.ignore_paths:
         # The calls' findings are those that were confirmed, and not excused.
         of_calls = [change for change in changes if change.location.side == "calls"]
+        # No baseline holds a generated call.
+        of_calls = [change for change in of_calls if change.location.steps != GENERATED_STEPS]
         changes = [*of_calls, *comparison.changes(server, replace(proposed, calls=None), live.contract)]
     else:
         changes = comparison.changes(server, mask(proposed, ignored_by_change), mask(live.contract, ignored_by_change))

@@ -9,9 +9,11 @@ from driftgate.check.identity.moves import former_folder
 from driftgate.check.request import Request
 from driftgate.compare.changes import Migration, SchemaChange, change
 from driftgate.compare.location import Location
+from driftgate.contract.generated import GENERATED_STEPS
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation
 from driftgate.contract.spec import ServerSpec
+from driftgate.contract.surfaces import SURFACES
 from driftgate.errors import EvolutionError, PassedOver
 from driftgate.observe.plan import Plan
 from driftgate.policy.apply import judged
@@ -181,7 +183,10 @@ class Releases:
 
 def _since(released: Contract, result: ServerResult, comparison: ServerComparison) -> list[SchemaChange]:
     assert result.live is not None
-    return comparison.changes(result.server, released, result.live.contract)
+    caught_up = {found.id: found for found in result.changes if found.rule == "schema-caught-up"}
+    return [
+        caught_up.get(found.id, found) for found in comparison.changes(result.server, released, result.live.contract)
+    ]
 
 
 def _is_felt(found: SchemaChange, breaks: list[SchemaChange], felt: list[SchemaChange], released: Contract) -> bool:
@@ -190,6 +195,9 @@ def _is_felt(found: SchemaChange, breaks: list[SchemaChange], felt: list[SchemaC
     if place.side not in ("inputSchema", "outputSchema") and found.evidence == "run" and place.tool:
         # What a tool does is not in its listing, so it counts if the release had the tool at all.
         return any(tool["name"] == place.tool for tool in released.tools or ())
+    if place.steps == GENERATED_STEPS:
+        surface = next(surface for surface in SURFACES if surface.key == place.surface)
+        return any(item[surface.identity] == place.item for item in surface.of(released) or ())
     of_the_item = [
         other for other in felt if (other.location.surface, other.location.item) == (place.surface, place.item)
     ]

@@ -70,7 +70,7 @@ def _observe(plan: Plan, proof: Future[Sentence | None], change: Listed, base: L
 
 
 def _with_obstacle(result: ServerResult, record: GeneratedCalls) -> ServerResult:
-    reason = record.obstacle if isinstance(record.obstacle, Sentence) else shorten(record.obstacle, _REASON_CHARACTERS)
+    reason = record.obstacle
     if not record.only_the_change_fails:
         return replace(result, notes=[*result.notes, _none_were_made(reason)])
     message = say("The base server starts under the seal, and the change does not. {}", reason)

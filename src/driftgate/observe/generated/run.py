@@ -1,7 +1,7 @@
 """Making the generated calls on two servers, from sealing them to the record of what differs."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
@@ -38,14 +38,15 @@ class Contender:
 
 
 def make_generated_calls(
-    old: Contender, new: Contender, settings: GeneratedSettings, *, tries_witnesses: bool = True
+    old: Contender, new: Contender, settings: GeneratedSettings, *, only: Collection[Target] | None = None
 ) -> GeneratedCalls:
-    """The seal must have been proven on this machine."""
+    """The seal must have been proven on this machine. With `only`, other tools get calls only if they create."""
     offers, not_called = _choose(old.listing, new.listing, settings)
+    offers = [offer for offer in offers if only is None or offer.target in only or offer.creates]
     record = GeneratedCalls()
     try:
         if offers:
-            record = _try_both(old, new, offers, settings, tries_witnesses)
+            record = _try_both(old, new, offers, settings)
     except OnlyOneStarts as failure:
         return GeneratedCalls(obstacle=failure.error.message, only_the_change_fails=True, log=failure.error.log)
     except EvolutionError as error:
@@ -57,12 +58,10 @@ def make_generated_calls(
     return replace(record, of=of, unreached=(*record.unreached, *not_called))
 
 
-def _try_both(
-    old: Contender, new: Contender, offers: list[Offer], settings: GeneratedSettings, tries_witnesses: bool
-) -> GeneratedCalls:
+def _try_both(old: Contender, new: Contender, offers: list[Offer], settings: GeneratedSettings) -> GeneratedCalls:
     trial, first_round = _begin(Trial(SealedServer(old.server), SealedServer(new.server), offers, settings.values))
     trial.confirm(first_round)
-    witnesses = try_witnesses(trial, new.server.spec.name) if tries_witnesses else ()
+    witnesses = try_witnesses(trial, new.server.spec.name)
     if _both_answer_the_other_era(old, new):
         trial.confirm(trial.in_other_era(FIRST_STATELESS_REVISION))
     return replace(trial.record(), witnesses=witnesses)

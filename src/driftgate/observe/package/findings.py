@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from driftgate.compare.changes import CallEvidence, Migration, SchemaChange, change
 from driftgate.compare.failures import gist
 from driftgate.compare.location import Location
+from driftgate.contract.generated import GeneratedCalls
 from driftgate.contract.spec import ServerSpec
 from driftgate.errors import ErrorCode, EvolutionError
 from driftgate.launch.prepare import command_words
@@ -83,7 +84,7 @@ def with_package_findings(result: ServerResult, trial: Trial | None, spec: Serve
     if trial is None or trial.launches != launches.key:
         return replace(result, error=result.error or _not_tried())
 
-    result = _with_faults(result, trial)
+    result = _with_reach(_with_faults(result, trial), trial.generated)
     if trial.launch_fault:
         earlier = launches.earlier or launches.current
         result = with_findings(result, [_launch_changed(trial.launch_fault, earlier, launches.current)])
@@ -104,6 +105,16 @@ def _with_faults(result: ServerResult, trial: Trial) -> ServerResult:
         else:
             result = with_findings(result, [finding])
     return result
+
+
+def _with_reach(result: ServerResult, generated: GeneratedCalls | None) -> ServerResult:
+    """A drift run has no base, so the package's generated calls are the only ones to tell of."""
+    if generated is None:
+        return result
+    if generated.obstacle:
+        note = say("The package got no generated calls: {}", generated.obstacle)
+        return replace(result, asides=[*result.asides, note])
+    return replace(result, generated=result.generated or generated)
 
 
 def _has_too(on_base: Trial | None, fault: Fault, culprit: Culprit | None) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from driftgate.compare.changes import CallEvidence
+from driftgate.contract.generated import GeneratedCalls
 
 Stage = Literal["pack", "install", "command", "start", "behaviour"]
 Cause = Literal["registry", "tool", "manifest", "slow", "versions", "other"]
@@ -18,7 +19,7 @@ class Fault:
     stage: Stage
     detail: str = ""  # the most telling line of the log, the missing command, or the first difference
     breaks: tuple[str, ...] = ()  # for "behaviour": the rule and path of each difference
-    call: CallEvidence | None = None  # the first listed call that fares worse
+    call: CallEvidence | None = None  # the first call that fares worse
 
 
 @dataclass(frozen=True)
@@ -67,4 +68,5 @@ class Trial:
     has_shrinkwrap: bool = False
     faulty_file: Literal["sdist", "wheel"] | None = None  # of a Python package whose fault is its own
     on_base: "Trial | None" = None  # the base's own package, which is tried only where the change's fails
+    generated: GeneratedCalls | None = None  # how far the generated calls on the source and the package got
     failed_once: Fault | None = None  # a fault that a second start did not show

@@ -13,6 +13,7 @@ from driftgate.observe.package import logs
 from driftgate.observe.package.command import read_command
 from driftgate.observe.package.differences import Expectation
 from driftgate.observe.package.ecosystem import Ecosystem, Install
+from driftgate.observe.package.generated import GeneratedCheck
 from driftgate.observe.package.record import Blocked, Failed, Fault
 from driftgate.observe.package.surroundings import anchored, anchored_values, named_by_words, users_environment
 from driftgate.observe.run import Run
@@ -38,6 +39,11 @@ class Starter:
             fault = expectation.fault_in(self._observed(install, spec, calls))
             if fault and not self._works_with_whole_paths(install, spec, expectation):
                 raise self._as_failure(fault)
+
+    def hold_to_generated_calls(self, install: Install, spec: ServerSpec, check: GeneratedCheck) -> None:
+        adjust = partial(self._away_from_checkout, install, len(read_command(spec).options))
+        if fault := check.fault_of(self._installed_spec(install, spec), adjust):
+            raise self._as_failure(fault)
 
     def starts_without_arguments(self, install: Install, spec: ServerSpec) -> bool:
         words = command_words(spec.package)

@@ -9,6 +9,7 @@ from driftgate.observe.base.launch import as_users_have_it
 from driftgate.observe.package import blame, differences
 from driftgate.observe.package.command import read_command
 from driftgate.observe.package.ecosystem import Ecosystem, Install, Versions
+from driftgate.observe.package.generated import GeneratedCheck
 from driftgate.observe.package.launches import Launches
 from driftgate.observe.package.record import MAX_ENTRIES, Blocked, Culprit, Failed, Fault, Trial
 from driftgate.observe.package.starting import Starter
@@ -51,11 +52,12 @@ class Examination:
         if revision not in REVISIONS:
             revision = launches.current.protocol
         self._starter = Starter(run, ecosystem, revision)
+        self._generated = GeneratedCheck(run, launches.current, plan, source)
         self._expected_now = differences.of_the_source(source, plan)
         self._expected_by_base = differences.of_the_base(source, plan)
 
     def conclude(self, first: Attempt) -> Trial:
-        trial = self._examined(first)
+        trial = replace(self._examined(first), generated=self._generated.reach)
         if trial.fault and not trial.culprits:
             return replace(trial, faulty_file=self._faulty_file(trial.fault))
         return trial
@@ -134,6 +136,7 @@ class Examination:
             return attempt
         try:
             self._starter.hold(attempt.install, self._launches.current, self._expected_now)
+            self._starter.hold_to_generated_calls(attempt.install, self._launches.current, self._generated)
         except Failed as failure:
             return replace(attempt, failure=failure)
         return attempt
