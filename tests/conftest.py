@@ -2,12 +2,22 @@ import pytest
 from repos import Done, Repo
 
 from driftgate.cli import main
+from driftgate.observe import all as observe
+from driftgate.observe.package.generated import GeneratedCheck
 
 
 @pytest.fixture(autouse=True)
 def own_cache(tmp_path, monkeypatch):
     """Built bases stay out of the developer's cache."""
     monkeypatch.setattr("platformdirs.user_cache_path", lambda *_, **__: tmp_path / "cache")
+
+
+@pytest.fixture(autouse=True)
+def no_generated_calls(monkeypatch):
+    """Sealed starts would double the time of tests about other things. A folder that wants them overrides this."""
+    others = tuple(observer for observer in observe.OBSERVERS if observer.name != "generated")
+    monkeypatch.setattr(observe, "OBSERVERS", others)
+    monkeypatch.setattr(GeneratedCheck, "fault_of", lambda *_: None)
 
 
 @pytest.fixture
