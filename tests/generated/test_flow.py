@@ -90,7 +90,10 @@ def test_diff_run_needs_no_baseline_and_takes_overrides(change, cli, repo):
     change("ignores_id", top={"rules": {"argument-ignored": "patch"}})
     repo.commit({".driftgate/shop.json": None})
     done = cli("diff", "main", "change", "--run", "--json")
-    assert (done.code, [(found["rule"], found["type"]) for found in done.changes]) == (0, [("argument-ignored", "patch")])
+    assert (done.code, [(found["rule"], found["type"]) for found in done.changes]) == (
+        0,
+        [("argument-ignored", "patch")],
+    )
 
 
 def test_a_forks_snapshot_carries_the_findings(tmp_path, repo, change):

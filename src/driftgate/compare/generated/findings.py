@@ -7,6 +7,7 @@ from typing import Any
 from driftgate.compare.calls.causes import cause_of_loss
 from driftgate.compare.calls.wording import describe
 from driftgate.compare.changes import CallEvidence, Hazard, RequestEvidence, SchemaChange, change
+from driftgate.compare.failures import gist
 from driftgate.compare.location import Location
 from driftgate.compare.rules import RULES
 from driftgate.compare.stdout import stdout_hazards
@@ -69,7 +70,7 @@ def with_generated_changes(listed: Sequence[SchemaChange], record: GeneratedCall
     changes = {each.id: _with_witness(each, witnesses.get(each.id)) for each in listed}
     for difference in record.differences:
         found = generated_change(difference)
-        if found is None or _is_echo(difference, record.differences):
+        if found is None or _is_echo(difference, record.differences) or _is_told(found, difference, listed):
             continue
         cause = _cause_among(listed, difference)
         if cause is None:
@@ -152,6 +153,20 @@ def _is_echo(difference: Difference, differences: Sequence[Difference]) -> bool:
     )
     losses = [_lost_in_result(each).steps for each in same_target]
     return len(loss.steps) > 1 and any(steps[0] == STRUCTURED and steps[-1] == loss.steps[-1] for steps in losses)
+
+
+def _is_told(found: SchemaChange, difference: Difference, listed: Sequence[SchemaChange]) -> bool:
+    """Whether a listed call to the same tool shows this already. That call is the maintainer's, so it is kept."""
+    for other in listed:
+        if (other.rule, other.tool_name) != (found.rule, found.tool_name) or other.call is None or other.inherited:
+            continue
+        if found.rule != "call-fails" and other.description == found.description:
+            return True
+        if found.rule == "call-fails" and (
+            not difference.call.varies or gist(other.call.after) == gist(difference.after)
+        ):
+            return True
+    return False
 
 
 def _cause_among(listed: Sequence[SchemaChange], difference: Difference) -> SchemaChange | None:

@@ -35,6 +35,9 @@ class GeneratedObserver(Observer[GeneratedCalls]):
         base = result.live.base if result.live else None
         if base is None:
             return result  # A drift run has no base to call.
+        if plan.base_spec and plan.base_spec.generated_calls != spec.generated_calls:
+            note = say("This change edits {}, which takes effect once it is merged.", "generated-calls")
+            result = replace(result, notes=[*result.notes, note])
         if plan.generated is None or base.contract is None:
             reason = plan.no_generated_reason if base.contract else say("they need the base server.")
             return replace(result, asides=[*result.asides, _none_were_made(reason)])

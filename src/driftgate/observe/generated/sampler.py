@@ -1,7 +1,7 @@
 """Making up values that several schemas all accept. The same schemas give the same values on every machine."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
@@ -222,11 +222,11 @@ class Sampler:
         )
 
 
-def required_arguments(subject: Subject, schemas: Sequence[Any]) -> dict[str, Any] | None:
-    """The least that a call needs, or `None` if nothing was found that every schema accepts."""
+def required_arguments(subject: Subject, schema: Any) -> dict[str, Any] | None:
+    """The least that a call needs, or `None` if nothing was found that the schema accepts."""
     try:
-        found = Sampler(subject).first(Place(tuple(map(read_input, schemas))))
-    except OutOfBudget:
+        found = Sampler(subject).first(Place((read_input(schema),)))
+    except (OutOfBudget, RecursionError):
         return None
     return found and found.value
 
