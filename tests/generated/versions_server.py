@@ -145,7 +145,9 @@ def hangs_on_both():
 
 @tool()
 def prints():
-    return NEW and print("Debugging")
+    if NEW:
+        print("Debugging")
+    return "Done."
 
 
 @tool("title", title=TEXT)

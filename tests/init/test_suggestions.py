@@ -47,7 +47,7 @@ def test_arguments_are_plausible_and_keep_their_types():
         "city": ({"type": "string", "description": "A city (e.g., 'Paris')."}, "Paris"),
         "noteId": ({"type": "string"}, "1"),
         "since": ({"anyOf": [{"type": "null"}, {"type": "string", "format": "date"}]}, "2025-01-15"),
-        "limit": ({"type": "integer", "exclusiveMinimum": 4}, 5),
+        "limit": ({"type": "integer", "exclusiveMinimum": 40}, 41),
         "kinds": ({"type": "array", "items": {"$ref": "#/$defs/Kind"}, "minItems": 2}, ["a", "a"]),
         "flag": ({"type": "boolean", "default": True}, True),
         "word": ({"const": "true"}, "true"),
@@ -67,7 +67,12 @@ def test_text_from_the_server_stays_in_its_comment_and_survives_uncommenting(tex
 
 @pytest.mark.parametrize(
     "field",
-    [{"default": "${HOME}"}, {"type": "string", "pattern": "^Z$"}, {"$ref": "#"}, {"type": "array", "minItems": 10**9}],
+    [
+        {"default": "${HOME}"},
+        {"type": "string", "pattern": "^Z$", "minLength": 2},
+        {"$ref": "#"},
+        {"type": "array", "minItems": 10**9},
+    ],
 )
 def test_no_call_is_proposed_without_safe_arguments_that_fit(field):
     assert uncommented(tool("a", field=field)).calls == ()

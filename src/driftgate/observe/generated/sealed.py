@@ -45,7 +45,10 @@ _SHORT_PATIENCE_SECONDS = 2
 _LOG_SECONDS = 0.002
 _SHORT_RESULT = 400
 _SCANNED_CHARACTERS = 8_000
-_DENIED_WRITE = re.compile(r"(\[Errno (13|30)\]|EACCES:|EROFS:)[^\n]{0,200}|readonly database|unable to open database")
+_DENIED_WRITE = re.compile(
+    r"(\[Errno (13|30)\]|PermissionError\(13|\bEACCES\b|\bEROFS\b|\(os error 13\)|(open|mkdir) \S+: permission denied)"
+    r"[^\n]{0,200}|readonly database|unable to open database"
+)
 _TAKEN_PORT = re.compile("EADDRINUSE|[Aa]ddress already in use")
 
 
