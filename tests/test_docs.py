@@ -37,7 +37,7 @@ def test_demo_shows_a_break_that_only_a_call_reveals():
     command = [sys.executable, ROOT / "examples/demo.py", "--format", "markdown"]
     rendered = subprocess.run(command, env=ENVIRON, capture_output=True, encoding="utf-8", check=True).stdout
     sealed = ["argument-ignored"] if sys.platform == "linux" else []
-    assert re.findall(r"<sub>([a-z-]+) · ", rendered) == ["call-fails", "constraint-tightened", *sealed]
+    assert re.findall(r"<sub>([a-z-]+) · ", rendered) == ["constraint-tightened", "call-fails", *sealed]
 
 
 def test_command_line_walk_through(repo):

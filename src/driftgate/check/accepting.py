@@ -31,7 +31,10 @@ def changes_to_accept(verdict: Verdict, ids: list[str], unseen: Sequence[str] = 
 
 def unseen_ids(verdict: Verdict, ids: list[str]) -> list[str]:
     """The ids that another machine's check may have found, because this one could make no generated calls."""
-    if all(result.generated for result in verdict.results if result.live):
+    has_no_base = any(
+        result.live and not (result.live.base and result.live.base.contract) for result in verdict.results
+    )
+    if not has_no_base and not any(result.generated and result.generated.obstacle for result in verdict.results):
         return []
     known = {change.id for change in verdict.changes} | {hazard.id for hazard in verdict.hazards}
     return [each for each in dict.fromkeys(ids) if each not in known and is_an_id(each)]

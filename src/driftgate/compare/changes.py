@@ -103,7 +103,7 @@ class SchemaChange:
             "description": str(self.description),
             "evidence": self.evidence,
         }
-        if self.evidence == "witness":
+        if self.evidence == "witness" or self.witness is not None:  # a witness that was tried stays
             fields["witness"] = self.witness
         fields["accepted"] = self.accepted
         optional = {

@@ -34,7 +34,7 @@ class ServerResult:
     tokens: tuple[int, int] | None = None  # the estimated size of the tool list, before and after
     live: Observation | None = None
     calls: CallCoverage | None = None
-    generated: GeneratedCalls | None = None  # where generated calls were made
+    generated: GeneratedCalls | None = None  # where generated calls were wanted, and had a base
     since_release: ChangeType | None = None  # the worst change since the last release, if the version is too small
     on_file: Contract | None = None  # the baseline as the change has it, if it is ours and can be read
 

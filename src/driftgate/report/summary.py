@@ -82,7 +82,7 @@ def accept_command(verdict: Verdict) -> str:
 def _ids_to_name(verdict: Verdict) -> list[str]:
     """A machine that cannot seal a server does not see what generated calls found, so it has to be told the ids."""
     findings = verdict.to_accept
-    has_sealed = any(result.generated for result in verdict.results)
+    has_sealed = any(result.generated and result.generated.made for result in verdict.results)
     places = [finding.location for finding in findings]
     # A hazard about stdout has no steps, and the package is held to generated calls too.
     of_calls = any(place.side == "calls" and place.steps in (GENERATED_STEPS, ()) for place in places)

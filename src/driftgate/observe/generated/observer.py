@@ -44,7 +44,7 @@ class GeneratedObserver(Observer[GeneratedCalls]):
         if record is None:
             return replace(result, notes=[*result.notes, _none_were_made(say("the snapshot records none."))])
         if record.obstacle:
-            return _with_obstacle(result, record)
+            return _with_obstacle(replace(result, generated=record), record)
         return _with_findings(result, record, plan)
 
 
