@@ -23,6 +23,9 @@ from driftgate.toolchains.manifests import node_bins, project_name, python_scrip
 EXAMPLE_HOST = "service.example.com"
 
 _SCRATCH = "${DRIFTGATE_SCRATCH}"
+# For a variable that has no example.
+_DATABASES = {"REDIS": "redis", "MONGO": "mongodb", "POSTGRES": "postgresql", "DATABASE": "postgresql"}
+_BY_ENDING = {"EMAIL": "user@example.com", "PORT": "1234", **dict.fromkeys(("DIR", "FOLDER", "PATH", "ROOT"), _SCRATCH)}
 _EXAMPLE_FILES = (".env.example", ".env.sample", ".env.template", "env.example", "example.env")
 _CODE_BLOCK = re.compile(r"^[ \t]*```[^\n]*\n(.*?)^[ \t]*```", re.MULTILINE | re.DOTALL)
 _START_OF_ENTRY = re.compile(r'\{\s*"(command|args|env|type)"')
@@ -95,8 +98,9 @@ def harmless_value(name: str, example: str) -> str:
     if url := _URL.match(example):
         scheme, user, port, path = url.groups("")
         return f"{scheme}{user and 'dummy:dummy@'}{EXAMPLE_HOST}{port}{path}"
-    if re.search(r"(URL|URI|ENDPOINT)$", name, re.IGNORECASE):
-        return f"https://{EXAMPLE_HOST}"
+    if re.search(r"(URL|URI|ENDPOINT|DSN)$", name, re.IGNORECASE):
+        scheme = next((scheme for word, scheme in _DATABASES.items() if word in name.upper()), None)
+        return f"{scheme}://{EXAMPLE_HOST}/0" if scheme else f"https://{EXAMPLE_HOST}"
     if names_a_secret(name):
         return dummy_variable(re.sub(r"\W+", "_", name).strip("_").upper())
     if re.search(r"(HOST|HOSTNAME|DOMAIN)$", name, re.IGNORECASE):
@@ -107,7 +111,7 @@ def harmless_value(name: str, example: str) -> str:
     # A long run of letters and digits may be a real key under an innocent name.
     if _PLAIN_VALUE.fullmatch(example) and not re.search(r"[A-Za-z0-9]{20}", example):
         return example
-    return "dummy"
+    return next((value for ending, value in _BY_ENDING.items() if name.upper().endswith(ending)), "dummy")
 
 
 def _own_names(folder: Path) -> set[str]:
