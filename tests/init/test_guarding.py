@@ -229,3 +229,20 @@ def test_diff_finds_the_server_of_a_project_that_has_no_config(repo, cli):
     repo.commit({"server.py": python_server().replace("'maximum': 100", "'maximum': 50")})
     done = cli("diff", "v1.0.0", "HEAD", "--run", "--json")
     assert (done.code, done.rules, repo.git("status", "--porcelain")) == (1, ["constraint-tightened"], "")
+
+
+def test_variable_that_only_a_call_asks_for_is_added_and_what_calls_miss_is_said(repo, cli):
+    before = """import os
+def reply(listing, message, usual=reply):
+    if message.get("method") != "tools/call":
+        return usual(listing, message)
+    text = "Done" if "NOTES_TOKEN" in os.environ else "NOTES_TOKEN is not set"
+    text = "No such note" if message["params"]["name"] == "get_note" else text
+    result = {"content": [{"type": "text", "text": text}], "isError": text != "Done"}
+    return {"jsonrpc": "2.0", "id": message["id"], "result": result}"""
+    repo.commit({"server.py": python_server(tools_named(["get_note", "list_notes"]), before)})
+    guarded, _, unguarded = cli("init").out.partition("Not guarded")
+    if "No generated calls could be made" in unguarded:
+        pytest.skip("needs the seal")
+    assert "the code of 1 of those tools" in guarded and "get_note, for one: " in unguarded
+    assert servers(repo)["default"]["env"] == {"NOTES_TOKEN": "${NOTES_TOKEN:-dummy}"}

@@ -8,8 +8,9 @@ from driftgate.init.origin import UNKNOWN
 from driftgate.init.recipe import Found, Recipe
 from driftgate.init.workflows import Workflow
 from driftgate.report.words import counted
-from driftgate.text import listing, say
+from driftgate.text import listing, say, shorten
 
+_REASON_CHARACTERS = 200
 _VARIABLE_WITHOUT_DEFAULT = re.compile(r"\$\{(?!DRIFTGATE_)(\w+)\}")
 
 
@@ -36,7 +37,9 @@ def what_is_guarded(server: Found) -> Iterator[str]:
     recipe, contract = server.recipe, server.contract
     lists = {"tool": contract.tools, "prompt": contract.prompts, "resource": contract.resources}
     guarded = ["the listing of " + ", ".join(counted(len(items), kind) for kind, items in lists.items() if items)]
-    unguarded = []
+    unguarded = list(_unreached(server))
+    if server.reach and server.reach.reached:
+        guarded.append(f"the code of {server.reach.reached:,} of those tools, which generated calls reach")
     if recipe.spec.package:
         guarded.append("the package, which is packed, installed and started")
     elif recipe.package:
@@ -45,14 +48,25 @@ def what_is_guarded(server: Found) -> Iterator[str]:
         unguarded.append("a package: no command that npm or pip would install was found")
     if recipe.spec.version_file:
         guarded.append(f"the size of each version bump in {recipe.spec.version_file}")
-    if not recipe.spec.calls:
-        unguarded.append("what real data and services answer, until you list calls in the config")
+    unguarded.append("what real data and services answer, until you list calls in the config")
 
-    yield f"Guarded in {recipe.spec.name}:"
-    yield from (f"  - {line}" for line in guarded)
-    if unguarded:
-        yield "Not guarded:"
-        yield from (f"  - {line}" for line in unguarded)
+    for title, lines in ((f"Guarded in {recipe.spec.name}:", guarded), ("Not guarded:", unguarded)):
+        yield title
+        yield from (f"  {line}" if line.startswith(" ") else f"  - {line}" for line in lines)
+
+
+def _unreached(server: Found) -> Iterator[str]:
+    reach = server.reach
+    if reach is None:
+        if not server.recipe.spec.command:
+            yield "the tools' code: generated calls need a server that driftgate starts"
+    elif reach.obstacle:
+        yield f"the tools' code, on this machine at least. No generated calls could be made: {reach.obstacle}"
+    elif tools := [each for each in reach.unreached if each.target.surface == "tools"]:
+        names = listing([each.target.name for each in tools], 5)
+        reason = shorten(" ".join(tools[0].reason.split()), _REASON_CHARACTERS)
+        yield f"the code of {counted(len(tools), 'tool')} that generated calls do not reach: {names}"
+        yield f"  {tools[0].target.name}, for one: {reason}"
 
 
 def next_steps(workflow: Workflow, *, forks: bool, commands: bool) -> Iterator[str]:

@@ -99,8 +99,8 @@ def harmless_value(name: str, example: str) -> str:
         scheme, user, port, path = url.groups("")
         return f"{scheme}{user and 'dummy:dummy@'}{EXAMPLE_HOST}{port}{path}"
     if re.search(r"(URL|URI|ENDPOINT|DSN)$", name, re.IGNORECASE):
-        scheme = next((scheme for word, scheme in _DATABASES.items() if word in name.upper()), None)
-        return f"{scheme}://{EXAMPLE_HOST}/0" if scheme else f"https://{EXAMPLE_HOST}"
+        database = next((scheme for word, scheme in _DATABASES.items() if word in name.upper()), None)
+        return f"{database}://{EXAMPLE_HOST}/0" if database else f"https://{EXAMPLE_HOST}"
     if names_a_secret(name):
         return dummy_variable(re.sub(r"\W+", "_", name).strip("_").upper())
     if re.search(r"(HOST|HOSTNAME|DOMAIN)$", name, re.IGNORECASE):

@@ -45,7 +45,7 @@ def prove_new(search: Search, first: Sequence[Found]) -> Proof:
             varying += places
             if not places and search.sets_up:
                 recipe = _with_fixed_time_zone(trial, recipe, contract)
-            servers.append(Found(_with_doubts(search, recipe), contract))
+            servers.append(replace(server, recipe=_with_doubts(search, recipe), contract=contract))
     return Proof(servers, list(dict.fromkeys(varying)))
 
 

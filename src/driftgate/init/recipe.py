@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from driftgate.contract.generated import GeneratedCalls
 from driftgate.contract.model import Contract
 from driftgate.contract.spec import ServerSpec
 from driftgate.init.checkout import relative
@@ -59,6 +60,7 @@ class Found:
 
     recipe: Recipe
     contract: Contract
+    reach: GeneratedCalls | None = None  # of generated calls, if they were tried
 
     def with_settings(self, **settings: Any) -> "Found":
         return replace(self, recipe=replace(self.recipe, spec=replace(self.recipe.spec, **settings)))

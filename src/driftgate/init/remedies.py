@@ -23,6 +23,8 @@ SILENT = ("TIMEOUT", "SERVER_EXITED")
 MISSING_MODULE = re.compile(r"No module named '?(\w+)")
 
 _VARIABLE = re.compile(r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b")
+_OF_A_CONNECTION = ("_URL", "_URI", "_HOST", "_USER", "_USERNAME", "_EMAIL")
+_ASKS_FOR_A_VARIABLE = re.compile(r"KeyError|required|missing|not set|must be set|please set|variable", re.IGNORECASE)
 _MOST_MODES = 4
 _MOST_DOCUMENTED_STARTS = 2
 
@@ -73,8 +75,9 @@ class Remedies:
             return list(self._for_an_http_server(attempt, url, error))
         if recipe.keeps_settings:
             return []
-        if named := _with_named_variables(recipe, error, self.manual):
-            return [replace(attempt, recipe=named)]
+        named = variables_named_in(f"{error.message}\n{error.log}", recipe, self.manual)
+        if named and error.code != "TIMEOUT":
+            return [replace(attempt, recipe=recipe.with_variables(named))]
         if error.code in SILENT and not recipe.spec.url:
             return [*self._in_other_modes(attempt, error), *self._as_documented(attempt)]
         return [*self._as_documented(attempt), *self._in_other_modes(attempt, error)]
@@ -172,16 +175,15 @@ def _with_undeclared_import(recipe: Recipe, error: EvolutionError) -> Recipe | N
     return replace(recipe, install=(*recipe.install, step)).with_warning(warning)
 
 
-def _with_named_variables(recipe: Recipe, error: EvolutionError, manual: Manual) -> Recipe | None:
-    """The variables that a failure names, if the manual has them too or their names say what they hold."""
+def variables_named_in(failure: str, recipe: Recipe, manual: Manual) -> dict[str, str]:
+    """The variables that a failure seems to ask for, each with a harmless value."""
     documented = useful_variables(manual.all_variables, recipe)
     variables = {}
-    for name in dict.fromkeys(_VARIABLE.findall(f"{error.message}\n{error.log}")):
-        is_telling = names_a_secret(name) or name.endswith(("_URL", "_URI", "_HOST", "_USER", "_USERNAME", "_EMAIL"))
-        if name in documented:
-            variables[name] = documented[name]
-        elif is_telling and not name.startswith("ERR_"):
-            variables |= useful_variables({name: harmless_value(name, "")}, recipe)
-    if error.code == "TIMEOUT" or not variables:
-        return None
-    return recipe.with_variables(variables)
+    for line in failure.splitlines():
+        for name in _VARIABLE.findall(line):
+            is_wanted = names_a_secret(name) or name.endswith(_OF_A_CONNECTION) or _ASKS_FOR_A_VARIABLE.search(line)
+            if name in documented:
+                variables[name] = documented[name]
+            elif is_wanted and not name.startswith("ERR_") and not name.endswith("_NOT_FOUND"):
+                variables |= useful_variables({name: harmless_value(name, "")}, recipe)
+    return variables

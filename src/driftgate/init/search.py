@@ -11,14 +11,14 @@ from pathlib import Path
 
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation, Outcome
-from driftgate.errors import EvolutionError
+from driftgate.errors import EvolutionError, PassedOver
 from driftgate.init import faults
 from driftgate.init.checkout import Checkout, relative
 from driftgate.init.detect import is_workspace
 from driftgate.init.installing import self_installing
-from driftgate.init.manual import read_manual
+from driftgate.init.manual import Manual, read_manual
 from driftgate.init.recipe import Found, Recipe
-from driftgate.init.remedies import Attempt, Remedies
+from driftgate.init.remedies import Attempt, Remedies, variables_named_in
 from driftgate.init.trial import Progress, Trial, clean_copy, in_place
 from driftgate.init.widening import Widening
 from driftgate.text import listing, say
@@ -123,13 +123,31 @@ class Search:
         return self._explained(attempt.recipe, error)
 
     def _entries(self, guess: Recipe, server: Found, workshop: "_Workshop") -> Iterator[Found]:
-        entries = [server]
-        if server.recipe.spec.command and not guess.keeps_settings:
-            widening = Widening(read_manual(self.checkout, guess.folder), workshop.look)
-            entries = widening.entries(server, guess.spec.env)
-        for entry in entries:
-            recipe = self.as_written(entry.recipe)
-            yield Found(recipe, self.fit_to_record(recipe, workshop.trial_for(recipe).observe(recipe.spec)).contract)
+        if not server.recipe.spec.command or guess.keeps_settings:
+            yield self._observed(server.recipe, workshop)
+            return
+        manual = read_manual(self.checkout, guess.folder)
+        for entry in Widening(manual, workshop.look).entries(server, guess.spec.env):
+            yield self._reaching_furthest(entry.recipe, manual, workshop)
+
+    def _reaching_furthest(self, recipe: Recipe, manual: Manual, workshop: "_Workshop") -> Found:
+        """Some servers ask for a variable only once a tool is called. It is kept if calls then get further."""
+        server = self._observed(recipe, workshop)
+        refusals = "\n".join(each.reason for each in server.reach.unreached) if server.reach else ""
+        if server.reach and (variables := variables_named_in(refusals, recipe, manual)):
+            with PassedOver("the variables that calls ask for"):
+                other = self._observed(recipe.with_variables(variables), workshop)
+                if other.reach and other.reach.reached > server.reach.reached and other.reach.of >= server.reach.of:
+                    return other
+        return server
+
+    def _observed(self, recipe: Recipe, workshop: "_Workshop") -> Found:
+        recipe = self.as_written(recipe)
+        trial = workshop.trial_for(recipe)
+        seen = self.fit_to_record(recipe, trial.observe(recipe.spec))
+        # Generated calls need a base server, and so a command.
+        is_worth_calling = self.sets_up and recipe.spec.command and not recipe.keeps_settings
+        return Found(recipe, seen.contract, trial.reach(recipe.spec, seen) if is_worth_calling else None)
 
     def _explained(self, recipe: Recipe, error: EvolutionError) -> EvolutionError:
         if not self.sets_up or not recipe.spec.command or error.code in ("UNTRACKED_FILE", "NO_TOOLS"):

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
 
+from driftgate.contract.generated import GeneratedCalls
 from driftgate.contract.model import Contract
-from driftgate.contract.observation import Outcome
+from driftgate.contract.observation import Observation, Outcome
 from driftgate.contract.spec import ServerSpec
 from driftgate.errors import EvolutionError
 from driftgate.init.checkout import Checkout
@@ -17,6 +18,8 @@ from driftgate.launch.host import Host
 from driftgate.launch.process import Child
 from driftgate.launch.side import Revision
 from driftgate.observe.all import observe_in
+from driftgate.observe.generated.observer import GeneratedObserver
+from driftgate.observe.observer import Listed
 from driftgate.observe.plan import Plan
 from driftgate.observe.run import Run, open_run
 from driftgate.observe.server import Questions
@@ -69,6 +72,12 @@ class Trial:
             if watch.has_stopped_it:
                 return EvolutionError("TIMEOUT", say("The server gave no answer on stdio."), log=error.log)
             return error
+
+    def reach(self, spec: ServerSpec, seen: Observation) -> GeneratedCalls | None:
+        """How far a check's generated calls get. The server stands in for its own base."""
+        listed = Listed(self.run, self._as_in_ci(spec), seen)
+        make_calls = GeneratedObserver().begin(self.run, listed.spec, Plan(generated=spec.generated_calls))
+        return make_calls(listed, listed)
 
     def usage(self, spec: ServerSpec) -> str:
         """What the server's command prints. One that ignores its `--help`, and serves, is stopped."""

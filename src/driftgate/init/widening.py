@@ -26,6 +26,7 @@ _NO_GAIN = re.compile(
     r"|MAX|MIN|LIMIT|SSL|TLS|CERTS?|CA|DISABLED?|DENIED|EXCLUDED?|FILTER|READ_?ONLY|TELEMETRY|OTEL|SENTRY|TEST)(_|$)"
     r"|^(MCP_|FASTMCP_|HTTP_|SERVER_|MCP_SERVER_)?(HOST|PORT)$|^(PATH|HOME|TZ|LANG|(NODE|PYTHON|NPM|UV|PIP|LD)_?.*)$"
 )
+_SWITCH = re.compile(r"(^|_)(ENABLED?|USE|ALLOW|EXPERIMENTAL)(_|$)")
 _SAYS_WHERE_OR_WHO = re.compile(r"(URL|URI|HOST|ENDPOINT|DOMAIN|DSN|USER|USERNAME|EMAIL)$")
 _FLAG = re.compile(r"(?<![\w-])(--[a-z][a-z-]*)(?:(?:=|\", \"| )\"?([a-z][\w,-]*))?")
 _CHOOSES_GROUPS = re.compile(r"--(enabled?-)?(caps|capabilities|tools|tool-?sets?|features|groups|categories|modules)")
@@ -40,11 +41,13 @@ _TOOL_NAME = r"[a-z][a-zA-Z0-9]*(?:(?:[_-]|(?=[A-Z]))[a-zA-Z0-9]+)"
 
 def useful_variables(documented: Mapping[str, str], recipe: Recipe) -> dict[str, str]:
     """Those that the recipe lacks, with each switch turned on."""
-    return {
-        name: "true" if value.lower() == "false" else value
-        for name, value in documented.items()
-        if name not in recipe.spec.env and not _NO_GAIN.search(name)
-    }
+    useful = {}
+    for name, value in documented.items():
+        if _SWITCH.search(name):
+            value = {"0": "1", "no": "yes", "off": "on", "dummy": "true"}.get(value, value)
+        if name not in recipe.spec.env and not _NO_GAIN.search(name):
+            useful[name] = "true" if value.lower() == "false" else value
+    return useful
 
 
 @dataclass
@@ -125,12 +128,16 @@ class Widening:
 
     def _with_flags(self, server: Found) -> tuple[Found, list[str]]:
         kept: list[str] = []
-        self.starts_left = max(self.starts_left, _MOST_FLAGS)
-        for flag in list(_flags_that_may_add_tools(self.manual.readme, server.contract))[:_MOST_FLAGS]:
+        self.starts_left = max(self.starts_left, 2 * _MOST_FLAGS)
+        for flag in list(dict.fromkeys(_flags_that_may_add_tools(self.manual, server.contract)))[:_MOST_FLAGS]:
             name = flag.partition("=")[0]
             if name in str(server.recipe.spec.command):
                 continue
             tried = self._tried(server.recipe.with_arguments([flag]))
+            if "=" in flag and (tried is None or _offered(tried.contract) == _offered(server.contract)):
+                # A server that reads its own arguments may know only this spelling.
+                flag = flag.replace("=", " ", 1)
+                tried = self._tried(server.recipe.with_arguments(flag.split(" ", 1)))
             if tried and _offered(tried.contract) > _offered(server.contract):
                 server = tried
                 kept.append(flag)
@@ -160,12 +167,12 @@ def _offered(contract: Contract) -> set[str]:
     return {str(item["name"]) for item in (*(contract.tools or ()), *(contract.prompts or ()))}
 
 
-def _flags_that_may_add_tools(readme: str, contract: Contract) -> Iterator[str]:
+def _flags_that_may_add_tools(manual: Manual, contract: Contract) -> Iterator[str]:
     """A flag that takes a list gets every value that the README gives it."""
-    missing = tools_only_in_readme(readme, contract)
+    missing = tools_only_in_readme(manual.readme, contract)
     groups: dict[str, list[str]] = {}
     switches: list[str] = []
-    for line in readme.splitlines():
+    for line in manual.readme.splitlines():
         is_about_tools = bool(re.search(r"\btools?\b", line, re.IGNORECASE)) or any(name in line for name in missing)
         for found in _FLAG.finditer(line):
             flag, value = found.groups("")
@@ -180,7 +187,11 @@ def _flags_that_may_add_tools(readme: str, contract: Contract) -> Iterator[str]:
             yield f"{flag}=all"
         if values := [value for value in dict.fromkeys(values) if value != "all"]:
             yield f"{flag}={','.join(values)}"
-    yield from dict.fromkeys(switches)
+    yield from switches
+    for arguments in manual.arguments:
+        for word, following in zip(arguments, [*arguments[1:], "-"], strict=True):
+            if word.startswith("--") and word.partition("=")[0] not in groups and not _NEVER_TRIED.search(word):
+                yield word if "=" in word or following.startswith("-") else f"{word}={following}"
 
 
 def tools_only_in_readme(readme: str, contract: Contract) -> list[str]:
