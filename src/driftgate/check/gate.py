@@ -83,13 +83,17 @@ def _observe(
     request: Request, roster: Roster, policy: Policy
 ) -> tuple[list[Server], dict[str, Plan], dict[str, Outcome]]:
     """A rename may show only in what a server lists. That server is run again, as the one that it continues."""
+    from driftgate.check.launch_files import launch_files_of
+
+    specs = [server.spec for server in roster.expected]
 
     def plan(server: Server) -> Plan:
         without_base = request.plan(server.spec, server.baseline, server.base_spec, policy)
-        return with_base_to_run(without_base, request, server, policy)
+        files = launch_files_of(server.spec, specs, server.base.baselines, request.files)
+        return with_base_to_run(replace(without_base, launch_files=files), request, server, policy)
 
     plans = {server.name: plan(server) for server in roster.expected}
-    outcomes = dict(request.obtain([server.spec for server in roster.expected], plans))
+    outcomes = dict(request.obtain(specs, plans))
 
     servers = roster.observed(outcomes)
     again = []

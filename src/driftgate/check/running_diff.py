@@ -7,6 +7,7 @@ from typing import NamedTuple
 from driftgate.check.base_server import compared_beside_base
 from driftgate.check.comparison import ServerComparison
 from driftgate.check.identity.renames import addition_of, removal_of
+from driftgate.check.launch_files import launch_files_of
 from driftgate.check.request import Request
 from driftgate.contract.observation import Outcome
 from driftgate.contract.spec import ServerSpec
@@ -50,6 +51,7 @@ def compare_running(
     for spec in specs:
         _refuse_remote(spec)
         plan = request.plan(spec, None, old_specs[spec.name], comparison.policy)
+        plan = replace(plan, launch_files=launch_files_of(spec, specs, old.tree, new.tree))
         plans[spec.name] = replace(plan, revision=new_revision, base=BaseToRun(old_revision, old_specs[spec.name]))
     outcomes = request.obtain(specs, plans) if specs else {}
 

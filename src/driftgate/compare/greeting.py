@@ -57,9 +57,11 @@ def _refusal(entry: RefusedMessage, clients: list[str]) -> SchemaChange:
     loss = "cannot load the list" if entry["method"] in _LIST_METHODS else "cannot connect"
     words = f"In the answer to {{}}, {{}} is {{}}, so {in_words(clients)} {loss}."
     description = say(words, entry["method"], entry["at"], entry["value"])
-    fix = "Leave out a member that has no value, instead of sending null." if "null" in entry["value"] else None
-    if fix is None or entry["at"].startswith("serverInfo"):
-        fix = "Send it as the protocol spells it."
+    fix = "Give it the type that the protocol does, or leave it out if it is optional."
+    if entry["value"] == "missing":
+        fix = "Add it. The protocol requires it."
+    elif "beside" in entry["value"]:
+        fix = "Leave it out of a response that has a result."
     location = Location("server", "messages", steps=(entry["at"],))
     return change("message-refused", location, description, values=entry["value"], migration=Migration(say(fix)))
 

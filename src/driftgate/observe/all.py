@@ -14,6 +14,7 @@ from driftgate.observe.base.calls import CallsObserver
 from driftgate.observe.base.launch import LaunchObserver
 from driftgate.observe.base.servers import BaseServers, ClashError
 from driftgate.observe.generated.observer import GeneratedObserver
+from driftgate.observe.launch_files.observer import LaunchFilesObserver
 from driftgate.observe.observer import Listed, Observe, Observer
 from driftgate.observe.package.observer import PackageObserver
 from driftgate.observe.plan import Plan
@@ -26,6 +27,7 @@ OBSERVERS: tuple[Observer[Any], ...] = (
     GeneratedObserver(),
     PackageObserver(),
     LaunchObserver(),
+    LaunchFilesObserver(),
 )
 
 

@@ -2,10 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from driftgate.contract.model import Contract
 from driftgate.contract.spec import GeneratedSettings, ServerSpec
 from driftgate.launch.side import Revision
+
+if TYPE_CHECKING:
+    from driftgate.observe.launch_files.edits import BothLaunchFiles
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class Plan:
     base: BaseToRun | None = None
     no_base_reason: str = ""  # why a base that was meant to run did not
     revision: Revision | None = None  # what to observe in place of the working tree
+    launch_files: "BothLaunchFiles | None" = None  # where there is a base to compare them with
     makes_calls: bool = True
     probes_revisions: bool = True
     tries_package: bool = False

@@ -83,7 +83,10 @@ def python_scripts(folder: Path) -> list[str]:
 
 def node_bins(folder: Path) -> dict[str, str]:
     """The commands that installing a Node package provides, each with its file."""
-    package = package_json(folder)
+    return bins_of(package_json(folder))
+
+
+def bins_of(package: Item) -> dict[str, str]:
     bins = object_at(package, "bin")
     if isinstance(package.get("bin"), str):
         bins = {str(package.get("name", "default")): package["bin"]}

@@ -12,6 +12,7 @@ from driftgate.observe.package.bench import Bench
 from driftgate.observe.package.command import Command
 from driftgate.observe.package.ecosystem import Install, Versions
 from driftgate.observe.package.record import Blocked, Failed, Fault
+from driftgate.toolchains.launch_files import NodePackage
 from driftgate.toolchains.manifests import PACKAGE_JSON, manifest_in, node_bins
 from driftgate.toolchains.node_managers import manager_of
 
@@ -149,13 +150,10 @@ class Node:
         return Install(folder, folder / "node_modules" / ".bin")
 
     def _command_name(self, command: Command) -> str:
-        """`npx NAME` runs the package's only command, or the one that is named like it."""
         if not command.is_fetched or command.program != self._name:
             return command.program
-        commands = node_bins(self.bench.project.folder)
-        if len(set(commands.values())) == 1:
-            return next(iter(commands))
-        return self._name.rpartition("/")[2]
+        own_name = self._name.rpartition("/")[2]
+        return NodePackage(self._name, node_bins(self.bench.project.folder)).fetched_command() or own_name
 
     def _tool(self, name: str) -> str:
         tool = self.bench.find_tool(name)
