@@ -188,6 +188,9 @@ def _flags_that_may_add_tools(manual: Manual, contract: Contract) -> Iterator[st
         if values := [value for value in dict.fromkeys(values) if value != "all"]:
             yield f"{flag}={','.join(values)}"
     yield from switches
+    # Each start costs seconds. Where the README names just the listed tools, its other flags are about other things.
+    if not missing and all(name in manual.readme for name in _offered(contract)):
+        return
     for arguments in manual.arguments:
         for word, following in zip(arguments, [*arguments[1:], "-"], strict=True):
             if word.startswith("--") and word.partition("=")[0] not in groups and not _NEVER_TRIED.search(word):
