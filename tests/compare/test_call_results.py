@@ -36,6 +36,7 @@ ERRORS = [
     {"Error": "no", "query": "a", "results": []}, {"status": "error", "message": "no"}, {"isError": True},
     {"object": "error", "status": 401, "code": "unauthorized", "request_id": "a"}, {"statusCode": 500, "message": "a"},
     {"data": None, "errors": [{"message": "a"}]}, [{"error": "no"}], {"result": "Error: no"},
+    {"status": "error", "data": {"why": "a"}},
 ]
 NO_ERRORS = [
     "2 notes were found, and no errors.", "No error: all is well", "Found 1 error: line 3", "Errors: 0", "Error: none",
@@ -47,6 +48,7 @@ NO_ERRORS = [
     {"errors": [{"line": 1}]}, {"id": 7, "status": "failed", "error": "timeout"}, {"job": {"error": "timeout"}},
     {"hits": [1], "error": "one shard was slow"}, [{"error": "a"}, {"error": "b"}], {"status": 404, "url": "a"},
     {"title": "Error: crash on start", "number": 3}, {"status": "failed"}, [], {}, 7,
+    {"status": 404, "title": "Not found", "url": "a"},
 ]
 # fmt: on
 

@@ -51,10 +51,10 @@ _ONLY_A_MENTION = re.compile(
 _SUCCESS_FLAGS = ("success", "ok", "succeeded", "successful")
 _ERROR_KEYS = ("error", "iserror", "err", "errormessage", "errormessages", "errormsg", "exception")
 _STATUS_KEYS = ("status", "statuscode", "code", "type", "object", "result")
-_MESSAGE_KEYS = ("message", "msg", "detail", "details", "reason", "title")
+_MESSAGE_KEYS = ("message", "msg", "detail", "details", "reason")
 _ENVELOPE_KEYS = frozenset(
     {*_SUCCESS_FLAGS, *_ERROR_KEYS, *_STATUS_KEYS, *_MESSAGE_KEYS}
-    | {"errors", "errorcode", "errortype", "hint", "suggestion", "suggestions", "stack", "traceback", "requestid"}
+    | {"title", "errors", "errorcode", "errortype", "hint", "suggestion", "suggestions", "stack", "traceback", "requestid"}
 )
 # Frameworks put a tool's plain return value under one of these.
 _WRAPPERS = ("result", "content", "text", "message")
@@ -86,18 +86,18 @@ def _is_error_object(members: dict[str, Any]) -> bool:
         if isinstance(members.get(flag), bool):
             return not members[flag]
 
-    others = {key: value for key, value in members.items() if value and key not in _ENVELOPE_KEYS}
-    holds_data = "id" in others or any(isinstance(value, dict | list) for value in others.values())
-    if holds_data or len(others) > _MOST_OTHER_FIELDS:
-        return False
-
-    if any(_tells_of_an_error(members.get(key)) for key in _ERROR_KEYS):
+    if members.get("id"):
+        return False  # a record, such as that of a job which failed
+    statuses = [members.get(key) for key in _STATUS_KEYS]
+    has_a_message = any(members.get(key) for key in _MESSAGE_KEYS)
+    if "error" in statuses or (has_a_message and any(map(_is_failing_status, statuses))):
         return True
     if members.get("errors") and members.get("data", True) is None:  # GraphQL
         return True
-    statuses = [members.get(key) for key in _STATUS_KEYS]
-    has_a_message = any(members.get(key) for key in _MESSAGE_KEYS)
-    return "error" in statuses or (has_a_message and any(map(_is_failing_status, statuses)))
+
+    others = [value for key, value in members.items() if value and key not in _ENVELOPE_KEYS]
+    holds_data = len(others) > _MOST_OTHER_FIELDS or any(isinstance(value, dict | list) for value in others)
+    return not holds_data and any(_tells_of_an_error(members.get(key)) for key in _ERROR_KEYS)
 
 
 def _tells_of_an_error(value: Any) -> bool:
