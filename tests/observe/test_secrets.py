@@ -3,9 +3,11 @@ import json
 import pytest
 from servers.running import captured, failure, faulty, listed, observed
 
+from driftgate.config.selection import Selection
 from driftgate.contract.baseline import serialise
 from driftgate.contract.calls import ListedCall
 from driftgate.init.clients import client_entries
+from driftgate.init.secrets import without_secrets
 
 TOKEN = "dummy_0123456789abcdef"
 RUNNER = {"GITHUB_TOKEN": "a", "ACTIONS_RUNTIME_TOKEN": "b", "INPUT_ENV": "c", "GITHUB_ENV": "d", "ALIAS": f"x{TOKEN}"}
@@ -197,3 +199,14 @@ def test_one_line_of_a_key_is_hidden_in_a_log(tmp_path):
     key = f"-----BEGIN KEY-----\n{line}\nYW5kIGEgc2Vjb25kIG9uZSB0byBmb2xsb3c\n-----END KEY-----"
     command = ("sh", "-c", 'printf "cannot parse " >&2; echo "$SIGNING_KEY" | sed -n 2p >&2; exit 1')
     assert failure(tmp_path, command, env={"SIGNING_KEY": key}).log == "cannot parse [redacted]"
+
+
+def test_a_secret_in_the_flags_of_init_becomes_a_variable():
+    local, variables = without_secrets(Selection(command=f"serve --token {WORD}", env={"A_KEY": "dummy", "PAT": "abc"}))
+    assert (local.command, local.env) == ("serve --token ${TOKEN:-dummy}", {"A_KEY": "dummy", "PAT": "${PAT:-dummy}"})
+    assert variables == {"TOKEN": WORD, "PAT": "abc"}
+    remote, _ = without_secrets(Selection(url=f"https://a.example?key={WORD}", headers={"Authorization": "Bearer abc"}))
+    assert (remote.url, remote.headers) == (
+        "https://a.example?key=${KEY}",
+        {"Authorization": "Bearer ${AUTHORIZATION}"},
+    )

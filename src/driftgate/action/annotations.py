@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -11,7 +10,7 @@ from driftgate.action.sides import Sides
 from driftgate.check.source_lines import Edit
 from driftgate.compare.changes import SchemaChange, SourceLine
 from driftgate.compare.rules import CHANGE_TYPES
-from driftgate.errors import EvolutionError
+from driftgate.errors import PassedOver
 from driftgate.policy.verdict import Verdict
 from driftgate.report import summary
 from driftgate.report.entries import change_entries, describe_changes, describe_hazard, hazard_entries
@@ -34,7 +33,7 @@ def with_heads_lines(verdict: Verdict, sides: Sides, head: str) -> Verdict:
 
     @cache
     def merged_into(file: str) -> Edit | None:
-        with suppress(EvolutionError):
+        with PassedOver(f"the lines of {file} in the test merge"):
             old, new = (commits.tree(commit).read(file) for commit in (head, commits.git.commit("HEAD") or head))
             if old and new:
                 return Edit(file, old.decode(errors="replace").split("\n"), new.decode(errors="replace").split("\n"))

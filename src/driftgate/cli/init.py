@@ -1,6 +1,7 @@
 """`driftgate init`: find the servers, try them, and only then write the config, the baselines and the workflows."""
 
 import argparse
+import os
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -30,6 +31,7 @@ from driftgate.init.python import foreign_module
 from driftgate.init.recipe import SECOND_ENTRY, Found, Recipe, install_script, program_of, script_lines
 from driftgate.init.releases import with_releases
 from driftgate.init.search import Search
+from driftgate.init.secrets import without_secrets
 from driftgate.init.workflows import Workflow, workflow_files
 from driftgate.report.words import counted
 from driftgate.repository.git import Git
@@ -83,8 +85,11 @@ def found_servers(args: argparse.Namespace) -> list[ServerSpec]:
 
 def _write_config(search: Search, chosen: Selection) -> list[Found]:
     root = search.checkout.root
-    if any("${" not in value for value in (*chosen.env.values(), *chosen.headers.values())):
-        warn(f"values given with --env or --header are written to {CONFIG}. For a secret, write ${{NAME}}.")
+    chosen, secrets = without_secrets(chosen)
+    if secrets:
+        os.environ.update(secrets)  # for the trials
+        words = "{} is committed, so it names {} and holds no secret. If CI needs the real one, give it as {}."
+        warn(say(words, CONFIG, listing(list(secrets)), "${NAME}"))
 
     guesses = _guesses(search, chosen)
     try:

@@ -1,17 +1,16 @@
 """What `driftgate init` tells the user at the end: what is guarded, what is not, and what is left to do."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from driftgate.init.checkout import Checkout, relative
 from driftgate.init.origin import UNKNOWN
 from driftgate.init.recipe import Found, Recipe
 from driftgate.init.workflows import Workflow
+from driftgate.launch.references import required_variables
 from driftgate.report.words import counted
 from driftgate.text import listing, say, shorten
 
 _REASON_CHARACTERS = 200
-_VARIABLE_WITHOUT_DEFAULT = re.compile(r"\$\{(?!DRIFTGATE_)(\w+)\}")
 
 
 def left_to_the_user(checkout: Checkout, recipes: Sequence[Recipe], workflow: Workflow) -> Iterator[str]:
@@ -28,7 +27,7 @@ def left_to_the_user(checkout: Checkout, recipes: Sequence[Recipe], workflow: Wo
     for recipe in recipes:
         spec = recipe.spec
         settings = [str(spec.command), str(spec.url), *spec.env.values(), *spec.headers.values()]
-        names = sorted(set(_VARIABLE_WITHOUT_DEFAULT.findall(" ".join(settings))))
+        names = sorted(set(required_variables(" ".join(settings))))
         if names:
             yield say("{} needs {}. Set that in the {} of the workflow's step.", spec.name, listing(names), "env")
 

@@ -13,9 +13,9 @@ from typing import Any
 from driftgate.contract.items import object_at
 from driftgate.contract.model import Item
 from driftgate.init.checkout import SOURCE_SUFFIXES, Checkout
-from driftgate.init.clients import dummy_variable
 from driftgate.init.manifests import read_editor_json, read_text, without_comments
-from driftgate.launch.secrets import names_a_secret
+from driftgate.init.secrets import dummy_variable
+from driftgate.launch.secrets import names_a_secret, secrets_in
 from driftgate.toolchains.launchers import program_name, without_version
 from driftgate.toolchains.manifests import node_bins, project_name, python_scripts, strings
 
@@ -108,8 +108,8 @@ def harmless_value(name: str, example: str) -> str:
     if _PATH_ON_THE_USERS_MACHINE.match(example.strip("<")):
         suffix = PurePosixPath(example).suffix
         return f"{_SCRATCH}/example{suffix}" if suffix[1:].isalnum() else _SCRATCH
-    # A long run of letters and digits may be a real key under an innocent name.
-    if _PLAIN_VALUE.fullmatch(example) and not re.search(r"[A-Za-z0-9]{20}", example):
+    # A real key may stand under an innocent name.
+    if _PLAIN_VALUE.fullmatch(example) and not any(secrets_in(example)):
         return example
     return next((value for ending, value in _BY_ENDING.items() if name.upper().endswith(ending)), "dummy")
 

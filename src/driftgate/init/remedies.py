@@ -13,7 +13,7 @@ from driftgate.init.manual import Manual, harmless_value, modes_in_usage
 from driftgate.init.recipe import Recipe, Step
 from driftgate.init.trial import announced_url
 from driftgate.init.widening import useful_variables
-from driftgate.launch.redaction import names_a_secret
+from driftgate.launch.secrets import names_a_secret
 from driftgate.text import say
 from driftgate.toolchains.launchers import words_of
 from driftgate.toolchains.manifests import node_bins
@@ -118,7 +118,7 @@ class Remedies:
 
 
 def was_still_running(error: EvolutionError) -> bool:
-    return error.code == "TIMEOUT" or "closed its stdout" in error.message
+    return error.code == "TIMEOUT" or error.server_lives_on
 
 
 def _with_stale_lock(recipe: Recipe, error: EvolutionError) -> Recipe | None:

@@ -4,18 +4,20 @@ import os
 import re
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 
 from driftgate.contract.generated import GeneratedCalls
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation, Outcome
 from driftgate.contract.spec import ServerSpec
-from driftgate.errors import EvolutionError
+from driftgate.errors import EvolutionError, PassedOver
 from driftgate.init.checkout import Checkout
 from driftgate.init.recipe import Recipe, install_script
 from driftgate.launch.host import Host
+from driftgate.launch.prepare import command_words
 from driftgate.launch.process import Child
+from driftgate.launch.references import with_defaults
 from driftgate.launch.side import Revision
 from driftgate.observe.all import observe_in
 from driftgate.observe.generated.observer import GeneratedObserver
@@ -32,7 +34,6 @@ CI_TIME_ZONE = "UTC"
 
 # Through these, a trial would read the user's own packages.
 _POINTS_AT_OWN_PACKAGES = ("PYTHONPATH", "NODE_PATH")
-_WITH_A_DEFAULT = re.compile(r"\$\{(\w+):-([^}]*)\}")
 _OWN_ADDRESS = re.compile(r"http://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::\]):(\d+)(/mcp/?|/sse)?")
 _OWN_PORT = re.compile(r"(?:listening|running|started).{0,30} port:? (\d+)()", re.IGNORECASE)
 # A server may speak both HTTP and stdio. It gets this long to show that, once it has announced its address.
@@ -81,7 +82,7 @@ class Trial:
 
     def usage(self, spec: ServerSpec) -> str:
         """What the server's command prints. One that ignores its `--help`, and serves, is stopped."""
-        with suppress(EvolutionError), self.run.server(self._as_in_ci(spec)) as server, server.started() as started:
+        with PassedOver("the usage"), self.run.server(self._as_in_ci(spec)) as server, server.started() as started:
             if child := started.child:
                 child.read_output(child.add_to_log)
                 child.close_input()
@@ -94,8 +95,9 @@ class Trial:
         """CI will get the `dummy` of `${API_KEY:-dummy}`, and not the user's key."""
         if self.run.side is None:
             return spec
-        env = {name: _WITH_A_DEFAULT.sub(r"\2", value) for name, value in spec.env.items()}
-        return self.run.own_spec(replace(spec, env=env))
+        env = {name: with_defaults(value) for name, value in spec.env.items()}
+        command = spec.command and tuple(map(with_defaults, command_words(spec.command)))
+        return self.run.own_spec(replace(spec, env=env, command=command))
 
 
 @contextmanager

@@ -11,7 +11,6 @@ from urllib.parse import quote, unquote
 from driftgate.contract.model import Contract
 from driftgate.errors import EvolutionError
 from driftgate.launch.secrets import Secret
-from driftgate.launch.secrets import names_a_secret as names_a_secret
 from driftgate.text import Sentence, shorten, visible
 
 REDACTED = "[redacted]"

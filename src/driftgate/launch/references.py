@@ -43,3 +43,8 @@ def with_dummy_defaults(text: str, variables: Container[str]) -> str:
         return f"${{{found[2]}:-dummy}}" if is_unset else found[0]
 
     return _REFERENCE.sub(filled, text)
+
+
+def with_defaults(text: str) -> str:
+    """The text as on a machine that sets none of the variables which have a default."""
+    return _REFERENCE.sub(lambda found: found[0] if found[3] is None else found[3], text)

@@ -15,7 +15,7 @@ from driftgate.contract.calls import ListedCall, by_key
 from driftgate.contract.http import HttpSide, takes_one_client_only
 from driftgate.contract.model import FIRST_STATELESS_REVISION, HANDSHAKE_REVISIONS, Audience, Contract
 from driftgate.contract.shape_differences import bears_out
-from driftgate.errors import EvolutionError
+from driftgate.errors import PassedOver
 from driftgate.launch.threads import in_background, result_of
 from driftgate.observe.plan import Plan
 from driftgate.observe.server import Answers, Questions, Server, Started, Visit
@@ -35,7 +35,7 @@ def visit_and_survey(server: Server, plan: Plan, calls: Sequence[ListedCall]) ->
             return replace(contract, revisions=baseline.revisions)
 
     if _may_save_time(server, baseline, calls):
-        with contextlib.suppress(EvolutionError):
+        with PassedOver("the quick way to survey revisions"):
             contract = _Survey(server, plan, calls, saves_time=True).contract()
             if not _may_have_competed(plan.in_scope(baseline), plan.in_scope(contract)):
                 return contract

@@ -53,8 +53,19 @@ _ERROR_KEYS = ("error", "iserror", "err", "errormessage", "errormessages", "erro
 _STATUS_KEYS = ("status", "statuscode", "code", "type", "object", "result")
 _MESSAGE_KEYS = ("message", "msg", "detail", "details", "reason")
 _ENVELOPE_KEYS = frozenset(
-    {*_SUCCESS_FLAGS, *_ERROR_KEYS, *_STATUS_KEYS, *_MESSAGE_KEYS}
-    | {"title", "errors", "errorcode", "errortype", "hint", "suggestion", "suggestions", "stack", "traceback", "requestid"}
+    {*_SUCCESS_FLAGS, *_ERROR_KEYS, *_STATUS_KEYS, *_MESSAGE_KEYS, "title"}
+    | {
+        "title",
+        "errors",
+        "errorcode",
+        "errortype",
+        "hint",
+        "suggestion",
+        "suggestions",
+        "stack",
+        "traceback",
+        "requestid",
+    }
 )
 # Frameworks put a tool's plain return value under one of these.
 _WRAPPERS = ("result", "content", "text", "message")
