@@ -252,3 +252,5 @@ def test_the_base_s_expectation_holds_whatever_the_change_expects(tmp_path):
     baseline = read_contract(serialise(baseline), "f")
     live = answered(tmp_path, "plan: free", ListedCall("risky", expect="free"), baseline)
     assert (rules(baseline, live), are_calls_stale(baseline, live, baseline)) == (["call-fails"], True)
+    mistaken = answered(tmp_path, "plan: pro", ListedCall("risky", expect="gold"), baseline)
+    assert (rules(baseline, mistaken), "guards nothing" in mistaken.warnings[0]) == ([], True)

@@ -169,7 +169,8 @@ def _warnings(fresh: Records, recorded: Records) -> Iterator[Sentence]:
         was_working = key in on_base and on_base[key].outcome == "worked"
         if record.outcome == "unstable" and was_working:
             yield say("The call {} has become unstable ({}).", _named(record), record.detail)
-        if record.outcome == "worked" or key in on_base:
+        is_known = key in on_base and on_base[key].call.expect == record.call.expect
+        if record.outcome == "worked" or is_known:
             continue
         if record.outcome == "unstable":
             yield say("The call {} is unstable, so it is not compared ({}).", _named(record), record.detail)
