@@ -167,7 +167,7 @@ class Hub:
             "pull_requests": [{"number": NUMBER}],
             **facts,
         }
-        path = Path(run.outputs["snapshot-path"])
+        path = run.workspace / run.outputs["snapshot-path"]
         files = list(path.iterdir()) if path.is_dir() else [path]
         self.api.add_artifact(RUN, name, zipped({file.name: file.read_bytes() for file in files}))
 
@@ -177,10 +177,10 @@ class Hub:
         payload = {"action": action, "issue": issue, "comment": self.api.add_comment(body, by)}
         return self.hear(payload, **inputs)
 
-    def hear(self, payload, **inputs):
+    def hear(self, payload, run=Job.run, **inputs):
         job = self.job("issue_comment", payload, self.repo.git("rev-parse", "main"), None, **inputs)
         job.environ["GITHUB_RUN_ID"] = str(RUN + 1)
-        return job.run()
+        return run(job)
 
     def job(self, event, payload, sha, checkout, **inputs):
         folder = self.folder / f"job{next(self._jobs)}"

@@ -31,6 +31,25 @@ NPM_CONFIG_CACHE=/packages/npm
 """
 PYPROJECT = '[project]\nname = "tracker"\nversion = "1"\nrequires-python = "==3.13.*"\ndependencies = ["mcp"]\n'
 ONE_PLATFORM = "[tool.uv]\nenvironments = [\"sys_platform == 'linux'\"]\n"  # only its wheels were fetched
+# A tool for each example that asks a web API, and the edit that makes it ignore an argument.
+PYTHON_TOOL = '''
+@server.tool()
+def similar(title: str, count: int = 5) -> str:
+    """Ask another service for similar issues."""
+    import httpx2
+
+    return httpx2.get("https://api.issues.test/similar", params={"title": title, "count": count}).text
+
+
+if __name__'''
+NODE_TOOL = """
+const similar = z.object({ title: z.string(), count: z.int().default(5) });
+server.registerTool("similar", { inputSchema: similar }, async ({ title, count }) => {
+  const reply = await fetch(`https://api.notes.test/similar?title=${title}&count=${count}`);
+  return { content: [{ type: "text", text: await reply.text() }] };
+});
+
+await server.connect"""
 
 
 @pytest.fixture(scope="module")
@@ -81,6 +100,7 @@ def assert_limit_broke(hub, run):
     assert run.code == 1, run.log
     assert [(change["rule"], change["witness"]["limit"]) for change in run.changes] == [("constraint-tightened", 51)]
     assert hub.states == ["pending", "failure"]
+    assert run.report["results"][0]["base_server"] == {"ran": True}
     assert {status["sha"] for status in hub.api.statuses} == {hub.repo.git("rev-parse", "change")}
     assert "limit" in hub.comment and "limit" in run.summary
     assert (run.outputs["verdict"], run.outputs["breaking-count"]) == ("breaking", "1")
@@ -116,6 +136,38 @@ def test_breaking_change_to_a_typescript_server(hub, step, packages):
     hub.main(files | {"package-lock.json": (packages / "package-lock.json").read_text()})
     hub.push({"src/server.ts": files["src/server.ts"].replace("max(100)", "max(50)")})
     assert_limit_broke(hub, step(hub.pull_request(env=OFFLINE, setup="npm ci")))
+
+
+def uv_project(packages):
+    files = example("tracker") | {"pyproject.toml": PYPROJECT + ONE_PLATFORM}
+    files[".driftgate.yml"] = files[".driftgate.yml"].replace("command: python", "command: uv run python")
+    source = files["server.py"].replace("\nif __name__", PYTHON_TOOL)
+    return files | {"server.py": source}, {"server.py": source.replace(', "count": count', "")}, "uv sync"
+
+
+def npm_project(packages):
+    files = example("notes") | {"package-lock.json": (packages / "package-lock.json").read_text()}
+    source = files["src/server.ts"].replace("\nawait server.connect", NODE_TOOL)
+    return files | {"src/server.ts": source}, {"src/server.ts": source.replace("&count=${count}", "")}, "npm ci"
+
+
+@pytest.mark.parametrize("make_project", [uv_project, npm_project])
+def test_ignored_argument_goes_from_red_to_accepted(hub, step, packages, make_project):
+    """The baseline lacks the tool, and its schema stays. Only sealed calls to a running base can show the break."""
+    on_main, edit, setup = make_project(packages)
+    hub.main(on_main)
+    head = hub.push(edit)
+    red = step(hub.pull_request(env=OFFLINE, setup=setup))
+    (result,) = red.report["results"]
+    assert (result["base_server"], result["generated_calls"]["reached"]) == ({"ran": True}, 3), red.log
+    assert [(change["toolName"], change["rule"]) for change in red.changes] == [("similar", "argument-ignored")]
+    assert (red.code, hub.states[-1]) == (1, "failure") and "count=" in hub.comment
+
+    hub.upload(red)
+    hub.say(f"/driftgate accept {head} The API chooses the count now", run=step)
+    assert hub.states[-1] == "success" and hub.api.statuses[-1]["sha"] == hub.repo.git("rev-parse", "change") != head
+    green = step(hub.pull_request(env=OFFLINE, setup=setup))
+    assert (green.code, [change["accepted"] for change in green.changes]) == (0, [True]), green.log
 
 
 def test_setup_can_install_a_global_npm_command(hub, step):
