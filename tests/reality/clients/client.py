@@ -19,13 +19,13 @@ METHODS = {
 
 
 @contextlib.asynccontextmanager
-async def connect(era, server):
+async def connect(era, transport):
     if hasattr(mcp, "Client"):
         mode = {"handshake": "legacy", "stateless": "auto"}[era]
-        async with mcp.Client(stdio_client(server), mode=mode, cache=None) as client:
+        async with mcp.Client(transport, mode=mode, cache=None) as client:
             yield client
     else:
-        async with stdio_client(server) as streams, mcp.ClientSession(*streams) as session:
+        async with transport as streams, mcp.ClientSession(*streams[:2]) as session:
             await session.initialize()
             yield session
 
@@ -42,7 +42,8 @@ async def outcome(client, key):
 
 async def main(era, listings, command, *arguments):
     outcomes = []
-    async with connect(era, mcp.StdioServerParameters(command=command, args=list(arguments))) as client:
+    server = mcp.StdioServerParameters(command=command, args=list(arguments))
+    async with connect(era, stdio_client(server)) as client:
         for number, (key, _) in enumerate(json.loads(Path(listings).read_text())):
             await client.get_prompt(str(number))
             outcomes.append(await outcome(client, key))

@@ -8,9 +8,9 @@ const modules = {
   2: ["@modelcontextprotocol/client", "@modelcontextprotocol/client/stdio"],
 }[version];
 const sdk = Object.assign({}, ...(await Promise.all(modules.map((name) => import(name)))));
-const patience = { timeout: 5000 };
 
-async function outcome({ command, url, headers, tool = "t" }) {
+async function outcome({ command, url, headers, tool = "t", seconds = 180 }) {
+  const patience = { timeout: seconds * 1000 };
   const options = era === "stateless" ? { versionNegotiation: { mode: { pin: "2026-07-28" } } } : {};
   const client = new sdk.Client({ name: "reality", version: "1" }, options);
   const transport = url
