@@ -106,10 +106,10 @@ def working(server):
     """Each thing that works for an official client: a tool, or connecting by another host name."""
     found = set()
     for client in DEFAULT_MODES:
-        sessions = {tool: {"tool": tool} for tool in TOOLS}
+        sessions = [{"tools": TOOLS}]
         if str(PORT) in server and client in Clients.PYTHON:  # Node's fetch cannot set this header
-            sessions["http.other-host"] = {"headers": TOKEN | {"Host": "mcp.example.com"}}
-        seen = zip(sessions, outcomes(client, server, sessions.values()), strict=True)
+            sessions.append({"headers": TOKEN | {"Host": "mcp.example.com"}})
+        seen = zip([*TOOLS, "http.other-host"], outcomes(client, server, sessions), strict=False)
         found |= {(client.name, name) for name, outcome in seen if outcome == "works"}
     return found
 

@@ -1,5 +1,5 @@
 // Connects, lists and calls with a TypeScript client, once for each server: `node sessions.mjs VERSION ERA SERVERS`.
-// Each server is a command, or a URL with headers. Each outcome is "works", or the step that failed.
+// Each server is a command, or a URL with headers. Each of its tools gets "works", or the step that failed.
 import { readFileSync } from "node:fs";
 
 const [version, era, servers] = process.argv.slice(2);
@@ -9,7 +9,7 @@ const modules = {
 }[version];
 const sdk = Object.assign({}, ...(await Promise.all(modules.map((name) => import(name)))));
 
-async function outcome({ command, url, headers, tool = "t", seconds = 180 }) {
+async function outcome({ command, url, headers, tools = ["t"], seconds = 180 }) {
   const patience = { timeout: seconds * 1000 };
   const options = era === "stateless" ? { versionNegotiation: { mode: { pin: "2026-07-28" } } } : {};
   const client = new sdk.Client({ name: "reality", version: "1" }, options);
@@ -22,11 +22,14 @@ async function outcome({ command, url, headers, tool = "t", seconds = 180 }) {
     step = "list";
     await client.listTools(undefined, patience);
     step = "call";
-    const call = { name: tool, arguments: {} };
-    const result = await (version === "1" ? client.callTool(call, undefined, patience) : client.callTool(call, patience));
-    return result.isError ? step : "works";
+    const outcomes = [];
+    for (const name of tools) {
+      const called = client.callTool({ name, arguments: {} }, ...(version === "1" ? [undefined] : []), patience);
+      outcomes.push(await called.then((result) => (result.isError ? step : "works")).catch(() => step));
+    }
+    return outcomes;
   } catch {
-    return step;
+    return tools.map(() => step);
   } finally {
     await client.close();
   }
@@ -34,6 +37,6 @@ async function outcome({ command, url, headers, tool = "t", seconds = 180 }) {
 
 console.warn = () => {};
 const outcomes = [];
-for (const server of JSON.parse(readFileSync(servers, "utf8"))) outcomes.push(await outcome(server));
+for (const server of JSON.parse(readFileSync(servers, "utf8"))) outcomes.push(...(await outcome(server)));
 console.log(JSON.stringify(outcomes));
 process.exit();

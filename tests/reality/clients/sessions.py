@@ -1,6 +1,6 @@
 """Connects, lists and calls with the installed Python client, once for each server: `python sessions.py ERA SERVERS`.
 
-Each outcome is "works", or the step that failed.
+Each tool of each server gets "works", or the step that failed.
 """
 
 import asyncio
@@ -25,20 +25,23 @@ def transport(command=None, url=None, headers=None):
     return streamable_http_client(url, http_client=http.AsyncClient(headers=headers, timeout=60, trust_env=False))
 
 
-async def outcome(era, tool="t", seconds=180, **server):
-    step = "connect"
+async def outcomes(era, tools=("t",), seconds=180, **server):
+    step, working = "connect", set()
     with contextlib.suppress(Exception), anyio.move_on_after(seconds):
         async with connect(era, transport(**server)) as client:
             step = "list"
             await client.list_tools()
             step = "call"
-            if not (await client.call_tool(tool, {})).model_dump(by_alias=True)["isError"]:
-                step = "works"
-    return step
+            for tool in tools:
+                with contextlib.suppress(Exception):
+                    if not (await client.call_tool(tool, {})).model_dump(by_alias=True)["isError"]:
+                        working.add(tool)
+    return ["works" if tool in working else step for tool in tools]
 
 
 async def main(era, servers):
-    print(json.dumps([await outcome(era, **server) for server in json.loads(Path(servers).read_text())]))
+    each = [await outcomes(era, **server) for server in json.loads(Path(servers).read_text())]
+    print(json.dumps([outcome for of_one in each for outcome in of_one]))
 
 
 logging.disable()
