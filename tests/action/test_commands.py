@@ -320,3 +320,12 @@ def test_plainly_named_artifact_is_nobodys_where_one_run_checks_several_projects
     empty_hub.api.artifacts[1]["name"] = "driftgate-snapshot"
     inputs = {"working_directory": "a", "status_context": "mcp/a"}
     assert_refused(empty_hub, f"/driftgate accept {head} Intended", "`driftgate-snapshot-mcp-a`", **inputs)
+
+
+def test_a_comment_accepts_a_hazard(hub):
+    hub.repo.commit(set_up(), "main")
+    tools = search(), search(name="tagged", tags={"type": "array"})
+    head = checked(hub, {"listing.json": listing(*tools), "live.json": baseline(*tools)})
+    assert hub.states[-1] == "failure" and f"/driftgate accept {head[:7]}" in report(hub)
+    hub.say(f"/driftgate accept {head[:7]} Our users are not on VS Code")
+    assert hub.states[-1] == "success" and "1 client hazard accepted" in report(hub)

@@ -38,11 +38,12 @@ def rules(old, new):
         ("no-id", {STATELESS: False}, 2),
     ],
 )
-def test_a_check_learns_what_a_snapshot_did_in_the_fewest_starts(tmp_path, habits, stateless, check_starts):
+def test_a_drift_run_learns_what_a_snapshot_did_in_the_fewest_starts(tmp_path, habits, stateless, check_starts):
     baseline = observed(tmp_path, server(habits)).contract
     assert (baseline.protocol_version, baseline.revisions) == (NOVEMBER, HANDSHAKE | stateless)
     starts(tmp_path)
-    assert serialise(observed(tmp_path, server(habits), baseline=baseline).contract) == serialise(baseline)
+    live = observed(tmp_path, server(habits), baseline=baseline, plan={"is_drift": True})
+    assert serialise(live.contract) == serialise(baseline)
     assert starts(tmp_path) == check_starts
 
 

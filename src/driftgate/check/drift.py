@@ -31,7 +31,8 @@ def check_drift(request: Request) -> Verdict:
     for spec in specs:
         baseline = read_baseline(find_baseline(request.files, spec.name))
         baselines[spec.name] = baseline
-        plans[spec.name] = request.plan(spec, baseline.contract if baseline else None, None, policy)
+        plan = request.plan(spec, baseline.contract if baseline else None, None, policy)
+        plans[spec.name] = replace(plan, is_drift=baseline is not None)
     outcomes = request.obtain(specs, plans)
 
     comparison = ServerComparison(policy)

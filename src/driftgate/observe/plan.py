@@ -31,6 +31,8 @@ class Plan:
     launch_files: "BothLaunchFiles | None" = None  # where there is a base to compare them with
     makes_calls: bool = True
     probes_revisions: bool = True
+    # A drift run spends no start and no wait on what only some clients get, unless the baseline has some of that.
+    is_drift: bool = False
     tries_package: bool = False
     generated: GeneratedSettings | None = None  # `None` where no generated calls are to be made
     no_generated_reason: str = ""

@@ -118,6 +118,8 @@ class Probes:
         from driftgate.client.http_side import ask_http_side
 
         clients = self._clients_served(known)
+        if clients not in ("many", known.get("clients")):
+            clients = self._clients_served(known)  # one lost connection is not yet a habit
         side = anyio.run(ask_http_side, self._launch, self._dialogue.transport, revision, known)
         if clients is not None:
             side["clients"] = clients

@@ -87,6 +87,7 @@ class _Survey:
         self._calls = calls
         self._saves_time = saves_time
         self._baseline = plan.baseline or Contract()
+        self._listens_for = 0 if plan.is_drift else _LISTEN_SECONDS
         self._turn_for_calls = threading.Lock()
         self._main = Contract()
         self._http: HttpSide = {}
@@ -170,7 +171,7 @@ class _Survey:
             yield started
 
     def _visit(self, started: Started) -> Visit:
-        seconds = _FIRST_LISTEN_SECONDS if self._plan.baseline is None else _LISTEN_SECONDS
+        seconds = _FIRST_LISTEN_SECONDS if self._plan.baseline is None else self._listens_for
         visit = started.probes.visit(replace(self._questions(None, self._calls), listens_for=seconds))
         self._main = visit.contract
         self._audiences |= visit.others
@@ -197,10 +198,11 @@ class _Survey:
         known = (audience and listing_for(self._baseline, audience)) or self._baseline
         late = {*(self._baseline.late_tools or ()), *(self._main.late_tools or ())}
         expected = {tool["name"] for tool in known.tools or ()}.union(self._main.late_tools or ())
+        seconds = self._listens_for
         # An SDK may declare `listChanged` to stateless clients for every server, so that says nothing there.
         if audience == "stateless" and self._is_expected(FIRST_STATELESS_REVISION):
-            return Questions(calls, late & expected, late, 0, True, self._turn_for_calls)
-        return Questions(calls, expected, late, _LISTEN_SECONDS, True, self._turn_for_calls)
+            expected, seconds = expected & late, 0
+        return Questions(calls, expected, late, seconds, asks_as_others=True, turn_for_calls=self._turn_for_calls)
 
     def _handshake(self) -> str:
         """The handshake revision that the server is listed in."""
@@ -217,7 +219,7 @@ class _Survey:
         if "capable" in self._audiences:
             return self._audiences["capable"].tools is None and bool(self._server.spec.command)
         plain, capable = self._audiences.get("stateless"), self._audiences.get("capable-stateless")
-        if self._plan.baseline is None or self._plan.base_spec is not None or plain is None or capable is None:
+        if not self._plan.is_drift or plain is None or capable is None:
             return True
         return "capable" in (self._baseline.audiences or ()) or not same_listing(plain, capable)
 
