@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from repos import PYTHON, listing, project, search
+from repos import PYTHON, config, listing, project, search
 
 from driftgate.check.launch_files import launch_files_of
 from driftgate.contract.spec import ServerSpec
@@ -91,6 +91,14 @@ def test_an_entry_is_started_as_it_is_written(repo, cli, old, new, flags, rules)
     repo.commit(project() | old)
     repo.commit(new, "pr")
     assert cli("check", "--base", "main", "--json", *flags).rules == rules
+
+
+def test_a_variable_that_only_the_config_gains_does_not_reach_the_entry(repo, cli):
+    files = project() | plugin()
+    repo.commit(files)
+    needy = {"server.py": "import os; os.environ['NOTES']\n" + files["server.py"]}
+    repo.commit(needy | {".driftgate.yml": config("    env: {NOTES: notes.db}")}, "pr")
+    assert cli("check", "--base", "main", "--json").rules == ["launch-changed"]
 
 
 def test_a_broken_entry_is_accepted_like_any_break(repo, cli):

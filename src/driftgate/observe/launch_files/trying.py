@@ -67,8 +67,9 @@ def try_entries(plan: Plan, change: Listed, base: Listed | None) -> Tries:
 
 
 def _tried(old: Entry, new: Entry, plan: Plan, change: Listed, base: Listed | None) -> Tried:
-    # A variable that the file used to set is not one that its users have.
-    start_new = partial(start, new, change, withheld=frozenset(old.env.keys() - new.env.keys()))
+    # Users have no variable that the file used to set for them, and none that only the change's config has.
+    added = change.spec.env.keys() - (plan.base_spec or change.spec).env.keys()
+    start_new = partial(start, new, change, withheld=frozenset((old.env.keys() | added) - new.env.keys()))
     now = start_new()
     if base is None and old == new:
         before = None
