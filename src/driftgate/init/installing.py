@@ -80,8 +80,11 @@ def _is_newer(record: Path, sources: list[Path], start: Path) -> str:
     def spelled(path: Path) -> str:
         return shlex.quote(relative(path, start))
 
-    tests = [f"test {spelled(record)} -nt {spelled(source)}" for source in sources]
-    return " && ".join(tests) or f"test -e {spelled(record)}"
+    if not sources:
+        return f"test -e {spelled(record)}"
+    names = " ".join(map(spelled, sources))
+    newest = names if len(sources) == 1 else f'"$(ls -t {names} | head -1)"'
+    return f"test {spelled(record)} -nt {newest}"
 
 
 def _in_own_environment(recipe: Recipe) -> Recipe:
