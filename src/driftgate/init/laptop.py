@@ -39,10 +39,10 @@ def tried_here(checkout: Checkout, server: Found, progress: Progress) -> Found:
     if recipe.spec.setup or program_of(recipe.spec) in ("uv", "uvx") or not recipe.spec.command:
         return server
     with in_place(checkout, progress) as trial:
-        here = trial.list_only(recipe.spec)
+        here = trial.look(recipe.spec, is_patient=True, known=server.contract)
     if isinstance(here, EvolutionError):
         return server.with_warning(say("The server starts in a clean copy, but not in your folder. {}", here.message))
-    differences = tuple(differing_paths(server.contract, here.contract))
+    differences = tuple(differing_paths(server.contract, here))
     return replace(server, recipe=replace(recipe, differs_here=differences))
 
 

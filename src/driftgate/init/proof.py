@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from driftgate.contract.masking import differing_paths, mask
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation
+from driftgate.errors import EvolutionError
 from driftgate.init.checkout import joined
 from driftgate.init.faults import untracked_suspects
 from driftgate.init.recipe import Found, Recipe
@@ -41,10 +42,9 @@ def prove_new(search: Search, first: Sequence[Found]) -> Proof:
             contract = seen.contract
             recipe = _with_package_only_if_sound(recipe, seen, plan)
             # Two copies show what a build stamps in. A restart shows what the server keeps between starts.
-            places = differing_paths(server.contract, contract) + _differences_on_restart(trial, recipe, contract)
-            varying += places
-            if not places and search.sets_up:
-                recipe = _with_fixed_time_zone(trial, recipe, contract)
+            places = differing_paths(server.contract, contract)
+            recipe, on_restart = _restarted(trial, recipe, contract)
+            varying += places + on_restart
             servers.append(replace(server, recipe=_with_doubts(search, recipe), contract=contract))
     return Proof(servers, list(dict.fromkeys(varying)))
 
@@ -90,24 +90,24 @@ def prove_configured(search: Search, first: Sequence[Found], ignored: Sequence[s
     return Proof(servers, list(dict.fromkeys(varying)))
 
 
-def _differences_on_restart(trial: Trial, recipe: Recipe, contract: Contract) -> list[str]:
-    outcome = trial.list_only(recipe.spec)
-    if not isinstance(outcome, Observation):
-        raise outcome
-    return differing_paths(contract, outcome.contract)
+def _restarted(trial: Trial, recipe: Recipe, contract: Contract) -> tuple[Recipe, list[str]]:
+    """The places that differ at another start. If only the time zone makes them differ, the recipe fixes that."""
 
+    def differences(start: Recipe) -> list[str]:
+        outcome = trial.look(start.spec, is_patient=True, known=contract)
+        if isinstance(outcome, EvolutionError):
+            raise outcome
+        return differing_paths(contract, outcome)
 
-def _with_fixed_time_zone(trial: Trial, recipe: Recipe, contract: Contract) -> Recipe:
-    """A listing that names the local time zone would differ between a laptop and CI."""
-    spec = recipe.spec
-    if "TZ" in spec.env or not spec.command:
-        return recipe
-    far_away = replace(recipe, spec=replace(spec, env={**spec.env, "TZ": _FAR_TIME_ZONE}))
-    places = _differences_on_restart(trial, far_away, contract)
-    if not places:
-        return recipe
-    differs_here = tuple(place for place in recipe.differs_here if place not in places)
-    return replace(recipe, spec=replace(spec, env={**spec.env, "TZ": CI_TIME_ZONE}), differs_here=differs_here)
+    if "TZ" in recipe.spec.env or trial.run.side is None or not recipe.spec.command:
+        return recipe, differences(recipe)
+    far_away = differences(recipe.with_variables({"TZ": _FAR_TIME_ZONE}))
+    if not far_away:
+        return recipe, []
+    if places := differences(recipe):
+        return recipe, places
+    differs_here = tuple(place for place in recipe.differs_here if place not in far_away)
+    return replace(recipe.with_variables({"TZ": CI_TIME_ZONE}), differs_here=differs_here), []
 
 
 def _with_doubts(search: Search, recipe: Recipe) -> Recipe:

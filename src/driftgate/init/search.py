@@ -6,12 +6,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation, Outcome
-from driftgate.errors import EvolutionError, PassedOver
+from driftgate.errors import EvolutionError
 from driftgate.init import faults
 from driftgate.init.checkout import Checkout, relative
 from driftgate.init.detect import is_workspace
@@ -123,31 +123,33 @@ class Search:
         return self._explained(attempt.recipe, error)
 
     def _entries(self, guess: Recipe, server: Found, workshop: "_Workshop") -> Iterator[Found]:
-        if not server.recipe.spec.command or guess.keeps_settings:
-            yield self._observed(server.recipe, workshop)
-            return
-        manual = read_manual(self.checkout, guess.folder)
-        for entry in Widening(manual, workshop.look).entries(server, guess.spec.env):
-            yield self._reaching_furthest(entry.recipe, manual, workshop)
+        if guess.keeps_settings:
+            # Its listed calls are compared between the two trials too.
+            outcome = workshop.trial_for(server.recipe).observe(server.recipe.spec)
+            yield replace(server, contract=self.fit_to_record(server.recipe, outcome).contract)
+        elif not server.recipe.spec.command:
+            yield server
+        else:
+            manual = read_manual(self.checkout, guess.folder)
+            for entry in Widening(manual, workshop.look).entries(server, guess.spec.env):
+                yield self._reaching_furthest(entry, manual, workshop) if self.sets_up else entry
 
-    def _reaching_furthest(self, recipe: Recipe, manual: Manual, workshop: "_Workshop") -> Found:
+    def _reaching_furthest(self, entry: Found, manual: Manual, workshop: "_Workshop") -> Found:
         """Some servers ask for a variable only once a tool is called. It is kept if calls then get further."""
-        server = self._observed(recipe, workshop)
+        server = self._with_reach(entry, workshop)
         refusals = "\n".join(each.reason for each in server.reach.unreached) if server.reach else ""
-        if server.reach and (variables := variables_named_in(refusals, recipe, manual)):
-            with PassedOver("the variables that calls ask for"):
-                other = self._observed(recipe.with_variables(variables), workshop)
-                if other.reach and other.reach.reached > server.reach.reached and other.reach.of >= server.reach.of:
-                    return other
+        if not server.reach or not (variables := variables_named_in(refusals, entry.recipe, manual)):
+            return server
+        recipe = entry.recipe.with_variables(variables)
+        if isinstance(contract := workshop.look(recipe), Contract):
+            other = self._with_reach(Found(recipe, contract), workshop)
+            if other.reach and other.reach.reached > server.reach.reached and other.reach.of >= server.reach.of:
+                return other
         return server
 
-    def _observed(self, recipe: Recipe, workshop: "_Workshop") -> Found:
-        recipe = self.as_written(recipe)
-        trial = workshop.trial_for(recipe)
-        seen = self.fit_to_record(recipe, trial.observe(recipe.spec))
-        # Generated calls need a base server, and so a command.
-        is_worth_calling = self.sets_up and recipe.spec.command and not recipe.keeps_settings
-        return Found(recipe, seen.contract, trial.reach(recipe.spec, seen) if is_worth_calling else None)
+    def _with_reach(self, server: Found, workshop: "_Workshop") -> Found:
+        written = self.as_written(server.recipe)
+        return Found(written, server.contract, workshop.trial_for(written).reach(written.spec, server.contract))
 
     def _explained(self, recipe: Recipe, error: EvolutionError) -> EvolutionError:
         if not self.sets_up or not recipe.spec.command or error.code in ("UNTRACKED_FILE", "NO_TOOLS"):

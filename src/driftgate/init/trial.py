@@ -25,6 +25,7 @@ from driftgate.observe.observer import Listed
 from driftgate.observe.plan import Plan
 from driftgate.observe.run import Run, open_run
 from driftgate.observe.server import Questions
+from driftgate.observe.survey import questions_for
 from driftgate.text import say
 
 # Shows the latest step while something runs.
@@ -38,6 +39,7 @@ _OWN_ADDRESS = re.compile(r"http://(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::\]):
 _OWN_PORT = re.compile(r"(?:listening|running|started).{0,30} port:? (\d+)()", re.IGNORECASE)
 # A server may speak both HTTP and stdio. It gets this long to show that, once it has announced its address.
 _SECONDS_AFTER_ADDRESS = 2
+_SECONDS_FOR_LATE_TOOLS = 1.5
 
 
 @dataclass(frozen=True)
@@ -56,11 +58,14 @@ class Trial:
         """All that a baseline records."""
         return self.run.observe(self._as_in_ci(spec), Plan())
 
-    def list_only(self, spec: ServerSpec) -> Outcome:
-        return self.run.observe(self._as_in_ci(spec), Plan(makes_calls=False, probes_revisions=False))
+    def look(
+        self, spec: ServerSpec, *, is_patient: bool = False, known: Contract | None = None
+    ) -> Contract | EvolutionError:
+        """What one start lists. It waits for the tools that are `known`, or else a moment for any that come late.
 
-    def look(self, spec: ServerSpec, *, is_patient: bool = False) -> Contract | EvolutionError:
-        """What one start lists. Unless `is_patient`, a server that announces an address is not waited for."""
+        Unless `is_patient`, a server that announces an address is not waited for.
+        """
+        questions = questions_for(known, ()) if known else Questions(listens_for=_SECONDS_FOR_LATE_TOOLS)
         watch = _AddressWatch()
         try:
             with (
@@ -68,15 +73,15 @@ class Trial:
                 server.started() as started,
                 watch.over(None if spec.url or is_patient else started.child),
             ):
-                return started.visit(Questions()).contract
+                return started.visit(questions).contract
         except EvolutionError as error:
             if watch.has_stopped_it:
                 return EvolutionError("TIMEOUT", say("The server gave no answer on stdio."), log=error.log)
             return error
 
-    def reach(self, spec: ServerSpec, seen: Observation) -> GeneratedCalls | None:
+    def reach(self, spec: ServerSpec, contract: Contract) -> GeneratedCalls | None:
         """How far a check's generated calls get. The server stands in for its own base."""
-        listed = Listed(self.run, self._as_in_ci(spec), seen)
+        listed = Listed(self.run, self._as_in_ci(spec), Observation(contract))
         make_calls = GeneratedObserver().begin(self.run, listed.spec, Plan(generated=spec.generated_calls))
         return make_calls(listed, listed)
 
