@@ -39,6 +39,18 @@ def test_a_secret_is_replaced_wherever_it_stands(host, settings):
     assert REAL not in given and dummy in given
 
 
+@pytest.mark.parametrize("value", [REAL, f"https://hooks.notes.test/{REAL}"])
+def test_a_generated_value_under_a_plain_name_is_replaced_and_is_no_credential(host, value):
+    launch, credentials = sealed(host, {"HOOK": value}, env={"HOOK": "${HOOK}"})
+    assert REAL not in launch.env["HOOK"] and launch.env["HOOK"].startswith(value.removesuffix(REAL))
+    assert credentials == ()
+
+
+def test_a_secret_that_mentions_an_example_is_no_placeholder(host):
+    launch, _ = sealed(host, {}, env={"CONNECTION_STRING": f"Server=db.example.com;Pwd={REAL}"})
+    assert REAL not in launch.env["CONNECTION_STRING"]
+
+
 def test_the_dummy_is_the_same_with_any_secret_or_none(host):
     env = {"NOTES_TOKEN": "${NOTES_TOKEN:-x}"}
     machines = [{}, {"NOTES_TOKEN": REAL}, {"NOTES_TOKEN": "ghp_" + REAL}]

@@ -14,7 +14,7 @@ from driftgate.text import say
 
 # A shorter value could stand in a request by chance, or in a command for another reason.
 _DISTINCT_LENGTH = 8
-_PLACEHOLDER = re.compile(r"dummy|fake|placeholder|example", re.IGNORECASE)
+_PLACEHOLDER = re.compile(r"[\w -]{0,30}(dummy|fake|placeholder|example)[\w -]{0,50}", re.IGNORECASE)
 # Under a name such as AUTH_PROVIDER or MAX_TOKENS, a plain word or a number is a setting.
 _NAMES_THE_SECRET_ITSELF = re.compile(r"(token|secret|password|passwd|api.?key|access.?key|(?<![a-z])pat)$", re.I)
 _PLAIN_SETTING = re.compile(r"[A-Za-z][a-z_-]{0,19}|[A-Z_]{1,20}|[\d.]{1,7}")
@@ -30,8 +30,15 @@ def with_dummies(launch: Launch, host: Host) -> tuple[Launch, tuple[str, ...]]:
     A dummy follows from the secret's name and kind, so both sides and all machines have the same one.
     """
     dummies: dict[str, str] = {}
-    for name, value, default in _secrets(launch, host):
+    expanded = _expanded_variables(launch, host)
+    for name, value, default in _credentials(launch, host, expanded):
         dummies.setdefault(value, _dummy(name, value, default))
+    credentials = tuple(sorted({dummy.rpartition(" ")[2] for dummy in dummies.values()}))
+    # Under any other name, such a value is a secret or an id. It is replaced too, but not taken for the credential.
+    for name, value in expanded:
+        for secret in secrets_in(value):
+            if not secret.name:
+                dummies.setdefault(secret.value, _dummy(name, secret.value, None))
     if not dummies:
         return launch, ()
     pattern = re.compile("|".join(_places_of(value) for value in sorted(dummies, key=len, reverse=True)))
@@ -51,7 +58,7 @@ def with_dummies(launch: Launch, host: Host) -> tuple[Launch, tuple[str, ...]]:
         headers={name: swap(value) for name, value in launch.headers.items()},
         url=launch.url and swap(launch.url),
     )
-    return swapped, tuple(sorted({dummy.rpartition(" ")[2] for dummy in dummies.values()}))
+    return swapped, credentials
 
 
 def is_credential(name: str, value: str) -> bool:
@@ -60,18 +67,23 @@ def is_credential(name: str, value: str) -> bool:
     return bool(_NAMES_THE_SECRET_ITSELF.search(name)) or not _PLAIN_SETTING.fullmatch(value)
 
 
-def _secrets(launch: Launch, host: Host) -> Iterator[tuple[str, str, str | None]]:
-    """Each secret's name and value, and what the config falls back on without it."""
+def _expanded_variables(launch: Launch, host: Host) -> list[tuple[str, str]]:
+    """The machine's variables that the config names."""
     spec = launch.spec
     expander = Expander(host, launch.scratch)
     for text in (*command_words(spec.command), *spec.env.values(), *spec.headers.values(), spec.url or ""):
         expander.expand(text, say("the config"))
+    return expander.used
+
+
+def _credentials(launch: Launch, host: Host, expanded: list[tuple[str, str]]) -> Iterator[tuple[str, str, str | None]]:
+    """Each one's name and value, and what the config falls back on without it."""
     for name, value in sorted(launch.env.items()):
         if is_credential(name, value):
-            yield name, value, _default(spec.env.get(name, ""), launch, host)
+            yield name, value, _default(launch.spec.env.get(name, ""), launch, host)
     inside = [secret for text in (*launch.env.values(), launch.url or "") for secret in secrets_in(text)]
     inside += secrets_in_command(launch.argv)
-    for name, value in (*expander.used, *((secret.name, secret.value) for secret in inside)):
+    for name, value in (*expanded, *((secret.name, secret.value) for secret in inside)):
         if is_credential(name, value):
             yield name, value, None
 
@@ -88,7 +100,7 @@ def _default(configured: str, launch: Launch, host: Host) -> str | None:
 def _dummy(name: str, value: str, default: str | None) -> str:
     """A maintainer's own placeholder is kept, since it has a form that the server accepts."""
     model = default or value
-    if len(model) >= _DISTINCT_LENGTH and (default or _PLACEHOLDER.search(model)):
+    if len(model) >= _DISTINCT_LENGTH and (default or _PLACEHOLDER.fullmatch(model)):
         return model
     digits = hashlib.sha256(name.encode(errors="replace")).hexdigest()
     kind = next(_KIND.finditer(model))[0] if not _HEXADECIMAL.fullmatch(model) else ""
