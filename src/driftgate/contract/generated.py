@@ -126,6 +126,10 @@ class Attempt:
         return self.outcome == "worked"
 
     @property
+    def was_denied_a_write(self) -> bool:
+        return any(what.startswith(("write ", "file ")) for what in self.blocked)
+
+    @property
     def is_answered(self) -> bool:
         return self.outcome in ("worked", *REFUSALS)
 

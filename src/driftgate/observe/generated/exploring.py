@@ -14,8 +14,9 @@ from driftgate.observe.generated.sampler import Reference
 from driftgate.observe.generated.sealed import Script, Step
 from driftgate.observe.generated.words import RETRY_STYLES
 
-# Against a tool that sleeps or waits in every call. It is the one limit that a slow machine could meet sooner.
-_SECONDS_PER_TARGET = 20
+# A tool that sleeps or waits gets only so many calls. Even a busy machine answers a working call sooner.
+_SLOW_SECONDS = 3
+_MOST_SLOW_CALLS = 5
 # Some servers say so as a success.
 _SWITCHED_OFF = re.compile(r"\b(is|are) (currently )?(disabled|not (enabled|configured))\b", re.IGNORECASE)
 
@@ -29,6 +30,7 @@ class Explored:
     answer: bytes = EMPTY_OBJECT
     attempts: list[tuple[Step, Attempt]] = field(default_factory=list)
     left_out: tuple[str, ...] = ()
+    slow_calls: int = 0
 
     @property
     def is_reached(self) -> bool:
@@ -62,7 +64,6 @@ class Explorer:
     def __init__(self, offers: Sequence[Offer], values: Mapping[str, Any], on_step: Callable[[Step], None]) -> None:
         """`on_step` hears of each step once it is made, so that the change can follow."""
         self.explored: list[Explored] = []
-        self.without_arguments: list[Target] = []
         self._offers = offers
         self._values = values
         self._on_step = on_step
@@ -71,11 +72,9 @@ class Explorer:
     def script(self) -> Script:
         for offer in self._offers:
             plan = plan_calls(offer, self.given(offer.target))
-            if plan is None:
-                self.without_arguments.append(offer.target)
-                continue
-            self.explored.append(Explored(offer, plan))
-            yield from self._explore(self.explored[-1])
+            if plan is not None:
+                self.explored.append(Explored(offer, plan))
+                yield from self._explore(self.explored[-1])
 
     def given(self, target: Target) -> dict[str, Any]:
         """The config's values for any tool, and over them those for this one."""
@@ -85,7 +84,6 @@ class Explorer:
 
     def _explore(self, target: Explored) -> Script:
         first = yield from self._make(target, target.plan.first)
-        deadline = time.monotonic() + _SECONDS_PER_TARGET
         if first.is_answered and not first.requests:
             first = yield from self._find_arguments(target, first)
         if first.requests:
@@ -93,7 +91,7 @@ class Explorer:
 
         made = {step.call.key for step, _ in target.attempts if step.answer == target.answer}
         waiting = [call for call in target.plan.variations if call.key not in made]
-        while waiting and time.monotonic() < deadline:
+        while waiting and target.slow_calls < _MOST_SLOW_CALLS:
             yield from self._make(target, waiting.pop(0))
         if not target.is_local and not waiting:
             # Whatever differs between the first call and this one is noise.
@@ -149,7 +147,9 @@ class Explorer:
 
     def _make(self, target: Explored, call: Call, answer: bytes | None = None) -> Generator[Step, Attempt, Attempt]:
         step = Step(call, answer or target.answer)
+        began = time.monotonic()
         attempt = yield step
+        target.slow_calls += time.monotonic() - began > _SLOW_SECONDS
         target.attempts.append((step, replace(attempt, handles={})))
         if attempt.handles:
             self._handles.setdefault(call_id(call.target.name), attempt.handles)

@@ -1,5 +1,6 @@
 """Reading the reply to a generated call as that of a listed call is read, whether it is a tool's or not."""
 
+import json
 from dataclasses import replace
 
 from driftgate.contract.calls import CallRecord
@@ -39,9 +40,19 @@ class ReplyReader:
         self._era = era
         self._redactor = redactor
         self._output_schemas: dict[str, Node] = {}
+        self._last: tuple[tuple[Target, str], tuple[CallRecord, bool]] | None = None
 
     def record(self, reply: Reply, target: Target, tool: Tool) -> tuple[CallRecord, bool]:
         """The outcome and shape, and whether the result is invalid only by the tool's own output schema."""
+        if reply.result is None:
+            return record_of(reply, tool, self._era, self._redactor), False
+        # Under a made-up answer, most calls to a tool give the very same result.
+        key = target, json.dumps(reply.result)
+        if self._last is None or self._last[0] != key:
+            self._last = key, self._read(reply, target, tool)
+        return self._last[1]
+
+    def _read(self, reply: Reply, target: Target, tool: Tool) -> tuple[CallRecord, bool]:
         record = record_of(reply, tool, self._era, self._redactor)
         if target.surface == "prompts" and record.outcome == "content-error":
             # A prompt may well open with an error: the one that it asks a model to look into.

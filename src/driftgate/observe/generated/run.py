@@ -1,7 +1,6 @@
 """Making the generated calls on two servers, from sealing them to the record of what differs."""
 
-import contextlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
@@ -59,8 +58,9 @@ def make_generated_calls(
 
 
 def _try_both(old: Contender, new: Contender, offers: list[Offer], settings: GeneratedSettings) -> GeneratedCalls:
-    trial, first_round = _begin(Trial(SealedServer(old.server), SealedServer(new.server), offers, settings.values))
-    trial.confirm(first_round)
+    sealed_old, sealed_new = (SealedServer(side.server, side.listing.late_tools or ()) for side in (old, new))
+    trial = Trial(sealed_old, sealed_new, offers, settings.values)
+    trial.confirm(_first_round(trial))
     witnesses = try_witnesses(trial, new.server.spec.name)
     if _both_answer_the_other_era(old, new):
         trial.confirm(trial.in_other_era(FIRST_STATELESS_REVISION))
@@ -86,26 +86,30 @@ def _choose(old: Contract, new: Contract, settings: GeneratedSettings) -> tuple[
     return offers, not_called + [Unreached(Target("tools", name), "it is new") for name in sorted(added)]
 
 
-def _begin(in_place: Trial) -> tuple[Trial, Made]:
-    """A sealed server cannot write to its project. If either seems to need that, both run in copies instead."""
-    old, new = (replace(server, runs_in_a_copy=True) for server in (in_place.old, in_place.new))
-    in_copies = replace(in_place, old=old, new=new)
+def _first_round(trial: Trial) -> Made:
+    """A sealed server cannot write to its project. If either seems to need that, both go on in copies of theirs."""
     try:
-        made = in_place.explore()
+        made = trial.explore(trial.offers)
     except (EvolutionError, OnlyOneStarts) as failure:
+        trial.run_in_copies(True)
         try:
-            return in_copies, in_copies.explore()
+            return trial.explore(trial.offers)
         except (EvolutionError, OnlyOneStarts) as second_failure:
             raise second_failure if isinstance(failure, EvolutionError) else failure from None
-    if _was_denied_a_write(made):
-        with contextlib.suppress(EvolutionError, OnlyOneStarts):
-            return in_copies, in_copies.explore()
-    return in_place, made
 
-
-def _was_denied_a_write(made: Made) -> bool:
-    blocked: Sequence[str] = [what for _, old, new in made for what in (*old.blocked, *new.blocked)]
-    return any(what.startswith(("write ", "file ")) for what in blocked)
+    denied = {step.call.target for step, old, new in made if old.was_denied_a_write or new.was_denied_a_write}
+    if not denied:
+        return made
+    # What one tool could not write, another local one may have wanted to read.
+    again = [each.offer for name, each in trial.targets.items() if name in denied or each.is_local]
+    trial.run_in_copies(True)
+    try:
+        remade = trial.explore(again)
+    except (EvolutionError, OnlyOneStarts):
+        trial.run_in_copies(False)
+        return made
+    repeated = {offer.target for offer in again}
+    return [each for each in made if each[0].call.target not in repeated] + remade
 
 
 def _both_answer_the_other_era(old: Contender, new: Contender) -> bool:

@@ -5,7 +5,7 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Generator, Iterable
+from collections.abc import Collection, Generator, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ import anyio
 from driftgate.client import faults
 from driftgate.client.connection import Connection
 from driftgate.client.dialogue import Dialogue
+from driftgate.client.late_tools import Waiting, settled_tools
 from driftgate.client.listing import list_contract
 from driftgate.client.negotiation import Session, greet
 from driftgate.compare.generated.crashes import crash_in
@@ -71,6 +72,7 @@ class Pace:
 @dataclass(frozen=True)
 class SealedServer:
     server: Server
+    late_tools: Collection[str] = ()  # those that it announces only after its first listing
     revision: str | None = None  # of the protocol, where it is not the one that the server prefers
     runs_in_a_copy: bool = False
 
@@ -117,7 +119,7 @@ class _Performance:
             if sealed.runs_in_a_copy:
                 server, own_copy = cleanup.enter_context(in_a_copy(server))
             seal = cleanup.enter_context(Seal(server.host, own_copy))
-            start = _Start(server, seal, sealed.revision, self._pace.linger)
+            start = _Start(sealed, server, seal, self._pace.linger)
             cleanup.callback(start.close)
             started = cleanup.enter_context(replace(server, adjust=start.seal).started(for_calls=True))
 
@@ -187,11 +189,12 @@ def unmade(call: Call, reason: str) -> Attempt:
 class _Start:
     """One sealed process, and what is noted of each call to it."""
 
-    def __init__(self, server: Server, seal: Seal, revision: str | None, linger: float) -> None:
+    def __init__(self, sealed: SealedServer, server: Server, seal: Seal, linger: float) -> None:
         self.calls_made = 0
         self.is_waiting = False  # for a reply
         self._seal = seal
-        self._revision = revision
+        self._revision = sealed.revision
+        self._late_tools = sealed.late_tools
         self._server = server
         self._linger = linger
         self._samples: Samples | None = None
@@ -219,7 +222,8 @@ class _Start:
         self._seal.stand_in.answer = EMPTY_OBJECT
         self._session, greeting = await greet(connection, self._revision or spec.protocol, spec.client_capabilities)
         listing = await list_contract(self._session, greeting, spec)
-        self._tools: dict[str, Tool] = {tool["name"]: tool for tool in listing.tools or ()}
+        tools = await settled_tools(self._session, listing, Waiting(0, self._late_tools, self._late_tools))
+        self._tools: dict[str, Tool] = {tool["name"]: tool for tool in tools}
         self._reader = ReplyReader(era_of(self._session.revision), launch.redactor)
 
         connection.allow(math.inf)
@@ -270,22 +274,25 @@ class _Start:
         traffic = self._seal.stand_in.take_traffic()
         requests: list[Sent] = [self._noter.note(request, call.key) for request in traffic.requests]
         # A long result that worked is about something else, and may well quote an exception.
-        texts = [record.detail] if record.has_failed else [t for t in texts_of(result) if len(t) < _SHORT_RESULT]
-        said = "\n".join([*texts, self._child.log_since(self._log_position)])[:_SCANNED_CHARACTERS]
+        detail = record.detail[:_SCANNED_CHARACTERS]
+        texts = [detail] if record.has_failed else [t for t in texts_of(result) if len(t) < _SHORT_RESULT]
+        # A traceback ends with its cause.
+        said = "\n".join([*texts, self._child.log_since(self._log_position)[-_SCANNED_CHARACTERS:]])
         crash = crash_in(said, has_failed=record.has_failed)
         blocked = [f"{each.kind} {each.what}" for each in traffic.blocked]
         if record.has_failed and (denied := _DENIED_WRITE.search(said)):
             blocked.append(f"write {denied[0]}")
         if record.has_failed and _TAKEN_PORT.search(said):
             blocked.append("port that the other server may have taken")
+        opening = self._redactor.line(" ".join(texts[:1]))
         return Attempt(
             call,
-            replace(record, detail=str(self._redactor.line(record.detail))),
+            replace(record, detail=opening if record.has_failed else self._redactor.line(detail)),
             tuple(request for request in requests if request.route not in self._heartbeats),
             crash=self._redactor.line(crash.words) if crash else "",
             may_be_the_data=bool(crash and crash.may_be_the_data),
             blocked=tuple(map(self._redactor.line, blocked)),
-            opening=self._redactor.line(" ".join(texts[:1])),
+            opening=opening,
         )
 
 

@@ -63,7 +63,6 @@ class Trial:
 
     def __post_init__(self) -> None:
         self.targets: dict[Target, Explored] = {}
-        self._without_arguments: list[Target] = []
         self._made = 0
         self._told: dict[tuple[Any, ...], Difference] = {}
         self._unchecked: dict[Target, None] = {}
@@ -72,26 +71,31 @@ class Trial:
         self._preparations: list[Step] = []
         self._pace = Pace(min(_PATIENCE_SECONDS, self.old.server.spec.timeout))
 
-    def explore(self) -> Made:
+    def run_in_copies(self, is_wanted: bool) -> None:
+        self.old, self.new = (replace(server, runs_in_a_copy=is_wanted) for server in (self.old, self.new))
+
+    def explore(self, offers: Sequence[Offer]) -> Made:
         """The first round. Raises `EvolutionError` if the old server cannot be listed, and else `OnlyOneStarts`."""
         steps: queue.SimpleQueue[Step | None] = queue.SimpleQueue()
-        explorer = Explorer(self.offers, self.values, steps.put)
+        explorer = Explorer(offers, self.values, steps.put)
         following = in_background(partial(self.new.replay, iter(steps.get, None), self._pace))
         try:
             self.old.perform(explorer.script(), self._pace)
+        except EvolutionError:
+            steps.put(None)
+            following.exception()  # It must have ended before either is started again.
+            raise
         finally:
             steps.put(None)
-            following.exception()
-
-        self.targets = {target.plan.target: target for target in explorer.explored}
-        self._without_arguments = explorer.without_arguments
         on_old = [pair for target in explorer.explored for pair in target.attempts]
-        self._apis = Apis([attempt for _, attempt in on_old])
         try:
             on_new = result_of(following)
         except EvolutionError:
             # The two may have competed for something, so it starts once more, alone.
             on_new = self._replay_on_new([step for step, _ in on_old], self._pace)
+
+        self.targets |= {target.plan.target: target for target in explorer.explored}
+        self._apis = Apis([attempt for target in self.targets.values() for _, attempt in target.attempts])
         return [(step, old, new) for (step, old), new in zip(on_old, on_new, strict=True)]
 
     def in_other_era(self, revision: str) -> Made:
@@ -128,9 +132,8 @@ class Trial:
 
     def record(self) -> GeneratedCalls:
         unreached = [target.why_unreached() for target in self.targets.values() if not target.is_reached]
-        unreached += [
-            Unreached(target, "no arguments were found that fit both schemas") for target in self._without_arguments
-        ]
+        unplanned = (offer.target for offer in self.offers if offer.target not in self.targets)
+        unreached += [Unreached(target, "no arguments were found that fit both schemas") for target in unplanned]
         tools = [offer.target for offer in self.offers if offer.target.surface == "tools"]
         left_out = [f"{each.name}.{field}" for each, target in self.targets.items() for field in target.left_out]
         return GeneratedCalls(
