@@ -95,8 +95,8 @@ REGRESSIONS = {
 _OBSIDIAN = Published("mcp-obsidian", "0.2.2", "mcp<2", "mcp-obsidian", keys("OBSIDIAN_API_KEY"))
 _AWS = Published("awslabs.aws-documentation-mcp-server", "1.1.20", "mcp<2", "awslabs.aws-documentation-mcp-server")
 _GIT = Published("mcp-server-git", "2025.12.18", "mcp<2", "mcp-server-git",
-                 data='cd "$DRIFTGATE_SCRATCH" && git init -qb main samples && cd samples && echo a > a && git add a && '
-                      "git -c user.name=a -c user.email=a@example.com commit -qm first")
+                 data='cd "$DRIFTGATE_SCRATCH" && git init -qb main samples && cd samples && echo a > a && '
+                      "git add a && git -c user.name=a -c user.email=a@example.com commit -qm first")
 _AIRTABLE = Published("airtable-mcp-server", "1.12.0", "2026-03-01", "dist/main.js", keys("AIRTABLE_API_KEY"))
 _BRAVE = Published("@brave/brave-search-mcp-server", "2.0.80", "2026-04-23", "dist/index.js", keys("BRAVE_API_KEY"))
 UNTUNED = {
@@ -122,6 +122,12 @@ UNTUNED = {
         "create_comment": ("airtableService.js", "body.parentCommentId = parentCommentId",
                            "body.parentCommentId = parentId"),
         "delete_records": ("airtableService.js", "response.records.map(({ id })", "response.record.map(({ id })"),
+    }),
+    "brave": Untuned((_BRAVE, _BRAVE.at("2.0.82", "2026-05-16"), _BRAVE.at("2.1.3", "2026-08-22")), {
+        "brave_news_search": ("dist/tools/news/index.js", "age: newsResult.age", "age: newsResults.age"),
+        "brave_image_search": ("dist/tools/images/index.js", "'images', params)",
+                               "'images', { ...params, country: undefined })"),
+        "brave_video_search": ("dist/tools/videos/index.js", "await API.issueRequest(", "await API.issueRequests("),
     }),
 }
 # fmt: on
