@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from benchmarks import speed_of_checks, speed_of_lists, speed_of_the_base
+from benchmarks import speed_of_checks, speed_of_generated_calls, speed_of_lists, speed_of_the_base
 from benchmarks.publish import hardware, options, publish
 from benchmarks.rows import Row, as_table
 
@@ -11,6 +11,7 @@ _PARTS = {
     "calls": speed_of_checks.listed_calls,
     "package": speed_of_checks.package,
     "base": speed_of_the_base.base_server,
+    "generated": speed_of_generated_calls.generated_calls,
     "servers": speed_of_checks.many_servers,
     "respelling": speed_of_lists.respelling,
     "scale": speed_of_lists.scale,

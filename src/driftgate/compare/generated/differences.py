@@ -110,7 +110,7 @@ class _CallComparison:
             return "no-answer"
         if old.is_answered and new.outcome == "invalid" and not (new.breaks_schema and was_fed):
             return "invalid"
-        if self._has_crashed(new) and not self._has_crashed(old) and not (old.crash and old.crash == new.crash):
+        if self._has_crashed(new) and not self._has_crashed(old) and not _is_only_told_better(old, new):
             return "crashes"
         if new.worked or self._sent_now:
             return None
@@ -131,7 +131,8 @@ class _CallComparison:
         if not self._sent_before:
             return
         if not self._sent_now:
-            yield self._difference("no-request", requests=(self._sent_before[-1].shown, NO_REQUEST))
+            if not self._may_be_cached():
+                yield self._difference("no-request", requests=(self._sent_before[-1].shown, NO_REQUEST))
             return
         if write := self._lost_write():
             yield self._difference("write-became-read", requests=(write.shown, self._sent_now[-1].shown))
@@ -143,6 +144,11 @@ class _CallComparison:
             elif new is not None or self._new.worked:
                 routes = [" ".join(each.route) for each in (old, new) if each]
                 yield self._difference("route-changed", *routes, requests=(old.shown, new.shown if new else NO_REQUEST))
+
+    def _may_be_cached(self) -> bool:
+        """Whether these are only reads that the change has made for another call."""
+        made = {request.shown for request in self._round.new.every_request}
+        return all(request.method in _READS and request.shown in made for request in self._sent_before)
 
     def _lost_write(self) -> Sent | None:
         """Behind a new lookup, whose made-up answer may have stopped the call, a write is not lost."""
@@ -222,6 +228,16 @@ class _CallComparison:
         if kind in FAILURES and self._sent_before and not self._sent_now:
             requests = (self._sent_before[0].shown, NO_REQUEST)
         return Difference(kind, self._old.call, subject, before, in_words(self._new), requests)
+
+
+def _is_only_told_better(old: Attempt, new: Attempt) -> bool:
+    """Whether the base failed in the same way, and the change has only begun to log or name the exception."""
+    if old.crash == new.crash:
+        return True
+    if old.worked or old.requests or not new.may_be_the_data:
+        return False
+    quoted = re.findall(r"'\w+'", new.crash)
+    return old.detail == new.detail or any(old.detail.endswith(word) for word in quoted)
 
 
 def _losses(old: CallRecord, new: CallRecord) -> list[ShapeDifference]:

@@ -119,7 +119,7 @@ def _is_same_route(one: Sequence[Sent], other: Sequence[Sent], new: Sequence[Sen
 
     def is_like(old: Sent, now: Sent) -> bool:
         """Apart from the segments that the argument filled."""
-        before, after = old.path.split("/"), now.path.split("/")
+        before, after = ([segment for segment in each.path.split("/") if segment] for each in (old, now))
         kept = [segment for segment in before if segment in steady]
         has_those = kept == [segment for segment in after if segment in kept]
         return (old.method, old.host) == (now.method, now.host) and has_those and len(after) <= len(before)

@@ -1,6 +1,7 @@
 """What the stand-in answers. No answer is right for every API, so each tool gets those that take it furthest."""
 
 import json
+from collections.abc import Iterable
 
 # A server that trades its credential for a token gets this one.
 ISSUED_TOKEN = "issued-by-the-stand-in"
@@ -28,3 +29,9 @@ EMPTY_LIST = b"[]"
 # With something in them, these also run the code that formats each item.
 FILLED_OBJECT = json.dumps(_PAGE).encode()
 FILLED_LIST = json.dumps([_RECORD]).encode()
+
+
+def filled_object(nouns: Iterable[str]) -> bytes:
+    """Many APIs wrap an answer in the name of what was asked for, as in `{"notes": […]}` or `{"note": {…}}`."""
+    envelopes = {noun: [_RECORD] if noun.endswith("s") else _RECORD for noun in nouns}
+    return json.dumps(envelopes | _PAGE).encode()

@@ -6,17 +6,20 @@ from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from driftgate.compare.generated.requests import Apis
 from driftgate.contract.generated import MANY_FIELDS, Attempt, Call, CallPlan, Target, Unreached
-from driftgate.observe.generated.answers import EMPTY_LIST, EMPTY_OBJECT, FILLED_LIST, FILLED_OBJECT
+from driftgate.observe.generated.answers import EMPTY_LIST, EMPTY_OBJECT, FILLED_LIST, filled_object
 from driftgate.observe.generated.material import call_id, with_handles
 from driftgate.observe.generated.planning import Offer, plan_calls
 from driftgate.observe.generated.sampler import Reference
 from driftgate.observe.generated.sealed import Script, Step
-from driftgate.observe.generated.words import RETRY_STYLES
+from driftgate.observe.generated.words import RETRY_STYLES, words_of
 
 # A tool that sleeps or waits gets only so many calls. Even a busy machine answers a working call sooner.
 _SLOW_SECONDS = 3
 _MOST_SLOW_CALLS = 5
+_MISSED_KEY = re.compile(r"(?:^|: |KeyError\()'(\w+)'")
+_MOST_SOURCES_OF_IDS = 100
 # Some servers say so as a success.
 _SWITCHED_OFF = re.compile(r"\b(is|are) (currently )?(disabled|not (enabled|configured))\b", re.IGNORECASE)
 
@@ -32,9 +35,9 @@ class Explored:
     left_out: tuple[str, ...] = ()
     slow_calls: int = 0
 
-    @property
-    def is_reached(self) -> bool:
-        return any(has_reached(attempt) for _, attempt in self.attempts)
+    def is_reached(self, apis: Apis) -> bool:
+        """Telemetry about a refusal reaches nothing."""
+        return any(has_reached(replace(each, requests=tuple(apis.answered(each)))) for _, each in self.attempts)
 
     @property
     def is_local(self) -> bool:
@@ -136,7 +139,9 @@ class Explorer:
         tried = {EMPTY_OBJECT: first}
         if first.is_answered and not first.worked:
             tried[EMPTY_LIST] = yield from self._make(target, target.plan.first, EMPTY_LIST)
-        filled = FILLED_LIST if tried.get(EMPTY_LIST, first).worked and not first.worked else FILLED_OBJECT
+        filled = (
+            FILLED_LIST if tried.get(EMPTY_LIST, first).worked and not first.worked else filled_object(_nouns(first))
+        )
         tried[filled] = yield from self._make(target, target.plan.first, filled)
 
         def depth(answer: bytes) -> tuple[bool, int, bool]:
@@ -151,10 +156,17 @@ class Explorer:
         attempt = yield step
         target.slow_calls += time.monotonic() - began > _SLOW_SECONDS
         target.attempts.append((step, replace(attempt, handles={})))
-        if attempt.handles:
+        if attempt.handles and len(self._handles) < _MOST_SOURCES_OF_IDS:
             self._handles.setdefault(call_id(call.target.name), attempt.handles)
         self._on_step(step)
         return attempt
+
+
+def _nouns(attempt: Attempt) -> list[str]:
+    """What the call seems to ask for: by the tool's name, by its request's path, and by a key that it has missed."""
+    segments = [word for word in words_of(attempt.requests[-1].path) if word.isalpha()]
+    missed = _MISSED_KEY.findall(f"{attempt.detail} {attempt.crash}")
+    return [*words_of(attempt.call.target.name)[-1:], *segments[-2:], *missed[:1]]
 
 
 def _top_field(call: Call) -> str:

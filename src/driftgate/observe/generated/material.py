@@ -103,6 +103,8 @@ def with_handles(tool: str, arguments: Item, known: Mapping[str, Mapping[str, An
     `known` has each earlier tool's handles. A value is a reference, paired with what it stood for on this server.
     """
     fields = [name for name in _leaves(arguments) if _kind_of(name) in _HANDLES]
+    if not fields:
+        return iter(())
     about = {word.removesuffix("s") for name in (tool, *fields) for word in words_of(name)[-2:]}
     sources = sorted(known, key=lambda source: -len(about & {word.removesuffix("s") for word in words_of(source)}))
     choices = ({field: found for field in fields if (found := _handle_for(field, source, known))} for source in sources)

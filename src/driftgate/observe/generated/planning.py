@@ -20,6 +20,7 @@ from driftgate.schema.values import identity
 CALLS_PER_TARGET = 100
 _MEMBERS_OF_AN_ENUM = 8
 _EXAMPLES = 3
+_DESCRIPTION_CHARACTERS = 5_000
 _DEEPEST_FIELD = 5
 _TEMPLATE_VARIABLE = re.compile(r"\{([+#./;?&]?)([^{}]*)\}")
 
@@ -82,7 +83,7 @@ def plan_calls(
     """`None` if no arguments fit both schemas. `also` names optional fields that every call is to have."""
     old = offer.definitions[0]
     description = old.get("description")
-    sampler = Sampler(Subject(offer.target.name, description if isinstance(description, str) else "", style), given)
+    sampler = Sampler(Subject(offer.target.name, str(description or "")[:_DESCRIPTION_CHARACTERS], style), given)
     try:
         planner = _Planner(offer.target, sampler, tuple(map(read_input, offer.schemas)), also)
         plan = planner.plan()

@@ -216,10 +216,10 @@ class Sampler:
 
     def _hints(self, form: Form) -> Hints:
         description = form.note("description")
+        if not isinstance(description, str):
+            description = self._subject.about(form.place.name)
         formats = [*gather(form.parts, "format"), form.note("format") or ""]
-        return Hints(
-            form.place.name, description if isinstance(description, str) else "", str(formats[0]), self._subject
-        )
+        return Hints(form.place.name, description, str(formats[0]), self._subject)
 
 
 def required_arguments(subject: Subject, schema: Any) -> dict[str, Any] | None:

@@ -28,7 +28,7 @@ from driftgate.observe.calls.arguments import Arguments, MissingValue
 from driftgate.observe.calls.calling import OUTCOME_OF_ERROR
 from driftgate.observe.calls.outcomes import Reply
 from driftgate.observe.calls.results import texts_of
-from driftgate.observe.generated.answers import EMPTY_OBJECT
+from driftgate.observe.generated.answers import EMPTY_OBJECT, FILLED_OBJECT
 from driftgate.observe.generated.copies import in_a_copy
 from driftgate.observe.generated.material import Samples, call_id, handles_in
 from driftgate.observe.generated.noting import Noter
@@ -206,6 +206,8 @@ class _Start:
         if self._server.adjust is not None:
             launch = self._server.adjust(launch)
         assert launch.scratch is not None
+        # For what it asks as it starts, which is often a token, or whether its credential is good.
+        self._seal.stand_in.answer = FILLED_OBJECT
         self._samples = Samples(launch.scratch, self._server.host.user)
         return self._seal.apply(launch)
 
@@ -219,7 +221,6 @@ class _Start:
         self._child, self._redactor = started.child, launch.redactor
         self._noter = Noter(launch, self._seal.credentials)
         self._arguments = Arguments(launch.scratch, self._handles)
-        self._seal.stand_in.answer = EMPTY_OBJECT
         self._session, greeting = await greet(connection, self._revision or spec.protocol, spec.client_capabilities)
         listing = await list_contract(self._session, greeting, spec)
         tools = await settled_tools(self._session, listing, Waiting(0, self._late_tools, self._late_tools))

@@ -19,7 +19,7 @@ from driftgate.compare.generated.rounds import Round
 from driftgate.contract.generated import Attempt, Call, Difference, GeneratedCalls, Target, Unreached
 from driftgate.errors import EvolutionError
 from driftgate.launch.threads import in_background, result_of, side_by_side
-from driftgate.observe.generated.answers import FILLED_OBJECT
+from driftgate.observe.generated.answers import EMPTY_LIST, EMPTY_OBJECT, FILLED_OBJECT
 from driftgate.observe.generated.exploring import Explored, Explorer
 from driftgate.observe.generated.material import call_id
 from driftgate.observe.generated.planning import Offer
@@ -116,7 +116,9 @@ class Trial:
         differing = {suspect.target.plan.target for suspect in first}
         creators = (target for target in self.targets.values() if target.offer.creates and target.is_local)
         working = (
-            target.plan.first for target in creators if target.is_reached and target.plan.target not in differing
+            target.plan.first
+            for target in creators
+            if target.is_reached(self._apis) and target.plan.target not in differing
         )
         self._preparations = [Step(call) for call in working][:_MOST_PREPARATIONS]
 
@@ -131,7 +133,7 @@ class Trial:
         self._try_alone(self._one_for_each_cause([*silent, *recurring]))
 
     def record(self) -> GeneratedCalls:
-        unreached = [target.why_unreached() for target in self.targets.values() if not target.is_reached]
+        unreached = [target.why_unreached() for target in self.targets.values() if not target.is_reached(self._apis)]
         unplanned = (offer.target for offer in self.offers if offer.target not in self.targets)
         unreached += [Unreached(target, "no arguments were found that fit both schemas") for target in unplanned]
         tools = [offer.target for offer in self.offers if offer.target.surface == "tools"]
@@ -256,8 +258,8 @@ class Trial:
         elif difference.kind in (*FAILURES, "result-lost"):
             calls = [difference.call] * _REPEATS
         answers = [suspect.answer]
-        if difference.kind == "write-became-read" and suspect.answer != FILLED_OBJECT:
-            # A new check before the write may only have found nothing in an empty answer.
+        if difference.kind in ("write-became-read", "credential-lost") and suspect.answer in (EMPTY_OBJECT, EMPTY_LIST):
+            # A new check before the write, or a new request for a token, may only have got an empty answer.
             answers.append(FILLED_OBJECT)
 
         shown = None

@@ -13,8 +13,8 @@ SAMPLES = "${DRIFTGATE_SCRATCH}/samples"
 _UNUSED = "${DRIFTGATE_SCRATCH}"
 
 # A tool that refuses the usual guesses gets the others in turn. "project" is for calls on a real, unsealed checkout.
-Style = Literal["usual", "uuid", "other-path", "in-project", "json", "future", "project"]
-RETRY_STYLES: tuple[Style, ...] = ("uuid", "other-path", "in-project", "json", "future")
+Style = Literal["usual", "uuid", "other-path", "in-project", "json", "future", "described", "project"]
+RETRY_STYLES: tuple[Style, ...] = ("described", "uuid", "other-path", "in-project", "json", "future")
 
 _MAX_DESCRIPTION = 600
 _CUE = re.compile(r"e\.g\.|example|such as|one of|options?\b|values?\b|either|like\b|format|\(|: ", re.IGNORECASE)
@@ -48,8 +48,12 @@ _BY_LAST_WORD = {
     "version": ("1.2.3", "2.3.4"),
     "phone": ("+12025550142", "+12025550143"),
     "sql": ("SELECT 1", "SELECT 2"),
-    "revision|ref|commit": ("HEAD", "main"),
+    "revision|rev|ref|commit": ("HEAD", "main"),
 }
+_URL_FORMATS = ("uri", "url", "uri-reference", "iri")
+_URLS = frozenset({"url", "uri", "link", "href", "endpoint", "webhook"})
+_ADDRESS = re.compile(r"https?://[\w.-]+\w(?:/[\w./?=&%#@-]*[\w/])?")
+_DOMAIN = re.compile(r"\b(?:[a-z\d-]+\.)+(?:com|org|net|io|dev|gov|edu|ai)\b")
 _ENDS = frozenset({"end", "to", "until", "before", "due", "max", "latest"})
 _DATES = frozenset({"date", "since", "until", "day", "deadline"})
 _IDS = frozenset({"id", "iid", "number", "uid", "pid"})
@@ -82,6 +86,13 @@ class Subject:
     name: str
     description: str = ""
     style: Style = "usual"
+
+    def about(self, field: str) -> str:
+        """Many Python tools describe their fields only in a docstring, as in "city: A name, e.g. 'Paris'"."""
+        line = re.search(
+            rf"^[\s*-]*(?::param )?`?{re.escape(field)}`?(?: \([^)]*\))?: +(.*)", self.description, re.MULTILINE
+        )
+        return line[1] if line and field else ""
 
 
 @dataclass(frozen=True)
@@ -127,6 +138,8 @@ def strings_for(hints: Hints) -> Iterator[str]:
     """Best first. The caller takes those that fit the schema."""
     if hints.subject.style == "json" and not hints.format:
         yield from _json_texts(hints)
+    if hints.subject.style == "described" and (hints.format in _URL_FORMATS or hints.last_word in _URLS):
+        yield from _addresses_in(f"{hints.description} {hints.subject.description}")
     yield from _by_format(hints.format, hints)
     is_path = _is_path(hints)
     if is_path:
@@ -157,7 +170,7 @@ def numbers_for(hints: Hints) -> Iterator[float]:
 
 def _by_format(name: str, hints: Hints) -> tuple[str, ...]:
     serials = (hints.serial, hints.serial + 1)
-    if name in ("uri", "url", "uri-reference", "iri"):
+    if name in _URL_FORMATS:
         return tuple(f"https://example.com/docs/page-{serial}.html" for serial in serials)
     if name == "email":
         return tuple(f"user{serial}@example.com" for serial in serials)
@@ -171,7 +184,7 @@ def _by_format(name: str, hints: Hints) -> tuple[str, ...]:
 
 def _by_name(hints: Hints) -> tuple[str, ...]:
     word, description = hints.last_word, hints.description.lower()
-    if word in ("url", "uri", "link", "href", "endpoint", "webhook"):
+    if word in _URLS:
         return _by_format("uri", hints)
     if word in ("email", "mail"):
         return _by_format("email", hints)
@@ -200,6 +213,14 @@ def _markers(hints: Hints) -> Iterator[str]:
     space = " " if hints.last_word in _PROSE else ""
     yield from (f"{adjective}{space}{name}" for adjective in ("sample", "other"))
     yield from (str(hints.serial), str(hints.serial + 1), "ab", "cd")
+
+
+def _addresses_in(description: str) -> list[str]:
+    """For a tool that takes only the pages of one site."""
+    return [
+        *_ADDRESS.findall(description),
+        *(f"https://{each}/docs/page.html" for each in _DOMAIN.findall(description)),
+    ]
 
 
 def _json_texts(hints: Hints) -> tuple[str, ...]:
