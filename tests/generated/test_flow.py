@@ -66,7 +66,7 @@ def test_a_run_that_reached_nothing_says_so(change, check):
 
 
 def test_a_change_that_does_not_start_under_the_seal_could_not_be_checked(change, check):
-    change("loses_field", files={"needs-the-network": ""}, env={"SHOP_TOKEN": "a1b2c3d4e5f6a7b8x9"})
+    change("loses_field", files={"needs-a-real-token": ""}, env={"SHOP_TOKEN": "a1b2c3d4e5f6a7b8x9"})
     done = check()
     assert done.code == 2 and "No licence." in done.json["results"][0]["error_detail"]["log"]
 

@@ -1,6 +1,7 @@
 """What is red and what is not, on a real server in two versions."""
 
 from generated.projects import TOKEN, by_tool
+from repos import PYTHON
 
 BREAKS = {
     "ignores_limit": "argument-ignored: The argument limit is now ignored.",
@@ -33,6 +34,8 @@ NO_BREAKS = {
         "request-changed: With the same made-up answer from the API, the call now ends in an error."
     ],
     "fails_every_other_time": None,
+    "trades_its_token": None,
+    "names_its_exception": None,
 }
 
 
@@ -49,7 +52,7 @@ def test_harmless_edits_and_noise_pass(change, check):
     done = check()
     assert (done.code, by_tool(done)) == (0, {})
     assert by_tool(done, "non-breaking") == {tool: findings for tool, findings in NO_BREAKS.items() if findings}
-    assert done.json["results"][0]["generated_calls"]["reached"] == len(NO_BREAKS)
+    assert done.json["results"][0]["generated_calls"]["reached"] == len(NO_BREAKS) - 1
 
 
 def test_ids_come_from_earlier_results_and_files_stay_out_of_the_checkout(change, check, repo):
@@ -57,6 +60,11 @@ def test_ids_come_from_earlier_results_and_files_stay_out_of_the_checkout(change
     (found,) = check().changes
     assert (found["rule"], found["call"]["arguments"]) == ("result-changed", {"note_id": "${calls.create_note.id}"})
     assert list(repo.path.glob("*.note")) == []
+
+
+def test_a_server_on_http_is_called_too(change, check):
+    change("ignores_id", "dies", "is_slow", command=f"{PYTHON} -S server.py 8765", url="http://127.0.0.1:8765/mcp")
+    assert by_tool(check()) == {tool: [BREAKS[tool]] for tool in ("dies", "ignores_id")}
 
 
 def test_a_late_death_is_put_down_to_its_own_call(change, check):

@@ -1,6 +1,6 @@
-"""A stdio server around a web API, in two versions: a file `new` makes it the new one. `tools.json` picks its tools.
+"""A server around a web API, in two versions: a file `new` makes it the new one. `tools.json` picks its tools.
 
-Each tool's name says how its new version differs.
+Each tool's name says how its new version differs. With a port as its argument, it speaks HTTP.
 """
 
 import http.client
@@ -50,7 +50,7 @@ def ignores_limit(query, limit=None):
 
 @tool("item_id", item_id=TEXT)
 def ignores_id(item_id):
-    return api("DELETE", f"/items/{None if NEW else item_id}")
+    return api("DELETE", f"/items/{'' if NEW else item_id}")
 
 
 @tool(filter={"type": "object", "properties": {"owner": TEXT, "colour": TEXT}})
@@ -107,7 +107,7 @@ def refuses_maximum(limit=1):
 
 @tool()
 def misspells_in_each_item():
-    return [item["name"].uper() if NEW else item["name"] for item in api("GET", "/items").get("results", [])]
+    return [item["name"].uper() if NEW else item["name"] for item in api("GET", "/shoes").get("shoes", [])]
 
 
 @tool("text", text=TEXT)
@@ -235,6 +235,22 @@ def reads_more_of_the_answer():
 
 
 @tool()
+def trades_its_token():
+    if not NEW:
+        return api("GET", "/me")
+    issued = api("POST", "/oauth", body={"secret": os.environ["SHOP_TOKEN"]}, Authorization=None)
+    return api("GET", "/me", Authorization=f"Bearer {issued.get('access_token')}")
+
+
+@tool("name", name=TEXT)
+def names_its_exception(name):
+    try:
+        return {}[name]
+    except KeyError as error:
+        return f"Error: {error!r}" if NEW else f"Error: {error}"
+
+
+@tool()
 def fails_every_other_time():
     kept["turn"] = kept.get("turn", 0) + 1
     if kept["turn"] % 2 == NEW:
@@ -311,15 +327,36 @@ def answer(method, params):
     return {"resourceTemplates" if "templates" in method else method.split("/")[0]: listed}
 
 
-if NEW and os.path.exists("needs-the-network") and "dummy" in os.environ["SHOP_TOKEN"]:
+def reply_to(message):
+    try:
+        reply = {"result": answer(message["method"], message.get("params") or {})}
+        if "_meta" in message.get("params", {}):
+            reply["result"] |= {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
+    except KeyError as error:
+        reply = {"error": {"code": -32601, "message": repr(error)}}
+    return json.dumps({"jsonrpc": "2.0", "id": message["id"], **reply})
+
+
+def serve_http(port):
+    from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            body = reply_to(message).encode() if "id" in message else b""
+            self.send_response(200 if body else 202)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+    ThreadingHTTPServer(("127.0.0.1", port), Handler).serve_forever()
+
+
+if NEW and os.path.exists("needs-a-real-token") and "dummy" in os.environ["SHOP_TOKEN"]:
     sys.exit("No licence.")
-for line in sys.stdin:
-    message = json.loads(line)
+if sys.argv[1:]:
+    serve_http(int(sys.argv[1]))
+for message in map(json.loads, sys.stdin):
     if "id" in message:
-        try:
-            reply = {"result": answer(message["method"], message.get("params") or {})}
-            if "_meta" in message.get("params", {}):
-                reply["result"] |= {"resultType": "complete", "ttlMs": 0, "cacheScope": "private"}
-        except KeyError as error:
-            reply = {"error": {"code": -32601, "message": repr(error)}}
-        print(json.dumps({"jsonrpc": "2.0", "id": message["id"], **reply}), flush=True)
+        print(reply_to(message), flush=True)

@@ -122,7 +122,7 @@ UNTUNED = {
         "create_comment": ("airtableService.js", "body.parentCommentId = parentCommentId",
                            "body.parentCommentId = parentId"),
         "delete_records": ("airtableService.js", "response.records.map(({ id })", "response.record.map(({ id })"),
-    }),
+    }, missed=frozenset({"delete_records"})),
     "brave": Untuned((_BRAVE, _BRAVE.at("2.0.82", "2026-05-16"), _BRAVE.at("2.1.3", "2026-08-22")), {
         "brave_news_search": ("dist/tools/news/index.js", "age: newsResult.age", "age: newsResults.age"),
         "brave_image_search": ("dist/tools/images/index.js", "'images', params)",

@@ -11,7 +11,7 @@ from driftgate.compare.schemas.reading import as_enforced, read_side
 from driftgate.observe.generated.words import Hints, Subject, numbers_for, strings_for
 from driftgate.schema.budget import Budget, OutOfBudget
 from driftgate.schema.evaluate import item_schemas, member_schemas
-from driftgate.schema.node import Node, conjuncts
+from driftgate.schema.node import Node, conjuncts, one_of_values
 from driftgate.schema.solver import Found, Solver
 from driftgate.schema.solver.answers import gather, gather_names
 from driftgate.schema.values import ALL_KINDS, KINDS, NUMBERS, identity
@@ -131,8 +131,13 @@ class Sampler:
         for value in self._fitting(place, self._guesses(place)):
             has_any = True
             yield value
-        if not has_any and isinstance(found := self._solver.find(place.nodes), Found):
-            yield found.value
+        if has_any or not isinstance(found := self._solver.find(place.nodes), Found):
+            return
+        yield found.value
+        # A second one shows whether a field with a strict pattern has any effect.
+        others = [*place.nodes, one_of_values([found.value, None]).negated()]
+        if isinstance(found.value, str) and isinstance(other := self._solver.find(others), Found):
+            yield other.value
 
     def of_form(self, form: Form) -> Iterator[Any]:
         return self._fitting(form.place, self._guesses_of_form(form))
