@@ -102,6 +102,15 @@ def test_base_on_the_changes_new_dependencies_excuses_nothing(recorded, check, u
     assert check({"requirements.txt": "handlers==2.0"}).rules == ["call-fails"]
 
 
+def test_base_that_lacks_an_untracked_fixture_excuses_nothing(recorded, check):
+    """The server hides the cause, so the missing fixture and the new bug read alike."""
+    hidden = reply("Error calling tool", isError=True)
+    needing = first_doing(f"if not os.path.exists('made.json'): listing['replies']['search'] = {hidden!r}")
+    recorded(files(calls=[CALL]) | needing | {".gitignore": "made.json", "made.json": "{}"})
+    done = check(serving(answer=hidden))
+    assert (done.rules, "lacks made.json" in done.out) == (["call-fails"], True)
+
+
 @pytest.mark.parametrize("installer", ["uv pip install", "uv pip install --python {python}/bin/python"])
 def test_bases_install_leaves_the_users_alone(repo, recorded, check, users_python, monkeypatch, tmp_path, installer):
     registry = Registry()

@@ -107,6 +107,7 @@ def test_project_in_a_submodule_is_compared_or_is_could_not_check(hub, tmp_path,
     check_out(library, newer, job.workspace / "lib", "--depth=1")
     run = job.run()
     assert (run.code, rules(run)) == (code, ["constraint-tightened"] if is_readable else [])
+    assert not is_readable or run.report["results"][0]["base_server"] == {"ran": True}
 
 
 def test_submodule_is_judged_by_its_pin_on_a_laptop_too(repo, cli, tmp_path):

@@ -39,6 +39,10 @@ def with_base_to_run(plan: Plan, request: Request, server: Server, policy: Polic
         is_equal = not any(changed_paths(tree, request.checkout))
     except EvolutionError as error:
         return replace(plan, no_base_reason=say("it could not be read. {}", error.message))
+    if server.base_spec is None:
+        # The base has no config, so one that the change adds cannot keep a tool from being called.
+        generated, reason = request.generated_calls(spec, policy)
+        plan = replace(plan, generated=generated, no_generated_reason=reason)
     return replace(plan, base=BaseToRun(revision, spec, is_equal))
 
 
@@ -88,11 +92,12 @@ def compared_beside_base(
     base_ids = {change.id for change in bases}
     own_by_id = {change.id: change for change in own}
 
+    may_excuse = live.base is not None and live.base.may_excuse
     changes = []
     notes = [*against_baseline.notes, *result.notes]
     for change in against_baseline.changes:
         is_break, is_of_a_call = comparison.is_break(change), change.location.side == "calls"
-        if change.id in base_ids and is_of_a_call and is_break and change.audience:
+        if change.id in base_ids and is_of_a_call and is_break and change.audience and may_excuse:
             notes.append(
                 say("{}: {} The base has this too, so it is not this change's.", change.path, change.description)
             )
@@ -139,6 +144,14 @@ def without_inherited(result: ServerResult, comparison: ServerComparison) -> Ser
 
 def with_what_was_not_checked(result: ServerResult, base: BaseServer, plan: Plan) -> ServerResult:
     """A base that was meant to run and did not is news. One that never runs is only mentioned."""
+    if base.has_changes_dependencies:
+        words = (
+            "The base ran on this change's dependencies, so what they change in a call is not checked. Install in {}."
+        )
+        result = replace(result, asides=[*result.asides, say(words, "setup")])
+    if base.lacks and any(change.rule == "call-fails" for change in result.changes):
+        words = "The base's copy lacks {}, which git does not have. So a call that fails there too is not excused."
+        result = replace(result, asides=[*result.asides, say(words, base.lacks)])
     if base.contract is not None or base.reason == NEW_SERVER:
         return result
     words = "The base did not run, so the baseline alone decides, and what it lacks is not checked. The reason: {}"

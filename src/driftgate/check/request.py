@@ -45,24 +45,25 @@ class Request:
         if base_spec and self.selection.names_its_own_server:
             base_spec = replace(base_spec, command=spec.command, url=spec.url)
         # The base's settings, so that a change cannot keep its own break from being called.
-        generated = (base_spec or spec).generated_calls
-        no_generated_reason = self._why_no_generated_calls(generated, policy)
+        generated, no_generated_reason = self.generated_calls(base_spec or spec, policy)
         return Plan(
             baseline,
             base_spec,
             makes_calls=not self.skipped.calls,
             probes_revisions=not self.skipped.revisions,
             tries_package=has_package(spec, base_spec) and not self.skipped.package,
-            generated=None if no_generated_reason else generated,
+            generated=generated,
             no_generated_reason=no_generated_reason,
             clients=policy.clients,
             in_scope=policy.in_scope,
         )
 
-    def _why_no_generated_calls(self, settings: GeneratedSettings, policy: Policy) -> str:
+    def generated_calls(self, spec: ServerSpec, policy: Policy) -> tuple[GeneratedSettings | None, str]:
+        """The settings of the generated calls, or why none is made."""
+        settings = spec.generated_calls
         if not settings.is_on or not policy.run_base:
-            return say("{} is false.", "run-base" if settings.is_on else "generated-calls")
+            return None, say("{} is false.", "run-base" if settings.is_on else "generated-calls")
         if self.skipped.generated_calls or self.skipped.calls:
             flag = "--no-generated-calls" if self.skipped.generated_calls else "--no-calls"
-            return say("they were skipped ({}). CI makes them.", flag)
-        return ""
+            return None, say("they were skipped ({}). CI makes them.", flag)
+        return settings, ""

@@ -19,6 +19,12 @@ class BaseServer:
     is_the_change: bool = False  # the files are the same, so the change's own run stands for the base's
     # It ran on the change's dependencies, which differ from its own. So what fails there may be the change's doing.
     has_changes_dependencies: bool = False
+    lacks: str = ""  # a file that the change has, which git lacks and the base's setup did not make
+
+    @property
+    def may_excuse(self) -> bool:
+        """Whether a call that fails on it fails through the base's own fault."""
+        return not self.has_changes_dependencies and not self.lacks
 
     @property
     def ran(self) -> bool:

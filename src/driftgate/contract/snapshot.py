@@ -79,6 +79,7 @@ def _base_server(base: Any, document: Item, source: str) -> BaseServer:
         shorten(expect(base.get("reason"), str, f"{OBSERVED}.base.reason"), _WARNING_CHARACTERS),
         is_the_change=base.get("is_the_change") is True,
         has_changes_dependencies=base.get("has_changes_dependencies") is True,
+        lacks=shorten(expect(base.get("lacks"), str, f"{OBSERVED}.base.lacks"), _WARNING_CHARACTERS),
     )
 
 

@@ -52,7 +52,7 @@ class Folders:
     def close(self) -> None:
         remove_folder(self._parent)
         if self._janitor is not None and not self._parent.exists():
-            self._janitor.communicate()
+            self._janitor.communicate(b"done\n")
 
 
 def remove_folder(folder: Path) -> None:

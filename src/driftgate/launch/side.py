@@ -40,6 +40,7 @@ class Revision:
     commit: str | None = None  # without one, what was built is never used again
     # Whether the working tree declares and locks the same dependencies, so that its installed ones are the side's too.
     has_same_dependencies: bool = False
+    untracked: tuple[str, ...] = ()  # what the working tree holds besides git's files, apart from tools' own
 
 
 @dataclass(frozen=True)

@@ -22,11 +22,22 @@ _DECLARES_DEPENDENCIES = re.compile(
     r"|(^|/)(requirements|constraints)[^.]*\.(txt|in)$"
 )
 
+_OF_A_TOOL = re.compile(
+    r"(^|/)(__pycache__|node_modules|\.?venv|\.\w+_cache|\.idea|\.vscode|\.DS_Store|\.coverage|\.?driftgate[^/]*)(/|$)"
+    r"|\.(egg-info/|log)$"
+)
+
 
 def revision_of(tree: CommitTree, name: str, checkout: Checkout) -> Revision:
     """The commit as a side. Nothing is read until the side is made."""
-    is_same = not any(map(_DECLARES_DEPENDENCIES.search, changed_paths(tree, checkout)))
-    return Revision(name, partial(_write_commit, tree, checkout.git.path), tree.prefix, tree.commit, is_same)
+    submodules = {path for path, entry in tree.everything().items() if entry.kind == "submodule"}
+    is_same = not any(
+        path in submodules or _DECLARES_DEPENDENCIES.search(path) for path in changed_paths(tree, checkout)
+    )
+    others = checkout.git.records("ls-files", "-z", "--others", "--directory", "--", checkout.prefix or ".") or []
+    untracked = tuple(path for path in others if not _OF_A_TOOL.search(path))
+    write = partial(_write_commit, tree, checkout.git.path)
+    return Revision(name, write, tree.prefix, tree.commit, is_same, untracked)
 
 
 def changed_paths(tree: CommitTree, checkout: Checkout) -> Iterator[str]:

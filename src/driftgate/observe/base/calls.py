@@ -133,7 +133,7 @@ class _Judge:
         first, second = (self._losses(self._recorded, run) for run in self._runs.change)
         lost_again = {_call_of(loss) for loss in second.values()}
         on_base = [loss for run in self._on_base for loss in self._losses(self._recorded, run).values()]
-        may_excuse = self._base is not None and not self._base.has_changes_dependencies
+        may_excuse = self._base is not None and self._base.may_excuse
         for loss in first.values():
             if _call_of(loss) not in lost_again:
                 yield loss.id, _note("The call {} went wrong once ({}), and then worked.", loss)

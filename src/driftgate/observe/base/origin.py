@@ -113,6 +113,11 @@ class Origin:
                 return True
         return False
 
+    @property
+    def lacks(self) -> str:
+        """A file, such as a fixture that an earlier step made, for want of which a call may fail on this side alone."""
+        return next((path for path in self.side.revision.untracked if not os.path.lexists(self.side.top / path)), "")
+
     def without_own_files(self, contract: Contract) -> Contract:
         """A resource that is a file of the side's Python environment has another address on every side."""
         if contract.resources is None:
@@ -153,10 +158,11 @@ class Origin:
 
     def _runs_own_install(self) -> bool:
         """The setup installed the project into the side's environment, so the server no longer needs the files."""
-        if any(python.is_relative_to(self.side.python) for python in self._pythons()):
+        launch = self.run.launch(self.spec)
+        program = Path(shutil.which(launch.argv[0], path=launch.env.get("PATH")) or "")
+        if any(path.is_relative_to(self.side.python) for path in (program, *self._pythons())):
             return any(self.side.python.glob("**/site-packages/*-info/direct_url.json"))
-        program = shutil.which(self.run.launch(self.spec).argv[0], path=self.side.place / "bin")
-        return program is not None and Path(program).is_relative_to(self.side.place)
+        return program.is_relative_to(self.side.place / "bin")
 
     def _starts_without_files(self) -> bool:
         empty = self.run.temporary_folder()

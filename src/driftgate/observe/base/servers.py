@@ -123,7 +123,9 @@ class BaseServers:
         if doubt:
             return _with_base(seen, BaseServer(reason=doubt)), None
         outcome = replace(outcome, contract=with_each_listing(outcome.contract, origin.without_own_files))
-        base = BaseServer(outcome.compared, has_changes_dependencies=origin.has_changes_dependencies)
+        base = BaseServer(
+            outcome.compared, has_changes_dependencies=origin.has_changes_dependencies, lacks=origin.lacks
+        )
         return _with_base(seen, base), Listed(origin.run, origin.spec, outcome)
 
 
