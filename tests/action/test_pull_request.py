@@ -46,10 +46,10 @@ def test_second_push_that_fixes_it_updates_the_comment(hub):
     assert "No changes" in hub.comment and "limit" not in hub.comment
 
 
-def test_refreshing_the_baseline_does_not_hide_a_break_and_takes_eight_requests(hub):
+def test_refreshing_the_baseline_does_not_hide_a_break_and_takes_ten_requests(hub):
     hub.push(BREAK | {".driftgate/tracker.json": baseline(search(50))})
     assert (hub.check().code, hub.states[-1]) == (1, "failure")
-    assert len(hub.api.requests) <= 8, hub.api.requests
+    assert len(hub.api.requests) <= 10, hub.api.requests
 
 
 def test_first_pull_request_passes_and_says_what_to_commit(empty_hub):

@@ -121,8 +121,8 @@ def test_action_packs_installs_and_starts_as_the_sandboxs_user(hub, registry, re
     assert [change["description"] for change in run.changes] == ["The package does not start: Error: uid 10001"]
     assert "uid 10001" in hub.comment
 
-    # On a laptop the fault has other words, and the same id.
-    repo.commit({}, "main")
+    # On a laptop the fault names another user, and has the same id.
+    repo.commit({"package.json": projects.package_json()}, "main")
     repo.write(broken)
     accepted = cli("accept", "--base", "main", "--reason", "Known")
     assert f"Accepted {run.changes[0]['id']}" in accepted.out and "uid 10001" not in accepted.out

@@ -69,7 +69,7 @@ def test_fixtures_of_the_checkout_reach_the_package(python_project, on_main, che
     assert check().code == 0
 
 
-def test_bad_release_is_a_warning_unless_the_check_answers_for_it(python_project, registry, check, cli):
+def test_bad_release_that_the_base_has_too_is_a_warning_and_fails_the_drift_check(python_project, registry, check, cli):
     registry.publish_wheel("shapes", "2.0", "raise ImportError('SCHEMA has moved')")
     sentence = "The package works with shapes 1.0. Users now get shapes 2.0, and then it does not start: ImportError"
     innocent = check({"README.md": "Notes."})
@@ -80,11 +80,7 @@ def test_bad_release_is_a_warning_unless_the_check_answers_for_it(python_project
     assert (drift.code, drift.rules) == (1, ["dependency-broke-package"])
     assert sentence in drift.changes[0]["description"]
 
-    registry.publish_wheel("shapes", "3.0", "SCHEMA = {'type': 'object'}")
-    editing = check({"pyproject.toml": pyproject(["shapes>=1"])})
-    assert editing.code == 1
-    assert [change["id"] for change in editing.changes] == [drift.changes[0]["id"]]
-    assert "shapes 3.0" in editing.changes[0]["description"]
+    assert check({"pyproject.toml": pyproject(["shapes>=1"])}).code == 0
 
 
 def test_bad_release_that_only_fails_a_call(python_project, on_main, registry, check, cli):
@@ -97,7 +93,8 @@ def test_bad_release_that_only_fails_a_call(python_project, on_main, registry, c
     assert innocent.code == 0 and "load is gone" in innocent.out
 
 
-def test_raised_floor_that_the_source_has_not_caught_up_with(python_project, registry, check):
+def test_raised_floor_that_the_source_has_not_caught_up_with(python_project, on_main, registry, check):
+    on_main({"pyproject.toml": pyproject(["shapes<2"])}, "python")
     registry.publish_wheel("shapes", "2.0", "raise SystemExit")
     done = check({"pyproject.toml": pyproject(["shapes>=2"])})
     assert (done.code, done.rules) == (1, ["dependency-broke-package"])

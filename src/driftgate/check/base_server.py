@@ -41,8 +41,8 @@ def with_base_to_run(plan: Plan, request: Request, server: Server, policy: Polic
         return replace(plan, no_base_reason=say("it could not be read. {}", error.message))
     if server.base_spec is None:
         # The base has no config, so one that the change adds cannot keep a tool from being called.
-        generated, reason = request.generated_calls(spec, policy)
-        plan = replace(plan, generated=generated, no_generated_reason=reason)
+        generated, why_none = request.generated_calls(spec, policy)
+        plan = replace(plan, generated=generated, no_generated_reason=why_none)
     return replace(plan, base=BaseToRun(revision, spec, is_equal))
 
 

@@ -41,7 +41,7 @@ class Store(ABC):
     def files(self, commit: str, ids: Mapping[str, str]) -> Iterator[tuple[str, bytes]]:
         """The content of many files, given the id of each path. They come in any order, and are not remembered."""
         for path, file_id in ids.items():
-            yield path, self._read_file(commit, path, file_id)
+            yield path, self._files.get(file_id) or self._read_file(commit, path, file_id)
 
     def everything(self, commit: str) -> dict[str, Entry] | None:
         """The entries of all folders by their paths, or `None` if they cannot be had at once."""
