@@ -97,13 +97,16 @@ def test_what_it_cannot_serve_fails_at_once_and_is_named(host, seal):
             socket.create_connection(("mail.test", 587)).recv(1)
         postgres = socket.create_connection(("db.test", 5432))
         postgres.sendall(bytes([0, 0, 0, 8, 4, 210, 22, 47]))
-        print(postgres.recv(1))
+        redis = socket.create_connection(("cache.test", 6379), timeout=30)
+        redis.sendall(b"*1\\r\\n$4\\r\\nPING\\r\\n")
+        print(postgres.recv(12), redis.recv(12))
     """
-    assert output(host, python(code), seal) == "b''"
+    assert output(host, python(code), seal) == "b'HTTP/1.1 400' b'HTTP/1.1 400'"
     assert set(seal.stand_in.take_traffic().blocked) == {
         Blocked("certificate", "pinned.test:443"),
         Blocked("connection", "mail.test:587"),
         Blocked("connection", "db.test:5432"),
+        Blocked("connection", "cache.test:6379"),
     }
 
 

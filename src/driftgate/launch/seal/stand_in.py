@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import re
 import socket
 import ssl
 import threading
@@ -24,6 +25,7 @@ MOST_CONNECTIONS = 256
 
 _CHUNK_BYTES = 64 * 1024
 _JOURNAL_BYTES = 16 * 1024 * 1024
+_METHOD = re.compile(b"[A-Za-z]")
 _TLS_HANDSHAKE = b"\x16"
 
 
@@ -199,6 +201,9 @@ class _Listener:
                 self._converse(connection, destination)
             except (h11.ProtocolError, ValueError):
                 self._note_blocked(Blocked("connection", str(destination)))
+                # A client gives up on an answer that it cannot read, where after a mere close it would try again.
+                with contextlib.suppress(OSError):
+                    connection.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n")
             except OSError:
                 return
 
@@ -217,6 +222,9 @@ class _Listener:
 
 def _next_event(http: h11.Connection, connection: socket.socket) -> object:
     while (event := http.next_event()) is h11.NEED_DATA:
+        # Redis's protocol is text too, and its client would wait for ever while we wait for the end of a head.
+        if http.their_state is h11.IDLE and not _METHOD.match(http.trailing_data[0] or b"GET"):
+            raise ValueError("This is no HTTP request.")
         if http.they_are_waiting_for_100_continue:
             connection.sendall(http.send(h11.InformationalResponse(status_code=100, headers=[])))
         http.receive_data(connection.recv(_CHUNK_BYTES))
