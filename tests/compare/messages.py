@@ -11,6 +11,9 @@ RESULTS = {
     "initialize": {"protocolVersion": "2025-11-25", "capabilities": CAPABILITIES, "serverInfo": IDENTITY},
     "server/discover": {"supportedVersions": ["2026-07-28"], "capabilities": CAPABILITIES},
     "tools/list": {"tools": [{"name": "t", "inputSchema": {"type": "object"}}]},
+    "prompts/list": {"prompts": []},
+    "resources/list": {"resources": []},
+    "resources/templates/list": {"resourceTemplates": []},
     "tools/call": {"content": []},
 }
 

@@ -1,6 +1,7 @@
 """The HTTP side of a server that driftgate starts, and of one that somebody else runs."""
 
 import socket
+from dataclasses import replace
 
 import pytest
 from servers.http_server import serving
@@ -66,6 +67,12 @@ def test_a_baseline_has_no_port_and_no_token(baseline):
 def test_each_loss_is_one_finding_with_its_cause(tmp_path, baseline, listing, words):
     changes = list(compare_greetings(baseline, started(tmp_path, listing, baseline)))
     assert [(change.rule, words in change.description) for change in changes] == [("http-changed", True)]
+
+
+def test_a_slash_at_the_end_makes_no_other_login_server(baseline):
+    metadata = baseline.http["metadata"] | {"authorizationServers": ["https://login.example.com/"]}
+    slashed = replace(baseline, http=baseline.http | {"metadata": metadata})
+    assert [change.type for change in compare_greetings(slashed, baseline)] == ["non-breaking"]
 
 
 def test_a_config_that_moves_to_another_transport_breaks_nobody_while_the_old_one_is_served(tmp_path):

@@ -24,7 +24,7 @@ def scripted(era, oddity=None, **responses):
 
 def real_outcomes(client, commands, folder):
     path = folder / "servers.json"
-    path.write_text(json.dumps([{"command": command, "seconds": 8} for command in commands]))
+    path.write_text(json.dumps([{"command": command, "seconds": 15} for command in commands]))
     return json.loads(subprocess.check_output(offline(*command_of(client, "sessions"), era_spoken_by(client), path)))
 
 

@@ -109,8 +109,13 @@ def _metadata_losses(was: Metadata | None, now: Metadata | None, challenge: Chal
     if was.get("fitsUrl") and not now.get("fitsUrl"):
         description = say("The metadata's {} no longer covers the server's URL, so clients refuse it.", "resource")
         yield _loss("metadata", description, fix, "resource")
-    if gone := sorted(set(was.get("authorizationServers", ())).difference(now.get("authorizationServers", ()))):
+    if gone := sorted(_login_servers(was) - _login_servers(now)):
         yield _loss("metadata", say("The metadata no longer names the login server {}.", listing(gone)), fix, gone)
+
+
+def _login_servers(metadata: Metadata) -> set[str]:
+    """The Python SDK 1 adds a slash to each address, and 2 does not."""
+    return {address.rstrip("/") for address in metadata.get("authorizationServers", ())}
 
 
 def _has_gained(before: Any, after: Any) -> bool:
