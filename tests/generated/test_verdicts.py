@@ -72,6 +72,13 @@ def test_a_late_death_is_put_down_to_its_own_call(change, check):
     assert list(by_tool(check())) == ["dies_a_moment_later"]
 
 
+def test_a_death_does_not_hide_a_tool_whose_id_it_took_along(change, check):
+    change("create_cart", "dies_on_a_cart", "sums_a_cart_wrongly")
+    done = check()
+    assert sorted(by_tool(done)) == ["dies_on_a_cart", "sums_a_cart_wrongly"]
+    assert done.json["results"][0]["notes"] == []
+
+
 def test_a_hang_is_red_only_where_the_base_answered(change, check):
     change("hangs", "hangs_on_both", "loses_field", timeout=2)
     done = check()

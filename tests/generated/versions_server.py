@@ -165,6 +165,22 @@ def read_note_loses_title(note_id):
         return {"id": note_id} | ({} if NEW else {"title": file.read()})
 
 
+@tool()
+def create_cart():
+    kept["cart"] = random.getrandbits(40)
+    return {"cart_id": str(kept["cart"])}
+
+
+@tool("cart_id", cart_id=TEXT)
+def dies_on_a_cart(cart_id):
+    return os._exit(3) if int(cart_id) == kept.get("cart") and NEW else "Alive."
+
+
+@tool("cart_id", cart_id=TEXT)
+def sums_a_cart_wrongly(cart_id):
+    return {"sum": "0" if NEW else 0} if int(cart_id) == kept.get("cart") else "There is no such cart."
+
+
 @tool("path", path=TEXT)
 def read_file_fails(path):
     with open(path) as file:

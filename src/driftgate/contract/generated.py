@@ -39,6 +39,11 @@ class Call:
         """Tells it from the other calls to its target."""
         return json.dumps(self.arguments, sort_keys=True)
 
+    @property
+    def needs_a_result(self) -> bool:
+        """Whether it takes a value from an earlier call on the same start."""
+        return "${calls." in self.key
+
 
 @dataclass(frozen=True)
 class Contrast:
@@ -174,6 +179,10 @@ class Difference:
     requests: tuple[str, str] | None = None  # before and after
     other: Call | None = None  # the call whose request this one's now equals
     covers: tuple[str, ...] = ()  # the calls that it stands for, where the tool's other calls do not show it
+
+    @property
+    def is_harmless(self) -> bool:
+        return self.kind in ("route-changed", "field-changed", "answer-read-differently", "prints", "blocked")
 
     @property
     def key(self) -> tuple[Any, ...]:

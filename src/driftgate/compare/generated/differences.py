@@ -15,8 +15,6 @@ from driftgate.contract.shape_differences import result_differences
 from driftgate.contract.shapes import CONTENT
 
 FAILURES: tuple[Kind, ...] = ("no-answer", "invalid", "fails", "crashes")
-# None of these shows a break.
-HARMLESS: tuple[Kind, ...] = ("route-changed", "field-changed", "answer-read-differently", "prints", "blocked")
 NO_REQUEST = "no request"
 
 _READS = ("GET", "HEAD", "OPTIONS")
@@ -38,11 +36,11 @@ def differences(calls: Round) -> list[Difference]:
 def one_for_each_cause(found: Sequence[Difference]) -> list[Difference]:
     """The differences of one target, without those that only repeat another or follow from it."""
     ignored = [each.subject[0] for each in found if each.kind == "argument-ignored"]
-    has_a_break = any(each.kind not in HARMLESS for each in found)
+    has_a_break = any(not each.is_harmless for each in found)
     groups: dict[tuple[str, ...], list[Difference]] = {}
     for each in found:
         follows = each.kind.endswith("-ignored") and any(_is_part_of(each, field) for field in ignored)
-        if not follows and not (has_a_break and each.kind in HARMLESS and each.kind != "prints"):
+        if not follows and not (has_a_break and each.is_harmless and each.kind != "prints"):
             groups.setdefault(_cause(each), []).append(each)
 
     told = [each for group in groups.values() for each in _told_of(group)]
@@ -59,7 +57,7 @@ def in_words(attempt: Attempt) -> str:
 def _cause(difference: Difference) -> tuple[str, ...]:
     if difference.kind in ("field-changed", "header-lost"):
         return difference.kind, difference.subject[0]
-    if difference.kind in HARMLESS:
+    if difference.is_harmless:
         return (difference.kind,)
     return difference.kind, *difference.subject
 

@@ -47,6 +47,16 @@ class Explored:
     def prints(self) -> bool:
         return any(attempt.record.prints for _, attempt in self.attempts)
 
+    def calls_to_repeat(self, answer: bytes) -> list[Call]:
+        """Those of a second round. They include the controls, and end with the first call again, to show noise."""
+        plan = self.plan
+        if answer != self.answer:
+            return [plan.first]
+        answered = {step.call.key for step, attempt in self.attempts if is_worth_repeating(attempt)}
+        calls = [call for call in (plan.first, *plan.variations) if call.key in answered]
+        has_controls = not self.is_local and self.slow_calls < _MOST_SLOW_CALLS and plan.first in calls
+        return [*calls, *plan.controls, plan.first] if has_controls else calls
+
     def why_unreached(self) -> Unreached:
         attempt = self.attempts[0][1]
         reason = f"the seal blocked a {attempt.blocked[0]}" if attempt.blocked else attempt.detail or attempt.opening
@@ -61,6 +71,11 @@ class Explored:
 def has_reached(attempt: Attempt) -> bool:
     """A refusal has checked nothing."""
     return bool(attempt.requests) or (attempt.worked and not _SWITCHED_OFF.search(attempt.opening))
+
+
+def is_worth_repeating(on_base: Attempt) -> bool:
+    """Where the base gave no answer, the change has nothing to lose."""
+    return on_base.outcome not in ("no-answer", "unchecked")
 
 
 class Explorer:
@@ -158,7 +173,8 @@ class Explorer:
         target.attempts.append((step, replace(attempt, handles={})))
         if attempt.handles and len(self._handles) < _MOST_SOURCES_OF_IDS:
             self._handles.setdefault(call_id(call.target.name), attempt.handles)
-        self._on_step(step)
+        if is_worth_repeating(attempt):
+            self._on_step(step)
         return attempt
 
 

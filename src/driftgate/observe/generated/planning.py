@@ -73,7 +73,8 @@ def only_reads(tool: Item) -> bool:
     if "readOnlyHint" in hints:
         return hints["readOnlyHint"] is True
     words = words_of(tool["name"])
-    is_reading = not _READING.isdisjoint(words[:2]) and _WRITING.isdisjoint(words)
+    # The verb may follow a prefix, as in `jira_get_issue`. At the end it is none, as in `mark_read`.
+    is_reading = not _READING.isdisjoint(words[: 2 if len(words) > 2 else 1]) and _WRITING.isdisjoint(words)
     return is_reading and hints.get("destructiveHint") is not True
 
 

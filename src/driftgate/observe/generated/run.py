@@ -10,7 +10,7 @@ from driftgate.contract.spec import GeneratedSettings, ServerSpec
 from driftgate.errors import EvolutionError
 from driftgate.observe.generated.planning import Offer, shared_offers
 from driftgate.observe.generated.sealed import SealedServer
-from driftgate.observe.generated.trial import Made, OnlyOneStarts, Trial
+from driftgate.observe.generated.trial import OnlyOneStarts, Pair, Trial
 from driftgate.observe.generated.witnesses import try_witnesses
 from driftgate.observe.package.logs import last_line, telling_line
 from driftgate.observe.run import Run
@@ -42,27 +42,28 @@ def make_generated_calls(
     """The seal must have been proven on this machine. With `only`, other tools get calls only if they create."""
     offers, not_called = _choose(old.listing, new.listing, settings)
     offers = [offer for offer in offers if only is None or offer.target in only or offer.creates]
-    record = GeneratedCalls()
+    sealed_old, sealed_new = (SealedServer(side.server, side.listing.late_tools or ()) for side in (old, new))
+    trial = Trial(sealed_old, sealed_new, offers, settings.values)
     try:
-        if offers:
-            record = _try_both(old, new, offers, settings)
+        record = _record_of(trial, _both_answer_the_other_era(old, new)) if offers else GeneratedCalls()
     except OnlyOneStarts as failure:
         return GeneratedCalls(obstacle=failure.error.message, only_the_change_fails=True, log=failure.error.log)
+    of = len({tool["name"] for tool in new.listing.tools or ()})
+    return record if record.obstacle else replace(record, of=of, unreached=(*record.unreached, *not_called))
+
+
+def _record_of(trial: Trial, has_two_eras: bool) -> GeneratedCalls:
+    """If the old server stops starting after the first round, what it found is unconfirmed: that error is raised."""
+    try:
+        first_round = _first_round(trial)
     except EvolutionError as error:
         reason = say("the server does not start under the seal. {}", error.message)
         if line := telling_line(error.log) or last_line(error.log):
             reason = say("{} Its log says {}.", reason, shorten(line, 200))
         return GeneratedCalls(obstacle=reason)
-    of = len({tool["name"] for tool in new.listing.tools or ()})
-    return replace(record, of=of, unreached=(*record.unreached, *not_called))
-
-
-def _try_both(old: Contender, new: Contender, offers: list[Offer], settings: GeneratedSettings) -> GeneratedCalls:
-    sealed_old, sealed_new = (SealedServer(side.server, side.listing.late_tools or ()) for side in (old, new))
-    trial = Trial(sealed_old, sealed_new, offers, settings.values)
-    trial.confirm(_first_round(trial))
-    witnesses = try_witnesses(trial, new.server.spec.name)
-    if _both_answer_the_other_era(old, new):
+    trial.confirm(first_round)
+    witnesses = try_witnesses(trial, trial.new.server.spec.name)
+    if has_two_eras:
         trial.confirm(trial.in_other_era(FIRST_STATELESS_REVISION))
     return replace(trial.record(), witnesses=witnesses)
 
@@ -86,7 +87,7 @@ def _choose(old: Contract, new: Contract, settings: GeneratedSettings) -> tuple[
     return offers, not_called + [Unreached(Target("tools", name), "it is new") for name in sorted(added)]
 
 
-def _first_round(trial: Trial) -> Made:
+def _first_round(trial: Trial) -> list[Pair]:
     """A sealed server cannot write to its project. If either seems to need that, both go on in copies of theirs."""
     try:
         made = trial.explore(trial.offers)
@@ -109,7 +110,7 @@ def _first_round(trial: Trial) -> Made:
         trial.run_in_copies(False)
         return made
     repeated = {offer.target for offer in again}
-    return [each for each in made if each[0].call.target not in repeated] + remade
+    return [each for each in made if each.target not in repeated] + remade
 
 
 def _both_answer_the_other_era(old: Contender, new: Contender) -> bool:

@@ -39,6 +39,7 @@ from driftgate.observe.server import Server, Started
 # A server that needs more starts than this dies whatever it is asked.
 _MOST_STARTS = 100
 _SILENCES_PER_TARGET = 2
+_MOST_RESTORED_CALLS = 20
 # Once this many calls have hung, the others get less time. A fresh start gives each its whole `timeout` again.
 _PATIENT_HANGS = 3
 _SHORT_PATIENCE_SECONDS = 2
@@ -102,6 +103,8 @@ class _Performance:
         self._has_begun = False
         self._is_second_try = False
         self._hangs = 0
+        self._sources: dict[Target, Step] = {}  # of ids
+        self._is_restoring = False
         self._silences: Counter[tuple[Target, bytes]] = Counter()
 
     def run(self) -> None:
@@ -128,6 +131,7 @@ class _Performance:
             async def job(connection: Connection) -> None:
                 await start.open(connection, started)
                 try:
+                    await self._restore(start)
                     while step := self._next_step():
                         self._finish(await start.make(step, self._patience))
                 except Exception as error:
@@ -145,6 +149,14 @@ class _Performance:
                     raise
                 self._broke_off(start, error)
 
+    async def _restore(self, start: "_Start") -> None:
+        """A new start lacks the ids that earlier calls gave. If making those again ends it, the next goes without."""
+        sources, self._sources = self._sources, {}
+        self._is_restoring = True
+        for step in sources.values():
+            await start.make(step, self._patience)
+        self._sources, self._is_restoring = sources, False
+
     @property
     def _patience(self) -> float:
         is_patient = self._hangs < _PATIENT_HANGS
@@ -161,17 +173,20 @@ class _Performance:
         if self._is_second_try and attempt.outcome != "no-answer":
             attempt = replace(attempt, follows_a_death=True)
         self._is_second_try = False
+        if attempt.handles and self._step and len(self._sources) < _MOST_RESTORED_CALLS:
+            self._sources.setdefault(attempt.call.target, self._step)
         try:
             self._step = self._script.send(attempt)
         except StopIteration:
             self._step = None
 
     def _broke_off(self, start: "_Start", error: EvolutionError) -> None:
-        if self._step is None:
+        if self._step is None or self._is_restoring:
             return
         has_hung = error.code == "TIMEOUT"
         # A server can die of an earlier call, a moment after it has answered that one.
-        if not has_hung and start.calls_made > 1 and not self._pace.linger:
+        may_be_innocent = not has_hung and start.calls_made > 1 and not self._pace.linger
+        if may_be_innocent and not self._is_second_try:
             self._is_second_try = True
             return
         call, answer = self._step

@@ -13,14 +13,14 @@ from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from driftgate.compare.generated.differences import FAILURES, HARMLESS, differences, one_for_each_cause
+from driftgate.compare.generated.differences import FAILURES, differences, one_for_each_cause
 from driftgate.compare.generated.requests import Apis
 from driftgate.compare.generated.rounds import Round
 from driftgate.contract.generated import Attempt, Call, Difference, GeneratedCalls, Target, Unreached
 from driftgate.errors import EvolutionError
 from driftgate.launch.threads import in_background, result_of, side_by_side
 from driftgate.observe.generated.answers import EMPTY_LIST, EMPTY_OBJECT, FILLED_OBJECT
-from driftgate.observe.generated.exploring import Explored, Explorer
+from driftgate.observe.generated.exploring import Explored, Explorer, has_reached, is_worth_repeating
 from driftgate.observe.generated.material import call_id
 from driftgate.observe.generated.planning import Offer
 from driftgate.observe.generated.sealed import Pace, SealedServer, Step
@@ -45,13 +45,32 @@ class OnlyOneStarts(Exception):
         self.error = error
 
 
+class Pair(NamedTuple):
+    """One step, with what came of it on each server."""
+
+    step: Step
+    old: Attempt
+    new: Attempt
+
+    @property
+    def target(self) -> Target:
+        return self.step.call.target
+
+
 class _Suspect(NamedTuple):
-    target: Explored
-    answer: bytes
+    """A difference that has yet to show again, and the stand-in's answer under which it showed."""
+
     difference: Difference
+    answer: bytes
 
+    @property
+    def target(self) -> Target:
+        return self.difference.call.target
 
-Made = list[tuple[Step, Attempt, Attempt]]  # with what came of each step on the old and the new server
+    @property
+    def was_seen(self) -> bool:
+        """A call is also suspected when the server has died soon after it, and then nothing was seen of it yet."""
+        return bool(self.difference.after or self.difference.requests)
 
 
 @dataclass
@@ -74,7 +93,7 @@ class Trial:
     def run_in_copies(self, is_wanted: bool) -> None:
         self.old, self.new = (replace(server, runs_in_a_copy=is_wanted) for server in (self.old, self.new))
 
-    def explore(self, offers: Sequence[Offer]) -> Made:
+    def explore(self, offers: Sequence[Offer]) -> list[Pair]:
         """The first round. Raises `EvolutionError` if the old server cannot be listed, and else `OnlyOneStarts`."""
         steps: queue.SimpleQueue[Step | None] = queue.SimpleQueue()
         explorer = Explorer(offers, self.values, steps.put)
@@ -87,7 +106,7 @@ class Trial:
             raise
         finally:
             steps.put(None)
-        on_old = [pair for target in explorer.explored for pair in target.attempts]
+        on_old = [pair for target in explorer.explored for pair in target.attempts if is_worth_repeating(pair[1])]
         try:
             on_new = result_of(following)
         except EvolutionError:
@@ -96,41 +115,36 @@ class Trial:
 
         self.targets |= {target.plan.target: target for target in explorer.explored}
         self._apis = Apis([attempt for target in self.targets.values() for _, attempt in target.attempts])
-        return [(step, old, new) for (step, old), new in zip(on_old, on_new, strict=True)]
+        return [Pair(step, old, new) for (step, old), new in zip(on_old, on_new, strict=True)]
 
-    def in_other_era(self, revision: str) -> Made:
+    def in_other_era(self, revision: str) -> list[Pair]:
         """The handlers are the same, so the first and the fullest call to each are enough for a first round."""
         self.old, self.new = (replace(server, revision=revision) for server in (self.old, self.new))
-        plans = [(target.plan, target.answer) for target in self.targets.values()]
-        return self._on_both(
-            [Step(call, answer) for plan, answer in plans for call in (plan.first, *plan.variations[-1:])]
-        )
+        plans = [(each.plan, each.answer) for each in self.targets.values() if each.is_reached(self._apis)]
+        steps = [Step(call, answer) for plan, answer in plans for call in (plan.first, *plan.variations[-1:])]
+        return self._on_both(steps)
 
-    def confirm(self, first_round: Made) -> None:
+    def confirm(self, first_round: Sequence[Pair]) -> None:
         """The second and third rounds."""
-        self._made += sum(old.outcome != "unchecked" for _, old, _ in first_round)
-        self._unchecked |= {
-            old.call.target: None for _, old, new in first_round if old.worked and new.outcome == "unchecked"
-        }
+        self._made += len(first_round)
         first = self._suspects(first_round)
-        differing = {suspect.target.plan.target for suspect in first}
-        creators = (target for target in self.targets.values() if target.offer.creates and target.is_local)
-        working = (
-            target.plan.first
-            for target in creators
-            if target.is_reached(self._apis) and target.plan.target not in differing
-        )
-        self._preparations = [Step(call) for call in working][:_MOST_PREPARATIONS]
+        self._preparations = self._sound_creators({suspect.target for suspect in first})
 
         # A call that got no answer is costly, and goes straight to the third round.
         silent = [suspect for suspect in first if suspect.difference.kind == "no-answer"]
-        silent += self._late_deaths(first_round)
-        second = self._suspects(self.on_fresh_starts(self._second_round(first, silent)))
+        # A tool that the change did not get all calls for, since it was slow once, gets another chance.
+        again = [(each.target, each.answer) for each in first]
+        again += [(pair.target, pair.step.answer) for pair in _not_made_on_new(first_round)]
+        steps = self._second_round(again, silent)
+        second_round = self.on_fresh_starts(steps)
+
+        repeated = {step.call.target for step in steps}
+        unmade = [pair for pair in _not_made_on_new(first_round) if pair.target not in repeated]
+        self._unchecked |= dict.fromkeys(pair.target for pair in (*unmade, *_not_made_on_new(second_round)))
         seen_first = {suspect.difference.key for suspect in first}
-        recurring = [
-            each for each in second if each.difference.kind not in HARMLESS or each.difference.key in seen_first
-        ]
-        self._try_alone(self._one_for_each_cause([*silent, *recurring]))
+        second = self._suspects(second_round)
+        recurring = [each for each in second if not each.difference.is_harmless or each.difference.key in seen_first]
+        self._try_alone(self._one_for_each_cause([*silent, *recurring]) + list(_before_deaths(first_round)))
 
     def record(self) -> GeneratedCalls:
         unreached = [target.why_unreached() for target in self.targets.values() if not target.is_reached(self._apis)]
@@ -138,6 +152,7 @@ class Trial:
         unreached += [Unreached(target, "no arguments were found that fit both schemas") for target in unplanned]
         tools = [offer.target for offer in self.offers if offer.target.surface == "tools"]
         left_out = [f"{each.name}.{field}" for each, target in self.targets.items() for field in target.left_out]
+        broken = {each.call.target for each in self._told.values() if not each.is_harmless}
         return GeneratedCalls(
             made=self._made,
             reached=len(set(tools) - {each.target for each in unreached}),
@@ -146,18 +161,18 @@ class Trial:
             unreached=tuple(unreached),
             left_out=tuple(left_out),
             printing_on_base=tuple(name.name for name, each in self.targets.items() if each.prints),
-            unconfirmed=tuple(target.name for target in self._unchecked),
+            unconfirmed=tuple(target.name for target in self._unchecked if target not in broken),
         )
 
-    def on_fresh_starts(self, steps: Sequence[Step]) -> Made:
+    def on_fresh_starts(self, steps: Sequence[Step]) -> list[Pair]:
         """These calls, after those that they need."""
         return self._on_both([*self._needed_by(steps), *steps]) if steps else []
 
-    def _alone(self, steps: Sequence[Step]) -> Made:
+    def _alone(self, steps: Sequence[Step]) -> list[Pair]:
         """Fresh starts that get only these calls and those that they need."""
         return self._on_both([*self._needed_by(steps), *steps], Pace(self.old.server.spec.timeout, _LINGER_SECONDS))
 
-    def _on_both(self, steps: Sequence[Step], pace: Pace | None = None) -> Made:
+    def _on_both(self, steps: Sequence[Step], pace: Pace | None = None) -> list[Pair]:
         pace = pace or self._pace
         if not steps:
             return []
@@ -165,7 +180,7 @@ class Trial:
             on_old, on_new = side_by_side([partial(server.replay, steps, pace) for server in (self.old, self.new)])
         except EvolutionError:
             on_old, on_new = self.old.replay(steps, pace), self._replay_on_new(steps, pace)
-        return list(zip(steps, on_old, on_new, strict=True))
+        return list(map(Pair, steps, on_old, on_new))
 
     def _replay_on_new(self, steps: Sequence[Step], pace: Pace) -> list[Attempt]:
         try:
@@ -173,38 +188,38 @@ class Trial:
         except EvolutionError as error:
             raise OnlyOneStarts(error) from None
 
-    def _suspects(self, made: Made) -> list[_Suspect]:
-        rounds: dict[tuple[Target, bytes], Made] = defaultdict(list)
-        for each in made:
-            rounds[each[0].call.target, each[0].answer].append(each)
+    def _suspects(self, made: Sequence[Pair]) -> list[_Suspect]:
+        rounds: dict[tuple[Target, bytes], list[Pair]] = defaultdict(list)
+        for pair in made:
+            rounds[pair.target, pair.step.answer].append(pair)
         suspects = []
-        for (name, answer), calls in rounds.items():
-            target = self.targets[name]
-            found = differences(
-                Round(target.plan, [old for _, old, _ in calls], [new for *_, new in calls], self._apis)
-            )
+        for (target, answer), pairs in rounds.items():
             # Under an answer that the target's other calls did not get, only a crash says anything.
-            telling = (each for each in found if answer == target.answer or each.kind == "crashes")
-            suspects += [_Suspect(target, answer, each) for each in telling]
+            is_settled = answer == self.targets[target].answer
+            found = self._differences(target, pairs)
+            suspects += [_Suspect(each, answer) for each in found if is_settled or each.kind == "crashes"]
         return suspects
 
-    def _late_deaths(self, made: Made) -> Iterator[_Suspect]:
-        for (step, old, _), (_, old_next, new_next) in pairwise(made):
-            if new_next.follows_a_death and not old_next.follows_a_death and old.is_answered:
-                yield _Suspect(self.targets[step.call.target], step.answer, Difference("no-answer", step.call))
+    def _differences(self, target: Target, pairs: Sequence[Pair]) -> list[Difference]:
+        own = [pair for pair in pairs if pair.target == target]
+        plan = self.targets[target].plan
+        return differences(Round(plan, [pair.old for pair in own], [pair.new for pair in own], self._apis))
 
-    def _second_round(self, first: Sequence[_Suspect], silent: Sequence[_Suspect]) -> list[Step]:
-        skipped = {(each.difference.call.target, each.difference.call.key) for each in silent}
+    def _sound_creators(self, differing: set[Target]) -> list[Step]:
+        """The calls that make something for other tools to find, and do so alike on both servers."""
+        creators = (each for each in self.targets.values() if each.offer.creates and each.is_local)
+        sound = (each.plan for each in creators if each.is_reached(self._apis) and each.plan.target not in differing)
+        return [Step(plan.first) for plan in sound][:_MOST_PREPARATIONS]
+
+    def _second_round(self, again: Sequence[tuple[Target, bytes]], silent: Sequence[_Suspect]) -> list[Step]:
+        skipped = {(each.target, each.difference.call.key) for each in silent}
+        answers: dict[Target, dict[bytes, None]] = defaultdict(dict)
+        for name, answer in again:
+            answers[name][answer] = None
         steps = []
-        for name, answer in dict.fromkeys((each.target.plan.target, each.answer) for each in first):
-            target = self.targets[name]
-            plan = target.plan
-            calls = [plan.first]
-            if answer == target.answer and not target.left_out:
-                calls += [*plan.variations, *(() if target.is_local else (*plan.controls, plan.first))]
-            elif answer == target.answer:
-                calls += [step.call for step, _ in target.attempts if step.answer == answer]
-            if (name, plan.first.key) not in skipped:
+        for name, target in self.targets.items():
+            for answer in answers[name] if (name, target.plan.first.key) not in skipped else ():
+                calls = target.calls_to_repeat(answer)
                 steps += [Step(call, answer) for call in calls if (name, call.key) not in skipped]
         return steps
 
@@ -212,7 +227,7 @@ class Trial:
         """The calls that make what these steps refer to, or may look for."""
         own = {step.call.target for step in steps}
         needed = [*self._preparations] if any(self.targets[each].is_local for each in own) else []
-        references = " ".join(step.call.key for step in steps if "${calls." in step.call.key)
+        references = " ".join(step.call.key for step in steps if step.call.needs_a_result)
         for name, target in self.targets.items() if references else ():
             if f"${{calls.{call_id(name.name)}." in references and Step(target.plan.first) not in needed:
                 needed.append(Step(target.plan.first))
@@ -221,37 +236,34 @@ class Trial:
     def _one_for_each_cause(self, suspects: Sequence[_Suspect]) -> list[_Suspect]:
         by_target: dict[Target, list[_Suspect]] = defaultdict(list)
         for suspect in suspects:
-            by_target[suspect.target.plan.target].append(suspect)
+            by_target[suspect.target].append(suspect)
         kept = []
         for group in by_target.values():
             by_key = {suspect.difference.key: suspect for suspect in reversed(group)}
             for difference in one_for_each_cause([suspect.difference for suspect in group]):
-                if difference.identity not in self._told:
-                    kept.append(by_key[difference.key]._replace(difference=difference))
+                kept.append(by_key[difference.key]._replace(difference=difference))
         return kept
 
     def _try_alone(self, suspects: Sequence[_Suspect]) -> None:
         confirmed: Counter[tuple[str, ...]] = Counter()
         refuted = set()
-        for suspect in sorted(suspects, key=lambda suspect: suspect.difference.kind in HARMLESS):
-            difference: Difference | None = suspect.difference
+        for suspect in sorted(suspects, key=lambda suspect: suspect.difference.is_harmless):
             cause = _cause_of(suspect.difference)
-            is_known = confirmed[cause] >= _ALONE_PER_CAUSE and cause not in refuted and _has_evidence(suspect)
-            if is_known:
-                pass
-            elif self._tries_alone >= _MOST_TRIES_ALONE:
-                self._unchecked[suspect.target.plan.target] = None
+            if suspect.difference.identity in self._told:
                 continue
-            elif difference := self._shown_alone(suspect):
+            if confirmed[cause] >= _ALONE_PER_CAUSE and cause not in refuted and suspect.was_seen:
+                self._told[suspect.difference.identity] = suspect.difference
+            elif self._tries_alone >= _MOST_TRIES_ALONE:
+                self._unchecked[suspect.target] = None
+            elif shown := self._shown_alone(suspect):
                 confirmed[cause] += 1
+                self._told[shown.identity] = shown
             else:
                 refuted.add(cause)
-            if difference is not None:
-                self._told[difference.identity] = difference
 
     def _shown_alone(self, suspect: _Suspect) -> Difference | None:
         self._tries_alone += 1
-        target, difference = suspect.target, suspect.difference
+        target, difference = self.targets[suspect.target], suspect.difference
         calls = [difference.call, *_contrasted_calls(target, difference), difference.call]
         if difference.kind == "no-answer":
             calls = [difference.call]
@@ -264,12 +276,7 @@ class Trial:
 
         shown = None
         for answer in answers:
-            made = [
-                each
-                for each in self._alone([Step(call, answer) for call in calls])
-                if each[0].call.target == target.plan.target
-            ]
-            found = differences(Round(target.plan, [old for _, old, _ in made], [new for *_, new in made], self._apis))
+            found = self._differences(suspect.target, self._alone([Step(call, answer) for call in calls]))
             same = next((each for each in found if each.key == difference.key), None)
             if same is None:
                 return None
@@ -285,13 +292,19 @@ def _contrasted_calls(target: Explored, difference: Difference) -> list[Call]:
     return next((each.calls for each in contrasts if own <= {call.key for call in each.calls}), [])
 
 
-def _has_evidence(suspect: _Suspect) -> bool:
-    """A call is also suspected when the server has died soon after it, and then nothing was seen of it yet."""
-    return bool(suspect.difference.after or suspect.difference.requests)
+def _before_deaths(made: Sequence[Pair]) -> Iterator[_Suspect]:
+    """Where the new server survived a call only at a second try, the call before it may have ended the first."""
+    for earlier, pair in pairwise(made):
+        if pair.new.follows_a_death and not pair.old.follows_a_death:
+            yield _Suspect(Difference("no-answer", earlier.step.call), earlier.step.answer)
+
+
+def _not_made_on_new(made: Sequence[Pair]) -> list[Pair]:
+    return [pair for pair in made if has_reached(pair.old) and pair.new.outcome == "unchecked"]
 
 
 def _cause_of(difference: Difference) -> tuple[str, ...]:
     """Equal for the breaks of several tools that one edit is likely to have caused."""
-    if difference.kind in (*HARMLESS, "crashes"):
+    if difference.is_harmless or difference.kind == "crashes":
         return (difference.kind,)
     return difference.kind, *difference.subject, difference.after if difference.kind in FAILURES else ""
