@@ -1,6 +1,6 @@
-"""Draw comment.png: the comment that the demo renders, styled much as GitHub would.
+"""Draw comment.png: the comment on the demo's weather server, which lists no call, styled much as GitHub would.
 
-Run it with the project's own Python. It needs `chromium` on the PATH, and a font with emoji.
+Run it on Linux, with the project's own Python. It needs `chromium` on the PATH, and a font with emoji.
 """
 
 import os
@@ -15,7 +15,8 @@ import cmarkgfm
 from cmarkgfm.cmark import Options
 
 HERE = Path(__file__).parent
-DEMO = HERE.parent.parent / "examples" / "demo.py"
+EXAMPLES = HERE.parent.parent / "examples"
+DEMO = "import demo; assert demo.check_fails('weather', demo.WEATHER_EDITS)"
 WIDTH = 820
 
 PAGE = """<!doctype html>
@@ -32,6 +33,7 @@ code { padding: 0.2em 0.4em; border-radius: 6px; background: #eff1f3; font: 85% 
 pre { padding: 16px; border-radius: 6px; background: #f6f8fa }
 pre code { padding: 0; background: none }
 .removed { color: #82071e; background: #ffebe9 }
+.added { color: #116329; background: #dafbe1 }
 </style>
 <main>COMMENT</main>
 <script>document.title = document.body.offsetHeight</script>
@@ -49,10 +51,13 @@ CHROMIUM_FLAGS = [
 
 
 def comment_as_html() -> str:
-    demo = subprocess.run([sys.executable, DEMO, "--format", "markdown"], stdout=subprocess.PIPE, check=True)
+    command = [sys.executable, "-B", "-c", DEMO, "--format", "markdown"]
+    demo = subprocess.run(command, cwd=EXAMPLES, stdout=subprocess.PIPE, check=True)
     html = cmarkgfm.github_flavored_markdown_to_html(demo.stdout.decode(), options=Options.CMARK_OPT_UNSAFE)
     # GitHub colours the lines of a diff block.
-    return re.sub(r"^- .*$", r'<span class="removed">\g<0></span>', html, flags=re.MULTILINE)
+    for sign, kind in (("-", "removed"), (r"\+", "added")):
+        html = re.sub(rf"^{sign} .*$", rf'<span class="{kind}">\g<0></span>', html, flags=re.MULTILINE)
+    return html
 
 
 def chromium(page: Path, height: int, task: str) -> str:
