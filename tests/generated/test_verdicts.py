@@ -97,6 +97,12 @@ def test_prompts_resources_and_the_other_era_are_called(change, check):
     ]
 
 
+def test_an_era_that_only_the_change_answers_is_compared_with_the_handshake(repo, change, check):
+    change("is_slow")
+    repo.write({"tools.json": '["is_slow", "stateless"]'})
+    assert [found["toolName"] for found in check().changes if found["type"] == "breaking"] == ["is_slow"]
+
+
 def test_witnesses_are_tried_on_both_servers(change, check):
     change("lowers_maximum", "drops_dead_choices", "drops_a_live_choice")
     found = {each["toolName"]: each for each in check().changes}

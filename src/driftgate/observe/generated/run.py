@@ -45,14 +45,14 @@ def make_generated_calls(
     sealed_old, sealed_new = (SealedServer(side.server, side.listing.late_tools or ()) for side in (old, new))
     trial = Trial(sealed_old, sealed_new, offers, settings.values)
     try:
-        record = _record_of(trial, _both_answer_the_other_era(old, new)) if offers else GeneratedCalls()
+        record = _record_of(trial, _stateless_pair(old, new)) if offers else GeneratedCalls()
     except OnlyOneStarts as failure:
         return GeneratedCalls(obstacle=failure.error.message, only_the_change_fails=True, log=failure.error.log)
     of = len({tool["name"] for tool in new.listing.tools or ()})
     return record if record.obstacle else replace(record, of=of, unreached=(*record.unreached, *not_called))
 
 
-def _record_of(trial: Trial, has_two_eras: bool) -> GeneratedCalls:
+def _record_of(trial: Trial, other_era: tuple[str | None, str] | None) -> GeneratedCalls:
     """If the old server stops starting after the first round, what it found is unconfirmed: that error is raised."""
     try:
         first_round = _first_round(trial)
@@ -63,8 +63,8 @@ def _record_of(trial: Trial, has_two_eras: bool) -> GeneratedCalls:
         return GeneratedCalls(obstacle=reason)
     trial.confirm(first_round)
     witnesses = try_witnesses(trial, trial.new.server.spec.name)
-    if has_two_eras:
-        trial.confirm(trial.in_other_era(FIRST_STATELESS_REVISION))
+    if other_era:
+        trial.confirm(trial.in_other_era(*other_era))
     return replace(trial.record(), witnesses=witnesses)
 
 
@@ -113,9 +113,14 @@ def _first_round(trial: Trial) -> list[Pair]:
     return [each for each in made if each.target not in repeated] + remade
 
 
-def _both_answer_the_other_era(old: Contender, new: Contender) -> bool:
-    """The calls so far were in the era of the handshake, unless a server has no other."""
+def _stateless_pair(old: Contender, new: Contender) -> tuple[str | None, str] | None:
+    """The revision in which a client that prefers the stateless era meets each server, if that is another pair.
+
+    The calls so far were in the era of the handshake, unless a server has no other.
+    """
     listings = (old.listing, new.listing)
     prefers_the_handshake = any(era_of(listing.protocol_version or "") == "handshake" for listing in listings)
-    is_answered = all((listing.revisions or {}).get(FIRST_STATELESS_REVISION) for listing in listings)
-    return prefers_the_handshake and is_answered and new.server.spec.protocol is None
+    old_answers, new_answers = ((listing.revisions or {}).get(FIRST_STATELESS_REVISION) for listing in listings)
+    if not prefers_the_handshake or not new_answers or new.server.spec.protocol is not None:
+        return None
+    return FIRST_STATELESS_REVISION if old_answers else None, FIRST_STATELESS_REVISION

@@ -117,9 +117,9 @@ class Trial:
         self._apis = Apis([attempt for target in self.targets.values() for _, attempt in target.attempts])
         return [Pair(step, old, new) for (step, old), new in zip(on_old, on_new, strict=True)]
 
-    def in_other_era(self, revision: str) -> list[Pair]:
+    def in_other_era(self, old_revision: str | None, new_revision: str) -> list[Pair]:
         """The handlers are the same, so the first and the fullest call to each are enough for a first round."""
-        self.old, self.new = (replace(server, revision=revision) for server in (self.old, self.new))
+        self.old, self.new = replace(self.old, revision=old_revision), replace(self.new, revision=new_revision)
         plans = [(each.plan, each.answer) for each in self.targets.values() if each.is_reached(self._apis)]
         steps = [Step(call, answer) for plan, answer in plans for call in (plan.first, *plan.variations[-1:])]
         return self._on_both(steps)
