@@ -57,6 +57,11 @@ def test_values_are_plausible(name, field, description, value):
     assert plan(tool(required=[name], description=description, **{name: field})).first.arguments == {name: value}
 
 
+def test_a_file_is_of_the_kind_that_the_other_tools_name():
+    listing = Contract([tool("a", ["path"], path=TEXT), tool("b", description="Opens an Excel workbook.")])
+    assert plan_calls(shared_offers(listing, listing)[0], {}).first.arguments["path"].endswith("/sample.xlsx")
+
+
 def test_a_field_with_a_strict_pattern_gets_a_second_value():
     (control,) = plan(tool(required=["ticket"], ticket=TEXT | {"pattern": "^T[12]$"})).controls
     assert control.arguments == {"ticket": "T2"}

@@ -85,7 +85,7 @@ _OLD_PINS = "mcp==1.6.0 pydantic==2.10.6 atlassian-python-api==4.0.3 markdown-to
 REGRESSIONS = {
     "notion": (SERVERS["notion"], SERVERS["notion"].at("2.4.0", "2026-06-19"), "API-create-a-comment"),
     "atlassian": (SERVERS["atlassian"].at("0.7.1", _OLD_PINS), SERVERS["atlassian"].at("0.8.0", _OLD_PINS),
-                  "jira_get_issue"),
+                  "jira_search jira_get_board_issues jira_get_worklog jira_update_issue"),
     "filesystem": (SERVERS["filesystem"], SERVERS["filesystem"].at("2025.11.25", "2025-11-27"),
                    "directory_tree list_directory_with_sizes move_file"),
     "dependency": (SERVERS["atlassian"], SERVERS["atlassian"].at("0.21.0", "atlassian-python-api==5.0.8"),

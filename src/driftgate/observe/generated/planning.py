@@ -11,7 +11,7 @@ from driftgate.contract.generated import MANY_FIELDS, Call, CallPlan, Contrast, 
 from driftgate.contract.items import object_at
 from driftgate.contract.model import Contract, Item
 from driftgate.observe.generated.sampler import Form, Place, Sampler, forms_of, read_input
-from driftgate.observe.generated.words import Style, Subject, examples_in, words_of
+from driftgate.observe.generated.words import Style, Subject, examples_in, usual_extension, words_of
 from driftgate.schema.budget import OutOfBudget
 from driftgate.schema.node import Node, conjuncts, reachable
 from driftgate.schema.solver.answers import gather, gather_names
@@ -36,6 +36,7 @@ class Offer:
 
     target: Target
     definitions: tuple[Item, Item]
+    extension: str  # of the files that the server is about
 
     @property
     def schemas(self) -> list[Any]:
@@ -54,6 +55,7 @@ class Offer:
 
 def shared_offers(old: Contract, new: Contract) -> list[Offer]:
     """Tools that create come first, so that the others find something, and those that remove come last."""
+    extension = usual_extension([f"{tool['name']} {tool.get('description')}" for tool in old.tools or ()])
     offers = []
     for surface, key, before, after in (
         ("tools", "name", old.tools, new.tools),
@@ -63,7 +65,7 @@ def shared_offers(old: Contract, new: Contract) -> list[Offer]:
     ):
         old_items, new_items = ({item[key]: item for item in items or ()} for items in (before, after))
         for name in sorted(old_items.keys() & new_items.keys()):
-            offers.append(Offer(Target(surface, name), (old_items[name], new_items[name])))  # type: ignore[arg-type]
+            offers.append(Offer(Target(surface, name), (old_items[name], new_items[name]), extension))  # type: ignore[arg-type]
     return sorted(offers, key=_turn)
 
 
@@ -84,7 +86,9 @@ def plan_calls(
     """`None` if no arguments fit both schemas. `also` names optional fields that every call is to have."""
     old = offer.definitions[0]
     description = old.get("description")
-    sampler = Sampler(Subject(offer.target.name, str(description or "")[:_DESCRIPTION_CHARACTERS], style), given)
+    sampler = Sampler(
+        Subject(offer.target.name, str(description or "")[:_DESCRIPTION_CHARACTERS], style, offer.extension), given
+    )
     try:
         planner = _Planner(offer.target, sampler, tuple(map(read_input, offer.schemas)), also)
         plan = planner.plan()

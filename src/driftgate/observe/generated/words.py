@@ -2,7 +2,8 @@
 
 import re
 import zlib
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
@@ -47,6 +48,8 @@ _BY_LAST_WORD = {
     "colou?r": ("#3366ff", "#ff6633"),
     "version": ("1.2.3", "2.3.4"),
     "phone": ("+12025550142", "+12025550143"),
+    "cell": ("A1", "B2"),
+    "range": ("A1:B2", "A1:C3"),
     "sql": ("SELECT 1", "SELECT 2"),
     "revision|rev|ref|commit": ("HEAD", "main"),
 }
@@ -54,6 +57,7 @@ _URL_FORMATS = ("uri", "url", "uri-reference", "iri")
 _URLS = frozenset({"url", "uri", "link", "href", "endpoint", "webhook"})
 _ADDRESS = re.compile(r"https?://[\w.-]+\w(?:/[\w./?=&%#@-]*[\w/])?")
 _DOMAIN = re.compile(r"\b(?:[a-z\d-]+\.)+(?:com|org|net|io|dev|gov|edu|ai)\b")
+_DOCUMENTS = (".xlsx", ".docx", ".pptx")
 _ENDS = frozenset({"end", "to", "until", "before", "due", "max", "latest"})
 _DATES = frozenset({"date", "since", "until", "day", "deadline"})
 _IDS = frozenset({"id", "iid", "number", "uid", "pid"})
@@ -86,6 +90,7 @@ class Subject:
     name: str
     description: str = ""
     style: Style = "usual"
+    extension: str = ".txt"  # of a file that nothing else is known about
 
     def about(self, field: str) -> str:
         """Many Python tools describe their fields only in a docstring, as in "city: A name, e.g. 'Paris'"."""
@@ -252,15 +257,27 @@ def _paths(hints: Hints) -> tuple[str, ...]:
         return tuple(f"{_UNUSED}/new-{serial}{extension}" for serial in (hints.serial, hints.serial + 1))
     if is_folder and _REMOVING.isdisjoint(tool_words):
         return (SAMPLES, f"{SAMPLES}/folder")
-    stem = "sample" if _REMOVING.isdisjoint(tool_words) else "spare"
+    # Only the server can make a document, so there is no spare one.
+    stem = "sample" if _REMOVING.isdisjoint(tool_words) or extension in _DOCUMENTS else "spare"
     return (f"{SAMPLES}/{stem}{extension}", f"{SAMPLES}/{stem}-2{extension}")
 
 
 def _extension(hints: Hints) -> str:
-    about = f"{hints.name} {hints.description} {hints.subject.name} {hints.subject.description}"[:_MAX_DESCRIPTION]
-    if named := _EXTENSION.search(about):
+    subject = hints.subject
+    return _extension_in(f"{hints.name} {hints.description} {subject.name} {subject.description}") or subject.extension
+
+
+def _extension_in(text: str) -> str | None:
+    if named := _EXTENSION.search(text, endpos=_MAX_DESCRIPTION):
         return named[0]
-    return "." + next((_EXTENSION_BY_WORD[word] for word in words_of(about) if word in _EXTENSION_BY_WORD), "txt")
+    known = (word for word in words_of(text[:_MAX_DESCRIPTION]) if word in _EXTENSION_BY_WORD)
+    return next((f".{_EXTENSION_BY_WORD[word]}" for word in known), None)
+
+
+def usual_extension(descriptions: Sequence[str]) -> str:
+    """The kind of file that a server is about, for those of its tools that do not say."""
+    counts = Counter(filter(None, map(_extension_in, descriptions)))
+    return next((found for found, count in counts.most_common(1) if 3 * count > len(descriptions)), ".txt")
 
 
 def _looked_up(table: dict[str, tuple[T, T]], word: str) -> tuple[T, ...]:
