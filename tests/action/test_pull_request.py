@@ -135,7 +135,8 @@ def test_large_baseline_in_a_crowded_folder_loads_and_the_comment_is_cut_to_fit(
         return [search(name=f"tool{n}", description=f"{words} {n} " + "word " * 300) for n in range(800)]
 
     assert len(baseline(*tools("Old"))) > 2**20
-    empty_hub.main(project(*tools("Old"), search()) | {f"file{n}": "" for n in range(1100)} | {".a": ""})
+    files = project(*tools("Old"), search(), extra="    generated-calls: false\n")
+    empty_hub.main(files | {f"file{n}": "" for n in range(1100)} | {".a": ""})
     fresh = [*tools("New"), search(50)]
     empty_hub.push({"listing.json": listing(*fresh), ".driftgate/tracker.json": baseline(*fresh)})
     run = empty_hub.check()
