@@ -196,6 +196,10 @@ import http.server, os
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_POST(self):
         answer = reply(LISTING, json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        if self.path == "/mcp":  # as the Python SDK did up to 1.9
+            self.send_response(307)
+            self.send_header("Location", "/mcp/")
+            return self.end_headers()
         body = json.dumps(answer).encode() if answer else b""
         self.send_response(200 if answer else 202)
         self.send_header("Content-Type", "application/json")

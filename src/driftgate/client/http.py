@@ -124,7 +124,8 @@ class HttpConnection(Connection):
 
     def _observe(self, response: httpx2.Response) -> None:
         if response.request.method == "POST":
-            if json.loads(response.request.content).keys() >= {"id", "method"}:
+            # The request that follows a redirect has its body only as a stream.
+            if json.loads(response.request.read()).keys() >= {"id", "method"}:
                 self._last_answer = response
             if response.status_code in (401, 403):
                 self.fail(self._http_refusal(response))
