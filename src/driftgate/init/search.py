@@ -119,7 +119,9 @@ class Search:
             failures.append((attempt, outcome))
             waiting = sorted([*remedies.after(attempt, outcome), *waiting], key=lambda next_one: next_one.lateness)
 
-        attempt, error = next(failure for failure in reversed(failures) if not failure[0].is_hunch)
+        # What went wrong over HTTP says more than the last wait for an answer on stdio.
+        founded = [failure for failure in reversed(failures) if not failure[0].is_hunch]
+        attempt, error = max(founded, key=lambda failure: failure[0].recipe.is_url_guessed)
         return self._explained(attempt.recipe, error)
 
     def _entries(self, guess: Recipe, server: Found, workshop: "_Workshop") -> Iterator[Found]:
