@@ -198,7 +198,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         answer = reply(LISTING, json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         if self.path == "/mcp":  # as the Python SDK did up to 1.9
             self.send_response(307)
-            self.send_header("Location", "/mcp/")
+            self.send_header("Location", f"http://{self.headers['Host']}/mcp/")
             return self.end_headers()
         body = json.dumps(answer).encode() if answer else b""
         self.send_response(200 if answer else 202)
@@ -226,7 +226,7 @@ def http_only(banner):
 def test_http_only_server_is_checked_at_the_address_that_it_announces(hub, cli):
     hub.main(http_only("Listening on http://localhost:{}"))
     done = cli("init")
-    assert done.code == 0 and "speaks HTTP" in done.err
+    assert done.code == 0 and "speaks HTTP" in done.err and "does not start under the seal" not in done.out
     assert_green_then_red(hub, "server.py", "'maximum': 100", "'maximum': 50")
 
 

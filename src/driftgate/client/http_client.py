@@ -46,7 +46,7 @@ class WatchfulClient(httpx2.AsyncClient):
         headers = [(name, value) for name, value in raw.headers.raw if name.lower() != b"content-encoding"]
         body = _Body(self._checked_chunks(raw), raw)
         response = httpx2.Response(raw.status_code, headers=headers, stream=body, request=raw.request)
-        response.next_request = raw.next_request
+        response.next_request = _redirected(raw)
         if not stream or (response.is_error and request.method == "POST"):
             await response.aread()
         self._on_response(response)
@@ -106,3 +106,14 @@ def _is_local(host: str) -> bool:
     except ValueError:
         return host == "localhost"
     return address.is_loopback or address.is_unspecified
+
+
+def _redirected(response: httpx2.Response) -> httpx2.Request | None:
+    """A server takes its own address from our `Host` header, which under the seal is not where we reach it."""
+    sent, following = response.request, response.next_request
+    if following is None or following.method != sent.method:
+        return following
+    if following.url.netloc == sent.url.netloc or following.url.netloc.decode() != sent.headers.get("host"):
+        return following
+    url = sent.url.copy_with(raw_path=following.url.raw_path)
+    return httpx2.Request(sent.method, url, headers=sent.headers, stream=sent.stream, extensions=sent.extensions)
