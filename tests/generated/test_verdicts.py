@@ -76,7 +76,7 @@ def test_a_death_does_not_hide_a_tool_whose_id_it_took_along(change, check):
     change("create_cart", "dies_on_a_cart", "sums_a_cart_wrongly")
     done = check()
     assert sorted(by_tool(done)) == ["dies_on_a_cart", "sums_a_cart_wrongly"]
-    assert done.json["results"][0]["notes"] == []
+    assert "could not finish" not in done.out
 
 
 def test_a_hang_is_red_only_where_the_base_answered(change, check):
