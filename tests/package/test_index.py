@@ -23,7 +23,7 @@ def bench_with(repo, tools, machine, configured):
     repo.write({"pyproject.toml": pyproject(), "pip.conf": "[global]\nindex-url = http://127.0.0.1/pip"})
     environ = {"PATH": str(tools), "PIP_CONFIG_FILE": os.devnull} | machine
     with open_run(Host(repo.path, environ)) as run:
-        yield ecosystem_of(run, ServerSpec("notes", "notes", package="notes", env=configured)).bench
+        yield ecosystem_of(run, ServerSpec("notes", "notes", package="notes", env=configured)).area
 
 
 @pytest.mark.parametrize(
@@ -38,8 +38,8 @@ def bench_with(repo, tools, machine, configured):
     ],
 )
 def test_installer_is_the_one_that_was_told_of_the_index(repo, tools, machine, configured, uses_uv):
-    with bench_with(repo, tools, machine, configured) as bench:
-        assert (choose_uv(bench) is not None) is uses_uv
+    with bench_with(repo, tools, machine, configured) as area:
+        assert (choose_uv(area) is not None) is uses_uv
 
 
 def test_index_that_only_a_missing_uv_was_told_of_is_could_not_check(python_project, registry, tools, check):

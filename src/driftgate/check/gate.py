@@ -8,7 +8,7 @@ from driftgate.check.comparison import ServerComparison
 from driftgate.check.configs import read_configs
 from driftgate.check.identity.moves import former_folder, top_of
 from driftgate.check.identity.renames import removal_of
-from driftgate.check.identity.servers import Roster, Server
+from driftgate.check.identity.servers import Server, ServerMatching
 from driftgate.check.pointers import with_pointers
 from driftgate.check.remarks import policy_edits, read_template, run_warnings
 from driftgate.check.request import Request
@@ -51,18 +51,18 @@ def _verdict(request: Request, base: Base, repository: Tree, is_refreshing: bool
     # First, read every file that decides the verdict, since the change's code could rewrite it.
     configs = read_configs(request.files, base)
     policy = configs.on_base.policy.failing_on(request.fail_on, may_loosen=request.may_loosen)
-    roster = Roster(request, base, configs, repository)
+    matching = ServerMatching(request, base, configs, repository)
     acceptances = read_acceptances(request.files, spent_in=(base.newest, base.baselines))
     comparison = ServerComparison(policy)
-    judge = ServerJudge(request, configs, comparison, roster.expected, is_refreshing)
+    judge = ServerJudge(request, configs, comparison, matching.expected, is_refreshing)
     template = read_template(base.newest, request.template or policy.template)
     notes = [*template.notes, *policy_edits(request, configs.proposed.policy, configs.on_base.policy, base.origin)]
 
     # Then run the servers, and compare each with what it was.
-    servers, plans, outcomes = _observe(request, roster, policy)
+    servers, plans, outcomes = _observe(request, matching, policy)
     reasons = reasons_by_id(acceptances)
     new_names = {server.former_name: server.name for server in servers}
-    results = [removal_of(name, new_names.get(name)) for name in roster.removed]
+    results = [removal_of(name, new_names.get(name)) for name in matching.removed]
     for server in servers:
         result = judge.result(server, plans[server.name], outcomes[server.name])
         results.append(result)
@@ -80,25 +80,25 @@ def _verdict(request: Request, base: Base, repository: Tree, is_refreshing: bool
 
 
 def _observe(
-    request: Request, roster: Roster, policy: Policy
+    request: Request, matching: ServerMatching, policy: Policy
 ) -> tuple[list[Server], dict[str, Plan], dict[str, Outcome]]:
     """A rename may show only in what a server lists. That server is run again, as the one that it continues."""
     from driftgate.check.launch_files import launch_files_of
 
-    specs = [server.spec for server in roster.expected]
+    specs = [server.spec for server in matching.expected]
 
     def plan(server: Server) -> Plan:
         without_base = request.plan(server.spec, server.baseline, server.base_spec, policy)
         files = launch_files_of(server.spec, specs, server.base.baselines, request.files)
         return with_base_to_run(replace(without_base, launch_files=files), request, server, policy)
 
-    plans = {server.name: plan(server) for server in roster.expected}
+    plans = {server.name: plan(server) for server in matching.expected}
     outcomes = dict(request.obtain(specs, plans))
 
-    servers = roster.observed(outcomes)
+    servers = matching.observed(outcomes)
     again = []
     for server in servers:
-        if server not in roster.expected and isinstance(outcomes[server.name], Observation):
+        if server not in matching.expected and isinstance(outcomes[server.name], Observation):
             again.append(server.spec)
             plans[server.name] = plan(server)
     if again:

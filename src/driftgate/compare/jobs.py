@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from driftgate.compare.changes import SchemaChange, change
-from driftgate.compare.location import Location, Side
+from driftgate.compare.location import Location, ToolPart
 from driftgate.text import say
 
 
@@ -16,7 +16,7 @@ class SchemaJob(NamedTuple):
     is_new: bool = False  # there is no old schema, so the new one is only checked for defects
 
     @property
-    def side(self) -> Side:
+    def side(self) -> ToolPart:
         if self.keyword == "inputSchema":
             return "inputSchema"
         return "outputSchema"

@@ -6,7 +6,7 @@ from typing import Literal
 # "server" is what a server says about itself, and "project" is a file or a server's entry in the config.
 Surface = Literal["tools", "prompts", "resources", "resourceTemplates", "server", "package", "project"]
 # The part of a tool: one of its schemas, or the listed calls to it.
-Side = Literal["inputSchema", "outputSchema", "calls"]
+ToolPart = Literal["inputSchema", "outputSchema", "calls"]
 
 # A path on any other surface starts with its item, or with its first step.
 _PRINTED_SURFACES = ("prompts", "resources", "resourceTemplates", "package")
@@ -16,7 +16,7 @@ _PRINTED_SURFACES = ("prompts", "resources", "resourceTemplates", "package")
 class Location:
     surface: Surface
     item: str | None = None  # the name of the tool or prompt, or the URI of the resource
-    side: Side | None = None
+    side: ToolPart | None = None
     steps: tuple[str, ...] = ()  # the keys below that, such as ("properties", "limit")
 
     @property

@@ -50,7 +50,7 @@ class _Gone:
         return posixpath.join(self.base.origin.prefix, baseline_path(self.name))
 
 
-class Roster:
+class ServerMatching:
     def __init__(self, request: Request, base: Base, configs: Configs, repository: Tree) -> None:
         """`repository` is the whole of the change's, from its top."""
         self._request = request

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, Literal, NamedTuple, TypeVar
 
-from driftgate.compare.location import Location, Side
+from driftgate.compare.location import Location, ToolPart
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -41,7 +41,7 @@ class Direction:
     Old callers produce the arguments that the new server consumes. For results it is the other way round.
     """
 
-    side: Side
+    side: ToolPart
     producer: Version
     consumer: Version
     whole: str  # how a sentence names the top of the schema
@@ -95,7 +95,7 @@ OUTPUT = Direction(
 )
 
 
-def direction_of(side: Side | None) -> Direction:
+def direction_of(side: ToolPart | None) -> Direction:
     if side == OUTPUT.side:
         return OUTPUT
     return INPUT

@@ -10,7 +10,7 @@ from driftgate.contract.spec import GeneratedSettings, ServerSpec
 from driftgate.errors import EvolutionError
 from driftgate.observe.generated.planning import Offer, shared_offers
 from driftgate.observe.generated.sealed import SealedServer
-from driftgate.observe.generated.trial import OnlyOneStarts, Pair, Trial
+from driftgate.observe.generated.trial import CallRounds, OnlyOneStarts, Pair
 from driftgate.observe.generated.witnesses import try_witnesses
 from driftgate.observe.package.logs import last_line, telling_line
 from driftgate.observe.run import Run
@@ -43,7 +43,7 @@ def make_generated_calls(
     offers, not_called = _choose(old.listing, new.listing, settings)
     offers = [offer for offer in offers if only is None or offer.target in only or offer.creates]
     sealed_old, sealed_new = (SealedServer(side.server, side.listing.late_tools or ()) for side in (old, new))
-    trial = Trial(sealed_old, sealed_new, offers, settings.values)
+    trial = CallRounds(sealed_old, sealed_new, offers, settings.values)
     try:
         record = _record_of(trial, _stateless_pair(old, new)) if offers else GeneratedCalls()
     except OnlyOneStarts as failure:
@@ -52,7 +52,7 @@ def make_generated_calls(
     return record if record.obstacle else replace(record, of=of, unreached=(*record.unreached, *not_called))
 
 
-def _record_of(trial: Trial, other_era: tuple[str | None, str] | None) -> GeneratedCalls:
+def _record_of(trial: CallRounds, other_era: tuple[str | None, str] | None) -> GeneratedCalls:
     """If the old server stops starting after the first round, what it found is unconfirmed: that error is raised."""
     try:
         first_round = _first_round(trial)
@@ -87,7 +87,7 @@ def _choose(old: Contract, new: Contract, settings: GeneratedSettings) -> tuple[
     return offers, not_called + [Unreached(Target("tools", name), "it is new") for name in sorted(added)]
 
 
-def _first_round(trial: Trial) -> list[Pair]:
+def _first_round(trial: CallRounds) -> list[Pair]:
     """A sealed server cannot write to its project. If either seems to need that, both go on in copies of theirs."""
     try:
         made = trial.explore(trial.offers)

@@ -74,7 +74,7 @@ class _Suspect(NamedTuple):
 
 
 @dataclass
-class Trial:
+class CallRounds:
     old: SealedServer
     new: SealedServer
     offers: Sequence[Offer]

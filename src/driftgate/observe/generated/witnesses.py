@@ -15,7 +15,7 @@ from driftgate.contract.shapes import ANY
 from driftgate.observe.generated.exploring import Explored, has_reached
 from driftgate.observe.generated.sampler import Place, Sampler, forms_of, read_input
 from driftgate.observe.generated.sealed import Step
-from driftgate.observe.generated.trial import Trial
+from driftgate.observe.generated.trial import CallRounds
 from driftgate.observe.generated.words import Subject
 from driftgate.schema.budget import Budget, OutOfBudget
 from driftgate.schema.node import all_of, one_of_values, reachable
@@ -37,7 +37,7 @@ class _Question:
     dropped: tuple[Step, ...] = ()
 
 
-def try_witnesses(trial: Trial, server: str) -> tuple[TriedWitness, ...]:
+def try_witnesses(trial: CallRounds, server: str) -> tuple[TriedWitness, ...]:
     """The findings are matched by id, so a witness counts only where the base server lists the baseline's schema."""
     changed = [offer for offer in trial.offers if offer.target.surface == "tools" and len(offer.schemas) > 1]
     if not changed:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from driftgate.contract.items import object_at
 from driftgate.contract.spec import ServerSpec
-from driftgate.observe.package.bench import Bench
+from driftgate.observe.package.build_area import BuildArea
 from driftgate.observe.package.command import read_command
 from driftgate.observe.package.ecosystem import Ecosystem
 from driftgate.observe.package.node import Node
@@ -20,9 +20,9 @@ def ecosystem_of(run: Run, spec: ServerSpec) -> Ecosystem:
     has_python = (folder / PYPROJECT).is_file() or (folder / "setup.py").is_file()
     has_node = (folder / PACKAGE_JSON).is_file()
     if has_node and (not has_python or _is_nodes(folder, read_command(spec).program)):
-        return Node(Bench(run, spec, node_project(folder)))
+        return Node(BuildArea(run, spec, node_project(folder)))
     if has_python:
-        return Python(Bench(run, spec, python_project(folder)))
+        return Python(BuildArea(run, spec, python_project(folder)))
     raise Blocked("manifest", spec.cwd or ".")
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from driftgate.observe.package.bench import Bench
+from driftgate.observe.package.build_area import BuildArea
 from driftgate.observe.package.command import Command
 
 # By the name of the dependency. Node can hold several versions of one at a time.
@@ -21,7 +21,7 @@ class Install:
 class Ecosystem(Protocol):
     """Packing and installing raise `Failed` if the project is at fault, and `Blocked` if it is not."""
 
-    bench: Bench
+    area: BuildArea
 
     def can_pack_early(self) -> bool:
         """Whether packing can begin before the source server has run."""

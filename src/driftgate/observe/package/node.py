@@ -8,7 +8,7 @@ from pathlib import Path
 
 from driftgate.contract.items import object_at
 from driftgate.observe.package import node_modules
-from driftgate.observe.package.bench import Bench
+from driftgate.observe.package.build_area import BuildArea
 from driftgate.observe.package.command import Command
 from driftgate.observe.package.ecosystem import Install, Versions
 from driftgate.observe.package.record import Blocked, Failed, Fault
@@ -30,11 +30,11 @@ _REGISTRY_SETTING = re.compile(r"^[ \t]*(?:(?:@[\w.-]+:)?registry[ \t]*=|//).*",
 
 
 class Node:
-    def __init__(self, bench: Bench) -> None:
-        self.bench = bench
-        self._manifest = manifest_in(bench.project.folder, PACKAGE_JSON)
+    def __init__(self, area: BuildArea) -> None:
+        self.area = area
+        self._manifest = manifest_in(area.project.folder, PACKAGE_JSON)
         self._name = str(self._manifest.get("name"))
-        self._manager = manager_of(bench.project.workspace)
+        self._manager = manager_of(area.project.workspace)
         self._tarballs: list[Path] = []
         self._has_install_scripts = False
 
@@ -44,17 +44,17 @@ class Node:
     def pack(self) -> None:
         if self._manager.has_plug_and_play:
             # Yarn's map reaches its cache by relative paths, which lead elsewhere from the copy.
-            workspace = self.bench.copy_of(self.bench.project.workspace)
-            self.bench.require("pack", self.bench.run([*self._packer, "install"], workspace, _QUIET))
+            workspace = self.area.copy_of(self.area.project.workspace)
+            self.area.require("pack", self.area.run([*self._packer, "install"], workspace, _QUIET))
         # A package's build may need the built files of its siblings.
-        self._tarballs = [self._tarball_of(folder) for folder in reversed(self.bench.project.published)]
+        self._tarballs = [self._tarball_of(folder) for folder in reversed(self.area.project.published)]
 
     def prepare_for_publishing(self) -> bool:
         """`prepublishOnly` may build the package, but packing does not run it."""
         has_run = False
-        for folder in reversed(self.bench.project.published):
+        for folder in reversed(self.area.project.published):
             if "prepublishOnly" in object_at(manifest_in(folder, PACKAGE_JSON), "scripts"):
-                done = self.bench.run([*self._packer, "run", "prepublishOnly"], self.bench.copy_of(folder), _QUIET)
+                done = self.area.run([*self._packer, "run", "prepublishOnly"], self.area.copy_of(folder), _QUIET)
                 has_run = has_run or done.status == 0
         return has_run
 
@@ -80,7 +80,7 @@ class Node:
         return [str(program), *command.arguments]
 
     def source_versions(self) -> Versions:
-        project = self.bench.project
+        project = self.area.project
         versions = node_modules.versions_below(project.folder) or node_modules.versions_in_yarn_lock(project.workspace)
         return {name: found for name, found in versions.items() if name not in (self._name, *project.siblings)}
 
@@ -109,23 +109,21 @@ class Node:
 
         log = ""
         for program, *arguments in ([name], self._manager.program.split()):
-            tool = self.bench.find_tool(program)
+            tool = self.area.find_tool(program)
             if tool is None:
                 continue
             # Yarn 1 refuses a project that asks for a later Yarn, and npx may be unable to fetch one.
-            done = self.bench.run(
-                [tool, *arguments, "--version"], self.bench.copy_of(self.bench.project.folder), _QUIET
-            )
+            done = self.area.run([tool, *arguments, "--version"], self.area.copy_of(self.area.project.folder), _QUIET)
             is_too_old = self._manager.is_modern_yarn and done.output.startswith("1.")
             if done.status == 0 and not is_too_old:
                 return [tool, *arguments]
-            log = self.bench.shown(done.log)
+            log = self.area.shown(done.log)
         raise Blocked("tool", name, log)
 
     def _tarball_of(self, folder: Path) -> Path:
-        output = self.bench.new_folder("packed")
+        output = self.area.new_folder("packed")
         argv = [*self._packer, *self._manager.pack_arguments(output)]
-        self.bench.require("pack", self.bench.run(argv, self.bench.copy_of(folder), _QUIET))
+        self.area.require("pack", self.area.run(argv, self.area.copy_of(folder), _QUIET))
         for tarball in output.glob("*.tgz"):
             return tarball
         raise Failed(Fault("pack", f"{self._manager.name} wrote no tarball."))
@@ -134,18 +132,18 @@ class Node:
         """Without a `package.json` here, npm would install into the first folder above that has one."""
         manifest = {"private": True, "overrides": _overrides(pins)}
         settings = []
-        for folder in (self.bench.project.workspace, self.bench.project.folder):
-            settings += _REGISTRY_SETTING.findall(self.bench.read(folder / ".npmrc"))
-        return self.bench.new_folder("install", {PACKAGE_JSON: json.dumps(manifest), ".npmrc": "\n".join(settings)})
+        for folder in (self.area.project.workspace, self.area.project.folder):
+            settings += _REGISTRY_SETTING.findall(self.area.read(folder / ".npmrc"))
+        return self.area.new_folder("install", {PACKAGE_JSON: json.dumps(manifest), ".npmrc": "\n".join(settings)})
 
     def _install(self, pins: Versions, *options: str) -> Install:
         argv = [self._tool("npm"), "install", "--no-audit", "--no-fund", *options]
-        settings = {name.upper(): value for name, value in self.bench.source.env.items()}
+        settings = {name.upper(): value for name, value in self.area.source.env.items()}
         if settings.get("NPM_CONFIG_OFFLINE") != "true":
             # From the user's cache, npm would answer with yesterday's versions when the registry is down.
-            argv += ["--cache", str(self.bench.root / "npm-cache")]
+            argv += ["--cache", str(self.area.root / "npm-cache")]
         folder = self._new_project(pins)
-        self.bench.require("install", self.bench.run([*argv, *self._tarballs], folder, _QUIET | _RUN_SCRIPTS))
+        self.area.require("install", self.area.run([*argv, *self._tarballs], folder, _QUIET | _RUN_SCRIPTS))
         self._has_install_scripts = node_modules.has_install_scripts(folder)
         return Install(folder, folder / "node_modules" / ".bin")
 
@@ -153,10 +151,10 @@ class Node:
         if not command.is_fetched or command.program != self._name:
             return command.program
         own_name = self._name.rpartition("/")[2]
-        return NodePackage(self._name, node_bins(self.bench.project.folder)).fetched_command() or own_name
+        return NodePackage(self._name, node_bins(self.area.project.folder)).fetched_command() or own_name
 
     def _tool(self, name: str) -> str:
-        tool = self.bench.find_tool(name)
+        tool = self.area.find_tool(name)
         if tool is None:
             raise Blocked("tool", name)
         return tool

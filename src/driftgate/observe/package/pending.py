@@ -12,7 +12,7 @@ from driftgate.observe.package.choice import ecosystem_of
 from driftgate.observe.package.ecosystem import Ecosystem
 from driftgate.observe.package.launches import Launches, names_a_package
 from driftgate.observe.package.record import Blocked, Obstacle, Trial
-from driftgate.observe.package.trial import Attempt, Examination, pack_and_install
+from driftgate.observe.package.trial import Attempt, InstallCheck, pack_and_install
 from driftgate.observe.plan import Plan
 from driftgate.observe.run import Run
 from driftgate.text import say
@@ -32,7 +32,7 @@ class PendingTrial:
         self._first: Future[Attempt] | None = None
         try:
             ecosystem = ecosystem_of(run, launches.current)
-            ecosystem.bench.copy()
+            ecosystem.area.copy()
             if ecosystem.can_pack_early():
                 self._first = self._start_packing(ecosystem)
             self._ecosystem = ecosystem
@@ -56,7 +56,7 @@ class PendingTrial:
         if self._ecosystem is None:
             return Trial(self._launches.key, obstacle=self._obstacle)
         first = result_of(self._first or self._start_packing(self._ecosystem))
-        return Examination(self._run, self._ecosystem, self._launches, self._plan, source).conclude(first)
+        return InstallCheck(self._run, self._ecosystem, self._launches, self._plan, source).conclude(first)
 
     def _start_packing(self, ecosystem: Ecosystem) -> Future[Attempt]:
         return in_background(lambda: self._pack_and_install(ecosystem))

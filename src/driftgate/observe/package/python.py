@@ -12,7 +12,7 @@ from pathlib import Path
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from driftgate.observe.package.bench import Bench
+from driftgate.observe.package.build_area import BuildArea
 from driftgate.observe.package.command import Command
 from driftgate.observe.package.ecosystem import Install, Versions
 from driftgate.observe.package.python_index import Uv, choose_uv
@@ -34,21 +34,21 @@ _RELEASE_IN_LOG = re.compile(r"(\w[\w.-]{0,99}?)(?:==(\d[\w.!+]*\w)|-(\d[\w.!+]*
 
 
 class Python:
-    def __init__(self, bench: Bench) -> None:
-        self.bench = bench
+    def __init__(self, area: BuildArea) -> None:
+        self.area = area
         self._wheels: list[Path] = []
 
     def can_pack_early(self) -> bool:
-        return source_python(self.bench) is not None
+        return source_python(self.area) is not None
 
     def pack(self) -> None:
-        self._wheels = [self._wheel_of(folder) for folder in self.bench.project.published]
+        self._wheels = [self._wheel_of(folder) for folder in self.area.project.published]
 
     def prepare_for_publishing(self) -> bool:
         return False
 
     def pack_without_sdist(self) -> bool:
-        self._wheels = [self._wheel_of(folder, through_sdist=False) for folder in self.bench.project.published]
+        self._wheels = [self._wheel_of(folder, through_sdist=False) for folder in self.area.project.published]
         return True
 
     def install(self, extras: tuple[str, ...], pins: Versions) -> Install:
@@ -57,7 +57,7 @@ class Python:
             wheels[0] += f"[{','.join(extras)}]"
         constraints = "".join(f"{name}=={max(versions)}\n" for name, versions in pins.items())
         # Away from the checkout, uv does not obey the project's own settings, as for users it does not.
-        folder = self.bench.new_folder("install", {"pins.txt": constraints})
+        folder = self.area.new_folder("install", {"pins.txt": constraints})
         environment = self._new_environment(folder)
         install = Install(folder, environment / COMMANDS_FOLDER)
         if not pins:
@@ -83,16 +83,16 @@ class Python:
         return [str(program), *command.arguments]
 
     def source_versions(self) -> Versions:
-        python = source_python(self.bench)
+        python = source_python(self.area)
         if python is None:
             return {}
-        versions = versions_in(self.bench.run_as_source([*python, "-c", PRINT_VERSIONS]))
-        own_names = {python_name(folder) for folder in self.bench.project.published}
+        versions = versions_in(self.area.run_as_source([*python, "-c", PRINT_VERSIONS]))
+        own_names = {python_name(folder) for folder in self.area.project.published}
         own_names |= {canonicalize_name(wheel.name.partition("-")[0]) for wheel in self._wheels}
         return {name: version for name, version in versions.items() if name not in own_names}
 
     def installed_versions(self, install: Install) -> Versions:
-        return versions_in(self.bench.run([install.commands / "python", "-c", PRINT_VERSIONS], install.folder))
+        return versions_in(self.area.run([install.commands / "python", "-c", PRINT_VERSIONS], install.folder))
 
     def versions_sought(self, log: str) -> Versions:
         versions: dict[str, frozenset[str]] = {}
@@ -109,20 +109,20 @@ class Python:
 
     @functools.cached_property
     def _uv(self) -> Uv | None:
-        return choose_uv(self.bench)
+        return choose_uv(self.area)
 
     @functools.cached_property
     def _interpreter(self) -> str:
         """The source's own Python, without its packages, so that only the packaging and the versions differ."""
-        python = source_python(self.bench)
+        python = source_python(self.area)
         if python is None:
             return sys.executable
-        return answer_of(self.bench.run_as_source([*python, "-c", PRINT_INTERPRETER])).get("path", sys.executable)
+        return answer_of(self.area.run_as_source([*python, "-c", PRINT_INTERPRETER])).get("path", sys.executable)
 
     def _wheel_of(self, folder: Path, *, through_sdist: bool = True) -> Path:
         """Built from the sdist, as a release is, so that it lacks whatever the sdist leaves out."""
-        copy = self.bench.copy_of(folder)
-        output = self.bench.new_folder("packed")
+        copy = self.area.copy_of(folder)
+        output = self.area.new_folder("packed")
         if self._uv is None and through_sdist:
             self._build_with_pip(copy, output)
         elif self._uv is None:
@@ -131,7 +131,7 @@ class Python:
             argv = [self._uv.program, "build", "--python", self._interpreter, "--out-dir", str(output)]
             if not through_sdist:
                 argv.append("--wheel")
-            self.bench.require("pack", self.bench.run(argv, copy, self._uv.variables | self._version_without_git()))
+            self.area.require("pack", self.area.run(argv, copy, self._uv.variables | self._version_without_git()))
         return _only_file(output, "*.whl")
 
     def _build_with_pip(self, copy: Path, output: Path) -> None:
@@ -143,21 +143,21 @@ class Python:
         self._pip("pack", self._new_environment(output), ["wheel", "--no-deps", "--wheel-dir", ".", str(sdist)])
 
     def _version_without_git(self) -> dict[str, str]:
-        if (self.bench.copy_of(self.bench.checkout) / ".git").exists():
+        if (self.area.copy_of(self.area.checkout) / ".git").exists():
             return {}
         name = "SETUPTOOLS_SCM_PRETEND_VERSION"
-        return {name: self.bench.source.env.get(name, "0.0.0")}
+        return {name: self.area.source.env.get(name, "0.0.0")}
 
     def _install_into(self, environment: Path, arguments: list[str]) -> None:
         if self._uv is None:
             self._pip("install", environment, ["install", "--no-compile", *arguments])
             return
         argv = [self._uv.program, "pip", "install", "--python", str(environment), *self._fresh_index(), *arguments]
-        self.bench.require("install", self.bench.run(argv, environment.parent, self._uv.variables))
+        self.area.require("install", self.area.run(argv, environment.parent, self._uv.variables))
 
     def _fresh_index(self) -> list[str]:
         """A cached page of the index would hide today's release, and a registry that is down."""
-        if self.bench.source.env.get("UV_OFFLINE", "0").lower() in ("0", "false"):
+        if self.area.source.env.get("UV_OFFLINE", "0").lower() in ("0", "false"):
             return ["--refresh"]
         return []
 
@@ -169,9 +169,9 @@ class Python:
             argv = [self._interpreter, "-I", "-m", "venv", "--without-pip"]
         else:
             argv = [self._interpreter, "-I", "-m", "venv"]
-        done = self.bench.run([*argv, environment], folder)
+        done = self.area.run([*argv, environment], folder)
         if done.status != 0:
-            raise Blocked("other", "No virtual environment could be made.", self.bench.shown(done.log))
+            raise Blocked("other", "No virtual environment could be made.", self.area.shown(done.log))
         return environment
 
     def _pip(self, stage: Stage, environment: Path, arguments: list[str]) -> None:
@@ -186,14 +186,14 @@ class Python:
         log = folder / "pip.log"
         variables = {
             "PIP_LOG": str(log),
-            "PIP_RETRIES": self.bench.source.env.get("PIP_RETRIES", "2"),
+            "PIP_RETRIES": self.area.source.env.get("PIP_RETRIES", "2"),
             "PIP_DISABLE_PIP_VERSION_CHECK": "1",
             "PIP_NO_INPUT": "1",
             "PIP_USER": "0",
         }
-        done = self.bench.run(argv, folder, variables | self._version_without_git())
+        done = self.area.run(argv, folder, variables | self._version_without_git())
         if done.status != 0:
-            self.bench.require(stage, done, self.bench.read(log))
+            self.area.require(stage, done, self.area.read(log))
 
 
 @functools.cache

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from driftgate.observe.package.bench import Bench
+from driftgate.observe.package.build_area import BuildArea
 from driftgate.observe.package.record import Blocked
 from driftgate.observe.package.surroundings import tools_environment
 
@@ -24,11 +24,11 @@ class Uv:
     variables: dict[str, str] = field(default_factory=dict)  # these send it where pip would look too
 
 
-def choose_uv(bench: Bench) -> Uv | None:
+def choose_uv(area: BuildArea) -> Uv | None:
     """`None` if pip is to be used. The server's own `env` counts for more than the machine's settings."""
-    program = bench.find_tool("uv")
-    config_tells_uv = _sets_any(bench.source.spec.env, _UV_PLACES)
-    config_tells_pip = _sets_any(bench.source.spec.env, _PIP_PLACES)
+    program = area.find_tool("uv")
+    config_tells_uv = _sets_any(area.source.spec.env, _UV_PLACES)
+    config_tells_pip = _sets_any(area.source.spec.env, _PIP_PLACES)
     if program is None:
         # pip would seek a private name in the public index.
         if config_tells_uv and not config_tells_pip:
@@ -37,29 +37,29 @@ def choose_uv(bench: Bench) -> Uv | None:
 
     if config_tells_pip and not config_tells_uv:
         return None
-    if _sets_any(bench.source.env, _UV_MAIN_INDEX):
+    if _sets_any(area.source.env, _UV_MAIN_INDEX):
         return Uv(program)
 
-    pip = _pip_settings(bench)
+    pip = _pip_settings(area)
     has_mirror = pip.get("PIP_INDEX_URL") or pip.get("PIP_NO_INDEX", "").lower() in ("1", "true", "yes", "on")
     # A mirror tends to come with certificates and credentials that only pip knows of.
     if has_mirror and (config_tells_pip or not config_tells_uv):
         return None
-    return Uv(program, _further_places(pip, bench.source.env))
+    return Uv(program, _further_places(pip, area.source.env))
 
 
 def _sets_any(env: Mapping[str, str], names: tuple[str, ...]) -> bool:
     return any(env.get(name) for name in names)
 
 
-def _pip_settings(bench: Bench) -> dict[str, str]:
+def _pip_settings(area: BuildArea) -> dict[str, str]:
     """From pip's files and variables, each under the name of its variable."""
     settings = {}
     if importlib.util.find_spec("pip"):
-        done = bench.run([sys.executable, "-I", "-m", "pip", "config", "list"], bench.root)
+        done = area.run([sys.executable, "-I", "-m", "pip", "config", "list"], area.root)
         for key, value in _LINE_OF_PIP_CONFIG.findall(done.output):
             settings["PIP_" + key.upper().replace("-", "_")] = ast.literal_eval(value)
-    return settings | tools_environment(bench.source.env, bench.source.cwd)
+    return settings | tools_environment(area.source.env, area.source.cwd)
 
 
 def _further_places(pip: Mapping[str, str], env: Mapping[str, str]) -> dict[str, str]:

@@ -10,7 +10,7 @@ from packaging.utils import canonicalize_name
 
 from driftgate.contract.items import object_at
 from driftgate.launch.commands import Finished
-from driftgate.observe.package.bench import Bench
+from driftgate.observe.package.build_area import BuildArea
 from driftgate.observe.package.ecosystem import Versions
 from driftgate.toolchains.launchers import is_interpreter
 
@@ -36,9 +36,9 @@ print("driftgate:" + json.dumps(versions))
 """
 
 
-def source_python(bench: Bench) -> list[str] | None:
+def source_python(area: BuildArea) -> list[str] | None:
     """The command for the source server's Python. `None` if there is none, or `uv run` has yet to make it."""
-    launch = bench.source
+    launch = area.source
     program, *arguments = launch.argv or ("",)
     name = Path(program).name.removesuffix(".exe")
     if name in _MANAGERS and "run" in arguments:
@@ -46,13 +46,13 @@ def source_python(bench: Bench) -> list[str] | None:
     if is_interpreter(name):
         return [program]
 
-    project_environment = bench.project.workspace / launch.env.get("UV_PROJECT_ENVIRONMENT", ".venv")
+    project_environment = area.project.workspace / launch.env.get("UV_PROJECT_ENVIRONMENT", ".venv")
     if name == "uv" and "--active" not in arguments and "--no-project" not in arguments:
         return _python_in(project_environment)
-    if found := _python_of_program(program, bench):
+    if found := _python_of_program(program, area):
         return found
     # A wrapper, such as a shell script, does not say which environment it uses. These are the usual ones.
-    environments = [project_environment, bench.project.folder / "venv"]
+    environments = [project_environment, area.project.folder / "venv"]
     if active := launch.env.get("VIRTUAL_ENV"):
         environments.append(Path(active))
     if "--active" in arguments:
@@ -60,7 +60,7 @@ def source_python(bench: Bench) -> list[str] | None:
     for environment in environments:
         if found := _python_in(environment):
             return found
-    if on_path := bench.find_tool("python3") or bench.find_tool("python"):
+    if on_path := area.find_tool("python3") or area.find_tool("python"):
         return [on_path]
     return None
 
@@ -85,14 +85,14 @@ def versions_in(done: Finished) -> Versions:
     return versions
 
 
-def _python_of_program(program: str, bench: Bench) -> list[str] | None:
+def _python_of_program(program: str, area: BuildArea) -> list[str] | None:
     # uv's own folder says nothing about the environment that it runs things in.
     if program in ("", "uv", "uvx"):
         return None
-    script = bench.source.cwd / program
+    script = area.source.cwd / program
     if not os.path.dirname(program):
-        script = Path(bench.find_tool(program) or script)
-    return _python_in(script.parent.parent) or _python_of_script(script, bench)
+        script = Path(area.find_tool(program) or script)
+    return _python_in(script.parent.parent) or _python_of_script(script, area)
 
 
 def _python_in(environment: Path) -> list[str] | None:
@@ -102,8 +102,8 @@ def _python_in(environment: Path) -> list[str] | None:
     return None
 
 
-def _python_of_script(script: Path, bench: Bench) -> list[str] | None:
-    first_line = bench.read(script).partition("\n")[0]
+def _python_of_script(script: Path, area: BuildArea) -> list[str] | None:
+    first_line = area.read(script).partition("\n")[0]
     words = first_line.removeprefix("#!").split()
     if first_line.startswith("#!") and words and is_interpreter(Path(words[-1]).name):
         return words

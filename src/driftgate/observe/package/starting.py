@@ -57,7 +57,7 @@ class Starter:
 
     def _as_failure(self, fault: Fault) -> Failed:
         """Its words lose this machine's folders."""
-        shown = self.ecosystem.bench.shown
+        shown = self.ecosystem.area.shown
         if fault.call is None:
             return Failed(replace(fault, detail=shown(fault.detail)), log=fault.detail)
         call = replace(fault.call, before=shown(fault.call.before), after=shown(fault.call.after))
@@ -66,7 +66,7 @@ class Starter:
     def _works_with_whole_paths(self, install: Install, spec: ServerSpec, expectation: Expectation) -> bool:
         """An argument such as "." may mean the checkout, which the package does not start in. Or it may be no path."""
         calls = calls_of(expectation.contract.calls)
-        folder = self.ecosystem.bench.source.cwd
+        folder = self.ecosystem.area.source.cwd
         moved = [replace(call, arguments=anchored_values(call.arguments, folder)) for call in calls]
         if moved == calls:
             return False
@@ -94,21 +94,21 @@ class Starter:
         return replace(spec, command=tuple(argv), url=url, protocol=self.revision, timeout=2 * spec.timeout)
 
     def _away_from_checkout(self, install: Install, option_count: int, launch: Launch) -> Launch:
-        bench = self.ecosystem.bench
+        area = self.ecosystem.area
         first_option = len(launch.argv) - option_count
         options = [anchored(word, launch.cwd) for word in launch.argv[first_option:]]
         configured = {
             name: anchored(value, launch.cwd) for name, value in launch.env.items() if name in launch.spec.env
         }
-        env = users_environment(launch.env | configured, bench.checkout, install.commands)
+        env = users_environment(launch.env | configured, area.checkout, install.commands)
 
-        folder = bench.new_folder("start")
+        folder = area.new_folder("start")
         values = [*options, *(env[name] for name in configured if name in env)]
-        bench.link_into(folder, named_by_words(values, launch.cwd))
+        area.link_into(folder, named_by_words(values, launch.cwd))
         return replace(launch, argv=(*launch.argv[:first_option], *options), env=env, cwd=folder)
 
     def _what_it_means(self, error: EvolutionError) -> Failed | Blocked:
-        shown = self.ecosystem.bench.shown
+        shown = self.ecosystem.area.shown
         if error.code in _NOT_THE_PACKAGE:
             return Blocked("other", shown(error.message), shown(error.log), code=error.code)
         detail = logs.telling_line(error.log) or f"{error.message} {logs.last_line(error.log)}"

@@ -40,7 +40,7 @@ def _installed(ecosystem: Ecosystem, extras: tuple[str, ...], pins: Versions) ->
         return Attempt(pins, failure=failure)
 
 
-class Examination:
+class InstallCheck:
     """The rest of a trial, which holds the install to the source server."""
 
     def __init__(self, run: Run, ecosystem: Ecosystem, launches: Launches, plan: Plan, source: Observation) -> None:

@@ -35,7 +35,7 @@ for target in sys.argv[2:]:
 _PRINT_FILE = "import sys; sys.stdout.buffer.write(open(sys.argv[1], 'rb').read())"
 
 
-class Bench:
+class BuildArea:
     """Files here are written by the server's user too, so a link that it plants leads nowhere that it could not go."""
 
     def __init__(self, run: Run, spec: ServerSpec, project: Project) -> None:
