@@ -103,7 +103,8 @@ def _advice(checkout: Checkout, recipe: Recipe, error: EvolutionError) -> Senten
     if error.code == "TIMEOUT":
         return say("If it is slow to start, give a {}. {}", "--timeout", NAME_THE_COMMAND)
     if error.code in SILENT:
-        return say("If it needs a variable, add {}. {}", "--env NAME=value", NAME_THE_COMMAND)
+        words = "If it needs a variable, add {}. If it needs a database, start one and name it in that way. {}"
+        return say(words, "--env NAME=value", NAME_THE_COMMAND)
     return say("{} {}", error.suggestion or "", NAME_THE_COMMAND)
 
 
