@@ -246,3 +246,10 @@ def reply(listing, message, usual=reply):
         pytest.skip("needs the seal")
     assert "the code of 1 of those tools" in guarded and "get_note, for one: " in unguarded
     assert servers(repo)["default"]["env"] == {"NOTES_TOKEN": "${NOTES_TOKEN:-dummy}"}
+
+
+def test_documented_arguments_come_first_when_the_failure_names_one(repo, cli):
+    source = python_server(before="if '--store' not in sys.argv: sys.exit('Give --store')")
+    repo.commit(readme("python", "server.py", "--store", "/path/to/notes", THEME="dark") | {"server.py": source})
+    assert cli("init").out.count("Trying") == 2
+    assert servers(repo)["default"]["command"].endswith("server.py --store ${DRIFTGATE_SCRATCH}")

@@ -78,6 +78,11 @@ class Remedies:
         named = variables_named_in(f"{error.message}\n{error.log}", recipe, self.manual)
         if named and error.code != "TIMEOUT":
             return [replace(attempt, recipe=recipe.with_variables(named))]
+        # A failure that names a documented flag is likeliest to be cured by the documented arguments.
+        flags = {word for words in self.manual.arguments for word in words if word.startswith("--")}
+        if any(flag in error.log for flag in flags):
+            documented = sorted(self._as_documented(attempt), key=lambda other: not other.has_new_arguments)
+            return [*documented, *self._in_other_modes(attempt, error)]
         if error.code in SILENT and not recipe.spec.url:
             return [*self._in_other_modes(attempt, error), *self._as_documented(attempt)]
         return [*self._as_documented(attempt), *self._in_other_modes(attempt, error)]
