@@ -6,7 +6,9 @@ BIN := .venv/bin
 demo: .venv/ready
 	@$(BIN)/python examples/demo.py
 
+# Hundreds of tests start driftgate anew. Where Python may write no bytecode, each would compile it again.
 test: .venv/ready
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -q -n auto
 
 lint: .venv/ready

@@ -6,6 +6,7 @@ import pytest
 from compare.inline import compare
 
 from driftgate import find_client_hazards
+from driftgate.compare.greeting import compare_greetings
 from driftgate.compare.hazards import CLIENTS, find_hazards
 from driftgate.compare.hazards.checks import CHECKS
 from driftgate.compare.hazards.limits import LIMITS
@@ -210,3 +211,10 @@ def test_keyword_that_another_tool_still_has_was_not_stripped():
     other = tool("other", inputSchema=closed)
     old, new = tools(tool(inputSchema=closed), other), tools(tool(), other)
     assert list(stripped_keyword_notes(old.tools, new.tools, compare(old, new))) == []
+
+
+@pytest.mark.parametrize(("meta", "rules"), [({}, []), ({"ui": {"resourceUri": "ui://a"}}, ["capability-withdrawn"])])
+def test_withdrawing_the_apps_extension_breaks_only_a_server_that_has_views(meta, rules):
+    tools = [{"name": "show", "inputSchema": {"type": "object"}, "_meta": meta}]
+    old = Contract(tools=tools, capabilities={"extensions": {"io.modelcontextprotocol/ui": {}}})
+    assert [found.rule for found in compare_greetings(old, Contract(tools=tools, capabilities={}))] == rules

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from driftgate.compare.apps import view_uris
 from driftgate.compare.changes import Migration, SchemaChange, change
 from driftgate.compare.clients.model import in_words
 from driftgate.compare.http import compare_http
@@ -10,6 +11,7 @@ from driftgate.compare.location import Location
 from driftgate.compare.revisions import compare_revisions
 from driftgate.compare.stdout import stdout_changes
 from driftgate.compare.wording import note_changes
+from driftgate.contract.items import object_at
 from driftgate.contract.model import Contract, Item, RefusedMessage, era_of
 from driftgate.contract.surfaces import SURFACES
 from driftgate.schema.values import equal
@@ -17,6 +19,7 @@ from driftgate.text import listing, literal, say
 
 # These hold capabilities and are none themselves: SDKs send them empty or leave them out.
 _CONTAINERS = ("experimental", "extensions")
+_APPS = "io.modelcontextprotocol/ui"
 _LIST_METHODS = [surface.method for surface in SURFACES]
 
 
@@ -28,7 +31,8 @@ def compare_greetings(old: Contract, new: Contract) -> Iterator[SchemaChange]:
     # One SDK declares other capabilities in each era.
     if old.capabilities is not None and new.capabilities is not None and _is_same_era(old, new):
         location = Location("server", "capabilities")
-        yield from _capability_changes(_declared(old.capabilities), _declared(new.capabilities), location)
+        before, after = _declared(old.capabilities), _declared(new.capabilities)
+        yield from _capability_changes(_without_unused_apps(before, after, old), after, location)
     if old.greeting is not None and new.greeting is not None:
         yield from note_changes(old.greeting, new.greeting, Location("server", "server"), say("the server"))
     yield from _client_capability_changes(old.client_capabilities, new.client_capabilities)
@@ -75,6 +79,15 @@ def _is_same_era(old: Contract, new: Contract) -> bool:
 def _declared(capabilities: Item) -> Item:
     containers = {name: capabilities.get(name) or {} for name in _CONTAINERS}
     return capabilities | containers
+
+
+def _without_unused_apps(before: Item, after: Item, old: Contract) -> Item:
+    """FastMCP 3 declares MCP Apps for every server. Where no tool has a view, nobody loses anything when that ends."""
+    extensions = before["extensions"]
+    has_views = old.tools is None or view_uris(old.tools)
+    if has_views or not isinstance(extensions, dict) or _APPS in object_at(after, "extensions"):
+        return before
+    return before | {"extensions": {name: value for name, value in extensions.items() if name != _APPS}}
 
 
 def _capability_changes(old: Item, new: Item, parent: Location) -> Iterator[SchemaChange]:
