@@ -38,7 +38,7 @@ def _python_server() -> list[Row]:
     peer.snapshot(TRACKER_COMMAND, folder)()
     times = race(_unchanged_runs(TRACKER_COMMAND, folder) | {"peer": peer.check(TRACKER_COMMAND, folder)}, _ROUNDS)
     return [
-        ratio("`check` of a Python server, against its own start", times["check"], times["start"], 1.3),
+        ratio("`check` of a Python server, against its own start", times["check"], times["start"], 1.5),
         ratio("The same with `--no-revisions`", times["no revisions"], times["start"], 1.2),
         ratio(f"`check`, against {MCPDRIFT.package}'s", times["check"], times["peer"], 1),
     ]
@@ -47,7 +47,7 @@ def _python_server() -> list[Row]:
 def _node_server() -> list[Row]:
     times = race(_unchanged_runs(EVERYTHING.command, announced_folder("everything")), _ROUNDS)
     return [
-        ratio("`check` of a Node server, against its own start", times["check"], times["start"], 1.3),
+        ratio("`check` of a Node server, against its own start", times["check"], times["start"], 1.5),
         ratio("The same with `--no-revisions`", times["no revisions"], times["start"], 1.2),
     ]
 

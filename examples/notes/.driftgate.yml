@@ -2,4 +2,3 @@ servers:
   notes:
     command: node dist/server.js
     setup: npm run build
-require-baseline: true

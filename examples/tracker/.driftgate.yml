@@ -4,4 +4,3 @@ servers:
     calls:
       - {tool: create, arguments: {issue: {title: The login page is slow}}}
       - {tool: search, arguments: {query: login}}
-require-baseline: true

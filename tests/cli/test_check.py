@@ -66,7 +66,7 @@ def test_policy_applies_to_check_and_diff(repo, cli, policy, code, rules):
 
 
 def test_rename_threshold(repo, cli):
-    repo.write(project(search(tag={"type": "string"})) | {"listing.json": listing(search(label={"type": "string"}))})
+    repo.write(project(search(tag={"type": "string"})) | {"listing.json": listing(search(tag_id={"type": "string"}))})
     assert cli("check", "--json").rules == ["field-renamed"]
     repo.write({".driftgate.yml": config("rename-threshold: 0.9")})
     assert cli("check", "--json").rules == ["field-removed", "optional-field-added"]
