@@ -157,7 +157,10 @@ def test_slash_commands_are_offered_only_where_they_are_set_up():
 
     text = on_top(replace(found, answerable_commit=HEAD))
     assert "/driftgate accept 1a2b3c4 why" in text
-    assert "/driftgate snapshot 1a2b3c4," in text
+    assert "snapshot" not in text
+
+    edited = Verdict([ServerResult("tracker", baseline="edited")], base=MAIN, answerable_commit=HEAD)
+    assert "/driftgate snapshot 1a2b3c4," in on_top(edited)
 
 
 def test_coverage_is_one_line_for_people_and_a_key_in_json():

@@ -34,7 +34,8 @@ def visit_and_survey(server: Server, plan: Plan, calls: Sequence[ListedCall]) ->
         if baseline.protocol_version in (None, contract.protocol_version):
             return replace(contract, revisions=baseline.revisions)
 
-    if _may_save_time(server, baseline, calls):
+    # Against a base, a call's first outcome is kept, so that one which fails only once is still told.
+    if _may_save_time(server, baseline, calls) and not (calls and plan.base):
         with PassedOver("the quick way to survey revisions"):
             contract = _Survey(server, plan, calls, saves_time=True).contract()
             if not _may_have_competed(plan.in_scope(baseline), plan.in_scope(contract)):
@@ -62,6 +63,8 @@ def _may_have_competed(old: Contract, new: Contract) -> bool:
     if stateless != (old.revisions or {FIRST_STATELESS_REVISION: bool(stateless)}).get(FIRST_STATELESS_REVISION):
         return True
     if old.stdout not in (None, new.stdout) or _has_other_results(old, new):
+        return True
+    if not {tool["name"] for tool in old.tools or ()} <= {tool["name"] for tool in new.tools or ()}:
         return True
     for audience, listing in (new.audiences or {}).items():
         known = listing_for(old, audience)
