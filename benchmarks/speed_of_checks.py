@@ -40,14 +40,14 @@ def _python_server() -> list[Row]:
     return [
         ratio("`check` of a Python server, against its own start", times["check"], times["start"], 1.5),
         ratio("The same with `--no-revisions`", times["no revisions"], times["start"], 1.2),
-        ratio(f"`check`, against {MCPDRIFT.package}'s", times["check"], times["peer"], 1),
+        ratio(f"That, against {MCPDRIFT.package}'s check", times["no revisions"], times["peer"], 1),
     ]
 
 
 def _node_server() -> list[Row]:
     times = race(_unchanged_runs(EVERYTHING.command, announced_folder("everything")), _ROUNDS)
     return [
-        ratio("`check` of a Node server, against its own start", times["check"], times["start"], 1.5),
+        ratio("`check` of a Node server, against its own start", times["check"], times["start"], 1.3),
         ratio("The same with `--no-revisions`", times["no revisions"], times["start"], 1.2),
     ]
 
