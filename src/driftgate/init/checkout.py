@@ -7,9 +7,9 @@ from pathlib import Path
 
 from driftgate.errors import EvolutionError
 from driftgate.repository.git import Git
+from driftgate.repository.revisions import MAX_FILES, commit_copy
 from driftgate.text import say
 
-MAX_FILES = 200_000
 SOURCE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".tsx", ".go", ".rs", ".java", ".cs", ".rb", ".sh")
 
 # Nobody commits these, even where no .gitignore says so yet.
@@ -53,7 +53,6 @@ class Checkout:
         return sorted(ignored | self.new)
 
     def copy_to(self, destination: Path) -> None:
-        """As in CI, the copy is a repository with one commit and no tags: builds take their version from git."""
         files = self.tracked
         if self.is_uncommitted:
             files |= self.new
@@ -61,13 +60,7 @@ class Checkout:
         (destination / self.root.relative_to(self.top)).mkdir(parents=True, exist_ok=True)
         for file in files:
             _copy_file(file, destination / file.relative_to(self.top))
-
-        git = Git(destination)
-        settings = ["-c", "user.name=driftgate", "-c", "user.email=init@driftgate.invalid"]
-        settings += ["-c", f"core.hooksPath={os.devnull}", "-c", "gc.auto=0", "-c", "maintenance.auto=false"]
-        git.run("init", "--quiet", "--template=")
-        git.run(*settings, "add", "--all", "--force")
-        git.run(*settings, "commit", "--quiet", "--allow-empty", "--no-gpg-sign", "--message", "A clean copy")
+        commit_copy(destination)
 
 
 def read_checkout(root: Path) -> Checkout:
