@@ -20,10 +20,10 @@ def rules(run):
 
 
 def test_base_runs_in_a_monorepos_folder_with_its_links_and_modes(hub):
-    script = {"start": "#!/bin/sh\nexec ../shared/python server.py listing.json"}
+    script = {"start": "#!/bin/sh\nexec ../tools/python server.py listing.json"}
     hub.repo.write(inside("mcp", unrecorded_tool(command="./start") | script))
     (hub.repo.path / "mcp/start").chmod(0o755)
-    hub.repo.commit({"shared/python": Path("/usr/bin/python3")})
+    hub.repo.commit({"tools/python": Path("/usr/bin/python3")})
     hub.push(inside("mcp", serving(search())))
     run = hub.check(working_directory="mcp")
     assert (rules(run), "which ran beside it" in hub.comment) == (["tool-removed"], True)
