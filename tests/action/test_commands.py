@@ -11,7 +11,7 @@ from action.hub import NUMBER, RUN, zipped
 from repos import baseline, config, listing, project, search
 
 from driftgate import sizes
-from driftgate.init.origin import UNKNOWN
+from driftgate.init.action_source import UNKNOWN
 from driftgate.init.workflows import Workflow, workflow_files
 
 BREAK = {"listing.json": listing(search(50)), "live.json": baseline(search(50))}

@@ -4,7 +4,7 @@ import pytest
 import yaml
 from repos import listing, search
 
-from driftgate.init.origin import UNKNOWN
+from driftgate.init.action_source import UNKNOWN
 from driftgate.init.workflows import Workflow, workflow_files
 
 

@@ -11,7 +11,7 @@ from package.registry import module_files
 from driftgate.check.comparison import ServerComparison
 from driftgate.contract.model import Contract
 from driftgate.contract.spec import ServerSpec
-from driftgate.init.checkout import read_checkout
+from driftgate.init.project_files import read_project_files
 from driftgate.init.recipe import Found, Recipe
 from driftgate.init.releases import with_releases
 from driftgate.policy.model import Policy
@@ -57,7 +57,7 @@ def test_releases_are_relied_on_only_where_the_last_one_is_tagged(repo, files, t
     repo.commit(files)
     repo.git("tag", tag)
     server = Found(Recipe(ServerSpec("a", "a", url), repo.path, package="a"), Contract())
-    (server,), users_run_releases = with_releases(read_checkout(repo.path), [server])
+    (server,), users_run_releases = with_releases(read_project_files(repo.path), [server])
     assert (server.recipe.spec.version_file, users_run_releases) == expected
 
 

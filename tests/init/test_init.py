@@ -10,9 +10,9 @@ from init.projects import assert_green_then_red, node_workspace, python_server, 
 from repos import COMMAND, PYTHON, Repo, project
 
 from driftgate.contract.spec import ServerSpec
-from driftgate.init.checkout import read_checkout
 from driftgate.init.installing import self_installing
 from driftgate.init.planning import plan
+from driftgate.init.project_files import read_project_files
 
 SERVER = {name: project()[name] for name in ("server.py", "listing.json")}
 
@@ -256,7 +256,7 @@ def test_script_on_the_path_is_used_only_with_no_setup_and_if_it_runs_the_source
     (users / "bin/tracker-mcp").chmod(0o755)
     monkeypatch.setenv("PATH", f"{users}/bin:{os.environ['PATH']}")
 
-    checkout = read_checkout(repo.path)
+    checkout = read_project_files(repo.path)
     spec = self_installing(checkout, plan(checkout, ServerSpec("a", "tracker-mcp"))).spec
     assert spec.command == ".driftgate/.venv/bin/tracker-mcp" and "activate\n  pip install -e ." in spec.setup
 

@@ -6,8 +6,8 @@ import pytest
 from init.projects import readme
 
 from driftgate.contract.model import Contract
-from driftgate.init.checkout import read_checkout
 from driftgate.init.manual import harmless_value, modes_in_usage, read_manual
+from driftgate.init.project_files import read_project_files
 from driftgate.init.widening import tools_only_in_readme
 
 PACKAGE = {"package.json": '{"name": "@acme/notes", "bin": {"notes": "index.js"}}'}
@@ -16,7 +16,7 @@ KEY = "q7Zp2mVx9Lk4Rt8Wb3Nc6Yd1"
 
 def manual(repo, files):
     repo.write(PACKAGE | files)
-    return read_manual(read_checkout(repo.path), repo.path)
+    return read_manual(read_project_files(repo.path), repo.path)
 
 
 def registry_entry(**package):

@@ -7,9 +7,9 @@ import pytest
 from init.projects import node_package, node_workspace
 
 from driftgate.contract.spec import ServerSpec
-from driftgate.init.checkout import read_checkout
 from driftgate.init.detect import guess_recipes
 from driftgate.init.planning import plan, plan_configured
+from driftgate.init.project_files import read_project_files
 from driftgate.init.python import foreign_module
 from driftgate.init.recipe import install_script
 
@@ -39,7 +39,7 @@ def client(command, *arguments, **more):
 
 
 def guesses(root):
-    return [recipe for recipes in guess_recipes(read_checkout(root)).values() for recipe in recipes]
+    return [recipe for recipes in guess_recipes(read_project_files(root)).values() for recipe in recipes]
 
 
 def lines(recipe, root):
@@ -127,7 +127,7 @@ def test_what_is_not_the_source_is_never_guessed(repo, files):
 
 def test_proposed_package_gets_the_servers_arguments(repo):
     repo.write(PYTHON)
-    recipe = plan(read_checkout(repo.path), ServerSpec("a", "python -m tracker --http --port 8000"))
+    recipe = plan(read_project_files(repo.path), ServerSpec("a", "python -m tracker --http --port 8000"))
     assert recipe.package == "tracker-mcp --http --port 8000"
 
 
@@ -142,7 +142,7 @@ def test_script_that_is_not_named_like_a_server_is_not_run(repo):
 )
 def test_module_that_the_project_does_not_hold_is_a_published_copy(repo, command, module):
     repo.write({"lib/ours/cli.py": ""})
-    assert foreign_module(read_checkout(repo.path), ServerSpec("a", command)) == module
+    assert foreign_module(read_project_files(repo.path), ServerSpec("a", command)) == module
 
 
 def test_member_of_a_workspace_uses_the_lock_file_at_its_root(repo):
@@ -156,12 +156,12 @@ def test_member_of_a_workspace_uses_the_lock_file_at_its_root(repo):
 def test_given_command_gets_the_build_of_the_project_that_it_names(repo, command):
     repo.write(node_workspace() | {"package-lock.json": ""})
     build = "(cd packages/limits && npm run build)\n(cd packages/a-server && npm run build)"
-    recipe = plan(read_checkout(repo.path), ServerSpec("a", command))
+    recipe = plan(read_project_files(repo.path), ServerSpec("a", command))
     assert lines(recipe, repo.path) == ["npm ci", build, command]
 
 
 @pytest.mark.parametrize(("setup", "install"), [("npm run build", "npm ci"), ("npm ci && npm run build", None)])
 def test_workflow_installs_what_an_existing_config_does_not(repo, setup, install):
     repo.write(NODE | {"package-lock.json": ""})
-    recipe = plan_configured(read_checkout(repo.path), ServerSpec("a", "node dist/index.js", setup=setup))
+    recipe = plan_configured(read_project_files(repo.path), ServerSpec("a", "node dist/index.js", setup=setup))
     assert lines(recipe, repo.path) == [install, setup, "node dist/index.js"]

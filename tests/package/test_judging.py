@@ -14,7 +14,7 @@ from driftgate.observe.package.command import Command, command_fault, read_comma
 from driftgate.observe.package.differences import Expectation
 from driftgate.observe.package.launches import launches_to_try
 from driftgate.observe.package.observer import PackageObserver
-from driftgate.observe.package.record import Culprit, Fault, Trial
+from driftgate.observe.package.record import Culprit, Fault, PackageRecord
 from driftgate.observe.package.surroundings import anchored, users_environment
 from driftgate.observe.plan import Plan
 from driftgate.policy.verdict import ServerResult
@@ -71,11 +71,12 @@ def test_commands_that_could_start_the_source_are_refused(package):
     "record",
     [
         *(None, {}, [], "fine"),
-        as_json(Trial("another")),
-        as_json(Trial(KEY)) | {"fault": {"stage": "{}", "detail": "", "breaks": [], "call": None}},
-        as_json(Trial(KEY)) | {"fault": {"stage": "start", "detail": "", "breaks": [], "call": {"arguments": 1}}},
-        as_json(Trial(KEY)) | {"culprits": [{"name": 1}]},
-        as_json(Trial(KEY)) | {"undeclared": "zod"},
+        as_json(PackageRecord("another")),
+        as_json(PackageRecord(KEY)) | {"fault": {"stage": "{}", "detail": "", "breaks": [], "call": None}},
+        as_json(PackageRecord(KEY))
+        | {"fault": {"stage": "start", "detail": "", "breaks": [], "call": {"arguments": 1}}},
+        as_json(PackageRecord(KEY)) | {"culprits": [{"name": 1}]},
+        as_json(PackageRecord(KEY)) | {"undeclared": "zod"},
     ],
 )
 def test_snapshot_without_a_whole_trial_is_never_a_pass(record):
@@ -84,13 +85,13 @@ def test_snapshot_without_a_whole_trial_is_never_a_pass(record):
 
 def test_trial_that_left_out_the_bases_launch_is_not_enough():
     changed = replace(SPEC, package="notes --pipe")
-    assert judge(as_json(Trial(launches_to_try(changed, None).key)), changed).error
-    assert not judge(as_json(Trial(launches_to_try(changed, SPEC).key)), changed).error
+    assert judge(as_json(PackageRecord(launches_to_try(changed, None).key)), changed).error
+    assert not judge(as_json(PackageRecord(launches_to_try(changed, SPEC).key)), changed).error
 
 
 def test_whatever_a_record_says_stays_untrusted_text():
     markup = "**x** @everyone"
-    record = Trial(KEY, Fault("start", markup), (Culprit(markup, markup, markup),), undeclared=(markup,))
+    record = PackageRecord(KEY, Fault("start", markup), (Culprit(markup, markup, markup),), undeclared=(markup,))
     verdict = judge(as_json(record))
     for sentence in (verdict.changes[0].description, *verdict.notes):
         assert {is_untrusted for text, is_untrusted in sentence.parts if markup in text} == {True}
@@ -98,7 +99,7 @@ def test_whatever_a_record_says_stays_untrusted_text():
 
 def test_an_id_covers_one_fault_on_any_machine():
     def ids(*fields):
-        return [change.id for change in judge(Trial(KEY, *fields)).changes]
+        return [change.id for change in judge(PackageRecord(KEY, *fields)).changes]
 
     one, same = Fault("pack", "No file /a/x.py at line 3"), Fault("install", "No file /b/c/x.py at line 7")
     others = [Fault("command", "notes"), Fault("start", "KeyError"), Fault("behaviour", "", ("tool-removed read",))]
@@ -113,7 +114,7 @@ def test_an_id_covers_one_fault_on_any_machine():
     [(Fault("start", "KeyError at 12"), False), (Fault("start", "ImportError"), True), (None, True)],
 )
 def test_only_the_same_fault_of_the_bases_package_excuses_the_changes(on_base, is_the_changes):
-    trial = Trial(KEY, Fault("start", "KeyError at 14"), on_base=Trial(KEY, on_base))
+    trial = PackageRecord(KEY, Fault("start", "KeyError at 14"), on_base=PackageRecord(KEY, on_base))
     result = judge(as_json(trial), base=BaseServer(Contract()))
     assert (bool(result.changes), bool(result.notes)) == (is_the_changes, not is_the_changes)
     assert judge(trial).changes

@@ -9,7 +9,7 @@ import pytest
 import yaml
 from repos import ROOT, Repo
 
-from driftgate.init.origin import UNKNOWN
+from driftgate.init.action_source import UNKNOWN
 from driftgate.init.workflows import Workflow, workflow_files
 
 _GITHUBS_PARSER = ("node", ROOT / ".build/workflow-parser/parse.mjs")

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 
+from driftgate.action.change_and_base import ChangeAndBase
 from driftgate.action.runner import Level, Runner
-from driftgate.action.sides import Sides
 from driftgate.check.source_lines import Edit
 from driftgate.compare.changes import SchemaChange, SourceLine
 from driftgate.compare.rules import CHANGE_TYPES
@@ -26,10 +26,10 @@ class _Annotation:
     source: SourceLine | None = None
 
 
-def with_heads_lines(verdict: Verdict, sides: Sides, head: str) -> Verdict:
+def with_heads_lines(verdict: Verdict, compared: ChangeAndBase, head: str) -> Verdict:
     """A break's line is found in the test merge, and GitHub shows an annotation on the head's line of that number."""
 
-    commits = sides.commits.in_folder("")
+    commits = compared.commits.in_folder("")
 
     @cache
     def merged_into(file: str) -> Edit | None:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from driftgate.action.annotations import with_heads_lines
+from driftgate.action.change_and_base import find_change_and_base
 from driftgate.action.checking import check
 from driftgate.action.commands.offer import answerable_commit
 from driftgate.action.events import Target
@@ -11,7 +12,6 @@ from driftgate.action.outputs import write_outputs
 from driftgate.action.publisher import Publisher
 from driftgate.action.servers import server_source
 from driftgate.action.settings import Action, Settings
-from driftgate.action.sides import find_sides
 from driftgate.errors import EvolutionError, unexpected
 from driftgate.policy.verdict import Verdict
 from driftgate.text import say
@@ -46,19 +46,19 @@ class CheckRun:
     def _check(self) -> Verdict:
         action, target = self._action, self._target
         self._wants_comment = action.settings.wants_comment
-        sides = find_sides(action, target)
-        if target.pull and sides.base:
-            self._publisher = Publisher(action, target, sides.base.newest_commit)
-            self._freshness = Freshness(action, target.pull, sides, sides.base)
+        compared = find_change_and_base(action, target)
+        if target.pull and compared.base:
+            self._publisher = Publisher(action, target, compared.base.newest_commit)
+            self._freshness = Freshness(action, target.pull, compared, compared.base)
         if self._freshness is None or self._freshness.may_set_pending():
             self._publisher.set_pending()
 
-        verdict = check(action.settings, target, sides, server_source(action, target))
-        if target.pull and sides.checkout:
-            verdict = with_heads_lines(verdict, sides, target.pull.head)
+        verdict = check(action.settings, target, compared, server_source(action, target))
+        if target.pull and compared.checkout:
+            verdict = with_heads_lines(verdict, compared, target.pull.head)
         if not target.may_run_servers:
             return replace(verdict, origin=_FORK_NOTE)
-        return replace(verdict, answerable_commit=answerable_commit(action, target, sides, verdict))
+        return replace(verdict, answerable_commit=answerable_commit(action, target, compared, verdict))
 
     def _conclude(self, verdict: Verdict) -> Conclusion:
         if self._target.pull is None:

@@ -11,13 +11,13 @@ A run judges one head on one base. Runs overlap and are re-run, and a base that 
 
 from dataclasses import dataclass, replace
 
+from driftgate.action.change_and_base import ChangeAndBase
 from driftgate.action.checking import check_again
 from driftgate.action.github.api import GitHubError
 from driftgate.action.github.commits import Commits
 from driftgate.action.github.pulls import PullRequest, branch_tip, contains, fetch_pull
 from driftgate.action.github.statuses import Status, our_statuses
 from driftgate.action.settings import Action
-from driftgate.action.sides import Sides
 from driftgate.errors import ErrorCode, EvolutionError
 from driftgate.policy.verdict import Verdict
 from driftgate.repository.base import Base
@@ -49,10 +49,10 @@ class CurrentPull:
 class Freshness:
     """Decides what one run on a pull request may publish."""
 
-    def __init__(self, action: Action, pull: PullRequest, sides: Sides, base: Base) -> None:
+    def __init__(self, action: Action, pull: PullRequest, compared: ChangeAndBase, base: Base) -> None:
         self._action = action
         self._pull = pull
-        self._sides = sides
+        self._compared = compared
         self._base = base
 
     def may_set_pending(self) -> bool:
@@ -115,9 +115,9 @@ class Freshness:
         if current.is_retargeted:
             return _withheld(passed, say("The pull request has moved to another base branch."), _CHECK_AGAIN)
 
-        tip = self._sides.commits.tree(current.base_tip)
+        tip = self._compared.commits.tree(current.base_tip)
         new_policy = replace(self._base, newest_commit=current.base_tip, newest=tip)
-        under_new_policy = check_again(self._action.settings, self._sides, passed, new_policy)
+        under_new_policy = check_again(self._action.settings, self._compared, passed, new_policy)
         if not under_new_policy.passed:
             return under_new_policy
 
@@ -128,7 +128,7 @@ class Freshness:
         if decided and self._is_earlier_pass(decided[0], current):
             return passed
         new_baselines = replace(new_policy, commit=current.base_tip, baselines=tip)
-        if check_again(self._action.settings, self._sides, passed, new_baselines).passed:
+        if check_again(self._action.settings, self._compared, passed, new_baselines).passed:
             return passed
         # The server lacks what the base gained, and only a new merge can show whether the change is at fault.
         message = say("{} has changed the baseline since this run's merge was made.", self._pull.base_branch)
@@ -136,7 +136,7 @@ class Freshness:
 
     def _current_pull(self, *, is_exact: bool) -> CurrentPull:
         return _read_current_pull(
-            self._action, self._pull, self._sides.commits, self._base.newest_commit, is_exact=is_exact
+            self._action, self._pull, self._compared.commits, self._base.newest_commit, is_exact=is_exact
         )
 
     def _statuses(self) -> list[Status] | None:

@@ -7,10 +7,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from driftgate.action.change_and_base import top_of_repository
 from driftgate.action.events import Target
 from driftgate.action.sandbox.runner_paths import relocated_host, relocated_spec
 from driftgate.action.settings import Action, Settings
-from driftgate.action.sides import top_of_repository
 from driftgate.action.snapshots import SnapshotsOnDisk, supplied
 from driftgate.check.request import Obtain
 from driftgate.contract.observation import Outcome

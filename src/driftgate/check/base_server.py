@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from driftgate.check.comparison import ServerComparison
-from driftgate.check.identity.servers import Server
+from driftgate.check.identity.servers import MatchedServer
 from driftgate.check.request import Request
 from driftgate.compare.calls import with_errors_settled
 from driftgate.compare.changes import SchemaChange
@@ -24,7 +24,7 @@ from driftgate.text import Sentence, say
 NEW_SERVER = say("the base's config has no such server.")
 
 
-def with_base_to_run(plan: Plan, request: Request, server: Server, policy: Policy) -> Plan:
+def with_base_to_run(plan: Plan, request: Request, server: MatchedServer, policy: Policy) -> Plan:
     if reason := why_nothing_else_runs(request, server.spec, policy):
         return replace(plan, no_base_reason=reason)
     assert request.checkout is not None

@@ -8,7 +8,7 @@ from driftgate.check.comparison import ServerComparison
 from driftgate.check.configs import read_configs
 from driftgate.check.identity.moves import former_folder, top_of
 from driftgate.check.identity.renames import removal_of
-from driftgate.check.identity.servers import Server, ServerMatching
+from driftgate.check.identity.servers import MatchedServer, ServerMatching
 from driftgate.check.pointers import with_pointers
 from driftgate.check.remarks import policy_edits, read_template, run_warnings
 from driftgate.check.request import Request
@@ -81,13 +81,13 @@ def _verdict(request: Request, base: Base, repository: Tree, is_refreshing: bool
 
 def _observe(
     request: Request, matching: ServerMatching, policy: Policy
-) -> tuple[list[Server], dict[str, Plan], dict[str, Outcome]]:
+) -> tuple[list[MatchedServer], dict[str, Plan], dict[str, Outcome]]:
     """A rename may show only in what a server lists. That server is run again, as the one that it continues."""
     from driftgate.check.launch_files import launch_files_of
 
     specs = [server.spec for server in matching.expected]
 
-    def plan(server: Server) -> Plan:
+    def plan(server: MatchedServer) -> Plan:
         without_base = request.plan(server.spec, server.baseline, server.base_spec, policy)
         files = launch_files_of(server.spec, specs, server.base.baselines, request.files)
         return with_base_to_run(replace(without_base, launch_files=files), request, server, policy)

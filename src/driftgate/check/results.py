@@ -7,7 +7,7 @@ from driftgate.check.baselines import baseline_state
 from driftgate.check.comparison import ServerComparison
 from driftgate.check.configs import Configs, replacement_of
 from driftgate.check.identity.renames import addition_of
-from driftgate.check.identity.servers import Server
+from driftgate.check.identity.servers import MatchedServer
 from driftgate.check.releases import Releases
 from driftgate.check.request import Request
 from driftgate.contract.model import Contract
@@ -26,7 +26,7 @@ class ServerJudge:
         request: Request,
         configs: Configs,
         comparison: ServerComparison,
-        servers: list[Server],
+        servers: list[MatchedServer],
         is_refreshing: bool,
     ) -> None:
         """To be made before the servers run, since it reads their versions."""
@@ -35,7 +35,7 @@ class ServerJudge:
         self._is_refreshing = is_refreshing
         self._releases = {s.name: Releases(request, s.spec, s.base_spec, s.base.origin) for s in servers}
 
-    def result(self, server: Server, plan: Plan, live: Outcome) -> ServerResult:
+    def result(self, server: MatchedServer, plan: Plan, live: Outcome) -> ServerResult:
         if isinstance(live, EvolutionError):
             return ServerResult(server.name, error=live)
         comparison, releases = self._comparison, self._releases[server.name]
@@ -58,14 +58,14 @@ class ServerJudge:
             result = replace(result, notes=[*result.notes, note])
         return result
 
-    def _against(self, server: Server, baseline: Contract | None, live: Observation) -> ServerResult:
+    def _against(self, server: MatchedServer, baseline: Contract | None, live: Observation) -> ServerResult:
         if live.base and live.base.contract:
             return base_server.compared_beside_base(server.name, baseline, live, live.base.contract, self._comparison)
         if baseline is None:
             return self._comparison.first_result(server.name, live)
         return self._comparison.result(server.name, baseline, live)
 
-    def _compared(self, server: Server, live: Observation) -> ServerResult:
+    def _compared(self, server: MatchedServer, live: Observation) -> ServerResult:
         on_base = server.baselines.on_base
         if on_base is None:
             return self._first(server, live)
@@ -80,7 +80,7 @@ class ServerJudge:
             return ServerResult(server.name, error=error, live=live)
         return ServerResult(server.name, [replacement_of(on_base.file, "baseline-replaced", fault)], live=live)
 
-    def _first(self, server: Server, live: Observation) -> ServerResult:
+    def _first(self, server: MatchedServer, live: Observation) -> ServerResult:
         result = self._against(server, None, live)
         others = servers_with_baselines(server.base.newest)
         if server.name in self._configs.proposed.servers or not others:
@@ -93,13 +93,13 @@ class ServerJudge:
         advice = say("If this is one of those, give its name. If it is new, commit its baseline.")
         return replace(result, error=EvolutionError("NO_BASELINE", message, suggestion=advice))
 
-    def _is_added(self, server: Server) -> bool:
+    def _is_added(self, server: MatchedServer) -> bool:
         known = self._configs.on_base.servers
         if not known or server.name in known or server.name not in self._configs.proposed.servers:
             return False
         return server.baselines.on_base is None or server.former_name is not None
 
-    def _with_baseline_state(self, server: Server, result: ServerResult, live: Observation) -> ServerResult:
+    def _with_baseline_state(self, server: MatchedServer, result: ServerResult, live: Observation) -> ServerResult:
         proposed = server.baselines.proposed
         if proposed is not None:
             result = replace(result, on_file=proposed.own_contract)

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from driftgate.check import history
+from driftgate.check import recorded_diff
 from driftgate.check.comparison import ServerComparison
 from driftgate.check.remarks import read_template
 from driftgate.cli.console import print_verdict
@@ -24,9 +24,9 @@ from driftgate.repository.trees import DiskTree
 from driftgate.text import listing, say
 
 
-class _Sides(NamedTuple):
-    old: history.Contracts
-    new: history.Contracts
+class _OldAndNew(NamedTuple):
+    old: recorded_diff.Contracts
+    new: recorded_diff.Contracts
 
 
 def run(args: argparse.Namespace) -> int:
@@ -47,16 +47,16 @@ def run(args: argparse.Namespace) -> int:
         checkout = find_checkout(args.root)
     old_tree, new_tree = _revision(args.old, checkout), _revision(args.new, checkout)
     if old_tree and new_tree:
-        old_tree = history.follow_move(old_tree, new_tree)
+        old_tree = recorded_diff.follow_move(old_tree, new_tree)
 
     sides = _read_sides(args.old, old_tree, args.new, new_tree)
-    results = history.compare_recorded(sides.old, sides.new, comparison)
+    results = recorded_diff.compare_recorded(sides.old, sides.new, comparison)
     if args.format == "changelog":
         if checkout and old_tree and new_tree:
-            accepted = history.accepted_between(checkout, old_tree, new_tree)
+            accepted = recorded_diff.accepted_between(checkout, old_tree, new_tree)
         else:
-            accepted = history.Accepted(read_acceptances(files))
-        results = [history.with_reasons(result, sides.old, accepted, comparison) for result in results]
+            accepted = recorded_diff.Accepted(read_acceptances(files))
+        results = [recorded_diff.with_reasons(result, sides.old, accepted, comparison) for result in results]
 
     template = read_template(files, policy.template)
     return print_verdict(Verdict(results, policy, notes=template.notes, template=template.text), args)
@@ -75,7 +75,7 @@ def _compare_running(args: argparse.Namespace, comparison: ServerComparison) -> 
             raise EvolutionError("USAGE", message, suggestion=say("Run it in a checkout, with tags or commits."))
         sides.append(Named(name, tree))
     old, new = sides
-    old = old._replace(tree=history.follow_move(old.tree, new.tree))
+    old = old._replace(tree=recorded_diff.follow_move(old.tree, new.tree))
     return compare_running(asked, old, new, comparison, partial(_found_servers, args))
 
 
@@ -103,17 +103,17 @@ def _revision(side: str, checkout: Checkout | None) -> CommitTree | None:
     raise EvolutionError("FILE_READ_ERROR", message, path=side, suggestion=advice)
 
 
-def _read_sides(old: str, old_tree: CommitTree | None, new: str, new_tree: CommitTree | None) -> _Sides:
+def _read_sides(old: str, old_tree: CommitTree | None, new: str, new_tree: CommitTree | None) -> _OldAndNew:
     if old_tree and new_tree:
-        return _Sides(history.contracts_at(old_tree, old), history.contracts_at(new_tree, new))
+        return _OldAndNew(recorded_diff.contracts_at(old_tree, old), recorded_diff.contracts_at(new_tree, new))
 
     # A file holds one server, so that one is compared.
     if old_tree:
-        server, before = _one_server(history.contracts_at(old_tree, old), new)
+        server, before = _one_server(recorded_diff.contracts_at(old_tree, old), new)
         after = _read(new)
     elif new_tree:
         before = _read(old)
-        server, after = _one_server(history.contracts_at(new_tree, new), old)
+        server, after = _one_server(recorded_diff.contracts_at(new_tree, new), old)
     else:
         server = _baseline_name(new) or _baseline_name(old) or DEFAULT_SERVER
         before, after = _read(old), _read(new)
@@ -121,10 +121,10 @@ def _read_sides(old: str, old_tree: CommitTree | None, new: str, new_tree: Commi
     if not any(surface.of(before) is not None and surface.of(after) is not None for surface in SURFACES):
         message = say("{} and {} record no list in common, so there is nothing to compare.", old, new)
         raise EvolutionError("INVALID_FORMAT", message, suggestion=say("Give two listings of the same kind."))
-    return _Sides({server: before}, {server: after})
+    return _OldAndNew({server: before}, {server: after})
 
 
-def _one_server(contracts: history.Contracts, file: str) -> tuple[str, Contract]:
+def _one_server(contracts: recorded_diff.Contracts, file: str) -> tuple[str, Contract]:
     name = Path(file).stem
     if name in contracts:
         return name, contracts[name]

@@ -17,15 +17,15 @@ from driftgate.contract.masking import mask
 from driftgate.contract.spec import ServerSpec
 from driftgate.errors import EvolutionError
 from driftgate.files.disk import write_atomically
+from driftgate.init.action_source import installed_from
 from driftgate.init.advice import left_to_the_user, next_steps, what_is_guarded
-from driftgate.init.checkout import Checkout, joined, read_checkout, relative
 from driftgate.init.clients import portable
 from driftgate.init.config_text import config_text, ignore_paths_text
 from driftgate.init.detect import guess_recipes
 from driftgate.init.installing import can_have_own_environment
 from driftgate.init.laptop import runs_installed_copy, tried_here
-from driftgate.init.origin import installed_from
 from driftgate.init.planning import plan, plan_configured
+from driftgate.init.project_files import ProjectFiles, joined, read_project_files, relative
 from driftgate.init.proof import Proof, prove_configured, prove_new, with_package
 from driftgate.init.python import foreign_module
 from driftgate.init.recipe import SECOND_ENTRY, Found, Recipe, install_script, program_of, script_lines
@@ -42,7 +42,7 @@ from driftgate.toolchains.manifests import CARGO_TOML, GO_MOD
 
 
 def run(args: argparse.Namespace) -> int:
-    checkout = read_checkout(project_root(args))
+    checkout = read_project_files(project_root(args))
     config = load_config(DiskTree(checkout.root))
     search = Search(checkout, sets_up=not args.no_setup, progress=progress, announce=_announce, warn=warn)
 
@@ -72,7 +72,7 @@ def run(args: argparse.Namespace) -> int:
 
 def found_servers(args: argparse.Namespace) -> list[ServerSpec]:
     """The servers as the config would have them, for a command that is run before `init`. Nothing is written."""
-    checkout = read_checkout(project_root(args))
+    checkout = read_project_files(project_root(args))
     search = Search(checkout, sets_up=not args.no_setup, progress=progress, announce=_aside, warn=warn)
     chosen = selection(args)
     specs = []
@@ -136,7 +136,7 @@ def _given_recipe(search: Search, chosen: Selection) -> Recipe:
     return recipe
 
 
-def _warn_unless_source(checkout: Checkout, recipe: Recipe, *, trusts_the_path: bool = False) -> None:
+def _warn_unless_source(checkout: ProjectFiles, recipe: Recipe, *, trusts_the_path: bool = False) -> None:
     if warning := published_warning(recipe.spec):
         warn(warning)
     elif module := foreign_module(checkout, recipe.spec):
@@ -223,7 +223,7 @@ def _write_baselines(search: Search, servers: list[Found]) -> None:
         print("Tried twice, each time in a clean copy of the project, with the same listing.")
 
 
-def _workflow(checkout: Checkout, recipes: list[Recipe]) -> Workflow:
+def _workflow(checkout: ProjectFiles, recipes: list[Recipe]) -> Workflow:
     git = Git(checkout.root)
     branch = git.default_branch() or git.line("branch", "--show-current") or "main"
     on_host = [recipe.folder for recipe in recipes if not recipe.runs_in_image]

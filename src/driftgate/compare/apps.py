@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from driftgate.compare.as_written import ABSENT, replaced, value_at
 from driftgate.compare.changes import SchemaChange, change
 from driftgate.compare.location import Location
-from driftgate.compare.spelling import ABSENT, replaced, value_at
 from driftgate.contract.model import Contract, Tool
 from driftgate.text import Sentence, literal, say
 

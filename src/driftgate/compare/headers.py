@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any, NamedTuple
 
+from driftgate.compare.as_written import Steps, used_parts
 from driftgate.compare.changes import SchemaChange, change
 from driftgate.compare.location import Location
-from driftgate.compare.spelling import Steps, used_parts
 from driftgate.compare.subjects import named_field
 from driftgate.contract.items import object_at
 from driftgate.contract.model import Tool

@@ -5,12 +5,12 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from driftgate.compare.as_written import ABSENT, replaced, value_at
 from driftgate.compare.changes import Migration, SchemaChange, change
 from driftgate.compare.clients.items import refusal_location, refusals_of
 from driftgate.compare.clients.members import as_boolean
 from driftgate.compare.clients.model import NOBODY, Refusal, in_words, names_of
 from driftgate.compare.location import Location, Surface
-from driftgate.compare.spelling import ABSENT, replaced, value_at
 from driftgate.contract.model import SCHEMA_KEYS, Contract, Item
 from driftgate.text import Sentence, say
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from driftgate.compare.as_written import ABSENT
 from driftgate.compare.changes import SchemaChange, change
 from driftgate.compare.deprecation import is_deprecated, is_tool_deprecated, only_adds_announcement
 from driftgate.compare.location import Location
-from driftgate.compare.spelling import ABSENT
 from driftgate.schema.values import equal
 from driftgate.text import Sentence, literal, say
 

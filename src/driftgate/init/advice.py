@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from driftgate.init.checkout import Checkout, relative
-from driftgate.init.origin import UNKNOWN
+from driftgate.init.action_source import UNKNOWN
+from driftgate.init.project_files import ProjectFiles, relative
 from driftgate.init.recipe import Found, Recipe
 from driftgate.init.workflows import Workflow
 from driftgate.launch.references import required_variables
@@ -13,7 +13,7 @@ from driftgate.text import listing, say, shorten
 _REASON_CHARACTERS = 200
 
 
-def left_to_the_user(checkout: Checkout, recipes: Sequence[Recipe], workflow: Workflow) -> Iterator[str]:
+def left_to_the_user(checkout: ProjectFiles, recipes: Sequence[Recipe], workflow: Workflow) -> Iterator[str]:
     """Warnings about what this machine has and CI does not."""
     if not checkout.has_git:
         yield "This folder is not a git repository, and CI will get only the files that you commit."

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from driftgate.contract.items import object_at
 from driftgate.contract.spec import ServerSpec
-from driftgate.init.checkout import Checkout, joined, relative
 from driftgate.init.manifests import likeliest_servers, read_text
+from driftgate.init.project_files import ProjectFiles, joined, relative
 from driftgate.init.recipe import Recipe, as_command
 from driftgate.toolchains.launchers import words_of
 from driftgate.toolchains.manifests import CARGO_TOML, GO_MOD, manifest_in
@@ -20,7 +20,7 @@ _BUILT = ".driftgate/bin"
 _MAIN_PACKAGE = re.compile(r"^package main\b", re.MULTILINE)
 
 
-def guess_commands(checkout: Checkout, folder: Path) -> list[str]:
+def guess_commands(checkout: ProjectFiles, folder: Path) -> list[str]:
     """The likeliest first."""
     if checkout.has(folder / GO_MOD):
         programs = _go_programs(checkout, folder)
@@ -30,7 +30,7 @@ def guess_commands(checkout: Checkout, folder: Path) -> list[str]:
     return []
 
 
-def built_first(checkout: Checkout, spec: ServerSpec, folder: Path) -> Recipe | None:
+def built_first(checkout: ProjectFiles, spec: ServerSpec, folder: Path) -> Recipe | None:
     """The recipe for a plain `go run` or `cargo run`. `None` for any other command."""
     start = joined(checkout.root, spec.cwd)
     match words_of(spec.command):
@@ -51,7 +51,7 @@ def built_first(checkout: Checkout, spec: ServerSpec, folder: Path) -> Recipe | 
     return Recipe(spec, folder, runs_in_image=False)
 
 
-def _go_programs(checkout: Checkout, folder: Path) -> dict[str, str]:
+def _go_programs(checkout: ProjectFiles, folder: Path) -> dict[str, str]:
     """The path of each main package, by its name."""
     programs = {}
     for file in [*sorted(folder.glob("*.go")), *sorted(folder.glob("cmd/*.go")), *sorted(folder.glob("cmd/*/*.go"))]:

@@ -8,11 +8,11 @@ from driftgate.config.published import published_copy
 from driftgate.contract.items import object_at
 from driftgate.contract.spec import ServerSpec
 from driftgate.init import compiled, node, python
-from driftgate.init.checkout import SOURCE_SUFFIXES, Checkout, joined, relative
 from driftgate.init.clients import client_entries
 from driftgate.init.manifests import MANIFESTS, read_text, server_name
 from driftgate.init.manual import read_manual
 from driftgate.init.planning import plan, project_folder
+from driftgate.init.project_files import SOURCE_SUFFIXES, ProjectFiles, joined, relative
 from driftgate.init.recipe import Recipe, as_command, program_of
 from driftgate.toolchains.launchers import words_of
 from driftgate.toolchains.manifests import PYPROJECT, manifest_in, node_bins, package_json, project_name, python_scripts
@@ -27,7 +27,7 @@ _USES_MCP = re.compile(
 _RUNS_THE_FOLDER = re.compile(r"(go|cargo|dotnet) run|(npm|pnpm|yarn|bun)( --?\S+)* (run|start)|\./(gradlew|mvnw)")
 
 
-def guess_recipes(checkout: Checkout) -> dict[Path, list[Recipe]]:
+def guess_recipes(checkout: ProjectFiles) -> dict[Path, list[Recipe]]:
     """For each folder that may hold a server, the ways to start it, the likeliest first."""
     entries = client_entries(checkout.root)
     specs = [entry for entry in entries if _is_own_source(checkout, entry)]
@@ -47,7 +47,7 @@ def guess_recipes(checkout: Checkout) -> dict[Path, list[Recipe]]:
     return guesses
 
 
-def is_workspace(checkout: Checkout, folder: Path) -> bool:
+def is_workspace(checkout: ProjectFiles, folder: Path) -> bool:
     has_python_members = bool(object_at(manifest_in(folder, PYPROJECT), "tool", "uv", "workspace"))
     return has_python_members or any(folder in member.parents for member in node_workspace(folder).members)
 
@@ -56,7 +56,7 @@ def _start_alike(one: ServerSpec, other: ServerSpec) -> bool:
     return replace(one, name=other.name) == other
 
 
-def _project_folders(checkout: Checkout) -> list[Path]:
+def _project_folders(checkout: ProjectFiles) -> list[Path]:
     inner = []
     for file in checkout.files_in(checkout.root):
         path = file.parent.relative_to(checkout.root)
@@ -79,7 +79,7 @@ def _project_folders(checkout: Checkout) -> list[Path]:
     return folders
 
 
-def _has_mcp_code(checkout: Checkout, folder: Path, leaving_out: list[Path]) -> bool:
+def _has_mcp_code(checkout: ProjectFiles, folder: Path, leaving_out: list[Path]) -> bool:
     for file in checkout.files_in(folder):
         if file.suffix not in SOURCE_SUFFIXES or any(file.is_relative_to(other) for other in leaving_out):
             continue
@@ -88,7 +88,7 @@ def _has_mcp_code(checkout: Checkout, folder: Path, leaving_out: list[Path]) -> 
     return False
 
 
-def _from_files(checkout: Checkout, folder: Path) -> list[ServerSpec]:
+def _from_files(checkout: ProjectFiles, folder: Path) -> list[ServerSpec]:
     # A Go or Rust project often has a manifest for npm or PyPI too, which only wraps its published binary.
     commands = [
         command for toolchain in (compiled, python, node) for command in toolchain.guess_commands(checkout, folder)
@@ -100,14 +100,14 @@ def _from_files(checkout: Checkout, folder: Path) -> list[ServerSpec]:
     return [_spec_in(checkout, folder, command) for command in commands]
 
 
-def _spec_in(checkout: Checkout, folder: Path, command: str) -> ServerSpec:
+def _spec_in(checkout: ProjectFiles, folder: Path, command: str) -> ServerSpec:
     name = project_name(folder)
     if folder == checkout.root:
         return ServerSpec(server_name(name), command)
     return ServerSpec(server_name(name or folder.name), command, cwd=relative(folder, checkout.root))
 
 
-def _like_published(checkout: Checkout, folder: Path, entries: list[ServerSpec]) -> list[ServerSpec]:
+def _like_published(checkout: ProjectFiles, folder: Path, entries: list[ServerSpec]) -> list[ServerSpec]:
     """An entry that runs this project's published copy still shows the arguments and variables that it needs."""
     programs = [*python_scripts(folder), *node_bins(folder)]
     own_names = {*programs, package_json(folder).get("name")}
@@ -128,7 +128,7 @@ def _like_published(checkout: Checkout, folder: Path, entries: list[ServerSpec])
     return specs
 
 
-def _is_own_source(checkout: Checkout, entry: ServerSpec) -> bool:
+def _is_own_source(checkout: ProjectFiles, entry: ServerSpec) -> bool:
     if published_copy(entry):
         return False
     words = words_of(entry.command)
@@ -156,7 +156,7 @@ def _is_own_module(folder: Path, module: str) -> bool:
     return any((folder / path).exists() for path in (name, f"{name}.py", f"src/{name}"))
 
 
-def _is_own_code(checkout: Checkout, file: Path) -> bool:
+def _is_own_code(checkout: ProjectFiles, file: Path) -> bool:
     """The file need not exist: a build may make it."""
     is_installed = not {"node_modules", "site-packages"}.isdisjoint(file.parts)
     return file.suffix in SOURCE_SUFFIXES and file.is_relative_to(checkout.root) and not is_installed

@@ -9,8 +9,8 @@ from pathlib import Path
 from driftgate.contract.model import Contract
 from driftgate.errors import EvolutionError
 from driftgate.init import python
-from driftgate.init.checkout import SOURCE_SUFFIXES, Checkout, joined, relative
 from driftgate.init.manifests import read_text
+from driftgate.init.project_files import SOURCE_SUFFIXES, ProjectFiles, joined, relative
 from driftgate.init.recipe import Recipe
 from driftgate.init.remedies import MISSING_MODULE, SILENT, was_still_running
 from driftgate.init.trial import Trial
@@ -26,7 +26,7 @@ _DEFAULTS_TO_STDIO = re.compile(r"default ?[=:] ?.stdio")
 _MADE_BY_SET_UP = re.compile(r"node_modules|\.?venv|__pycache__|.*\.egg-info|dist|build|\.driftgate.*")
 
 
-def hidden_need(checkout: Checkout, recipe: Recipe, written: Recipe, trial: Trial) -> EvolutionError | None:
+def hidden_need(checkout: ProjectFiles, recipe: Recipe, written: Recipe, trial: Trial) -> EvolutionError | None:
     """What the settings name and a clean copy lacks. A server may start without it, and list less."""
     spec = recipe.spec
     words = words_of(spec.command)
@@ -50,7 +50,7 @@ def hidden_need(checkout: Checkout, recipe: Recipe, written: Recipe, trial: Tria
     return None
 
 
-def empty_listing(checkout: Checkout, recipe: Recipe, contract: Contract) -> EvolutionError | None:
+def empty_listing(checkout: ProjectFiles, recipe: Recipe, contract: Contract) -> EvolutionError | None:
     if contract.tools or contract.prompts or contract.resources or contract.resource_templates:
         return None
     message = say("The server starts, but lists no tools, prompts or resources, so a check would guard nothing.")
@@ -62,7 +62,7 @@ def empty_listing(checkout: Checkout, recipe: Recipe, contract: Contract) -> Evo
     return EvolutionError("NO_TOOLS", message, suggestion=_with_suspects(advice, checkout, recipe))
 
 
-def explained(checkout: Checkout, recipe: Recipe, error: EvolutionError) -> EvolutionError:
+def explained(checkout: ProjectFiles, recipe: Recipe, error: EvolutionError) -> EvolutionError:
     """The failure of a start in a clean copy, with its likeliest cause."""
     if files := _untracked_in_log(checkout, error.log):
         failure = _needs_untracked(checkout, files)
@@ -72,7 +72,7 @@ def explained(checkout: Checkout, recipe: Recipe, error: EvolutionError) -> Evol
     return EvolutionError(error.code, error.message, suggestion=advice, log=error.log)
 
 
-def untracked_suspects(checkout: Checkout, recipe: Recipe) -> list[str]:
+def untracked_suspects(checkout: ProjectFiles, recipe: Recipe) -> list[str]:
     """The untracked files that the project's code speaks of."""
     code = _code_of(checkout, recipe)
     suspects = []
@@ -83,7 +83,7 @@ def untracked_suspects(checkout: Checkout, recipe: Recipe) -> list[str]:
     return suspects
 
 
-def _advice(checkout: Checkout, recipe: Recipe, error: EvolutionError) -> Sentence:
+def _advice(checkout: ProjectFiles, recipe: Recipe, error: EvolutionError) -> Sentence:
     if error.code == "SETUP_FAILED" and (tool := re.search(r"\b(go|cargo|npm|npx): (command )?not found", error.log)):
         return say("The project needs {}, which is not on your {}. Install it, and try again.", tool[1], "PATH")
     if error.code == "SETUP_FAILED":
@@ -108,7 +108,7 @@ def _advice(checkout: Checkout, recipe: Recipe, error: EvolutionError) -> Senten
     return say("{} {}", error.suggestion or "", NAME_THE_COMMAND)
 
 
-def _may_serve_http_only(checkout: Checkout, recipe: Recipe, error: EvolutionError) -> bool:
+def _may_serve_http_only(checkout: ProjectFiles, recipe: Recipe, error: EvolutionError) -> bool:
     if recipe.is_url_guessed:
         return True
     if recipe.spec.url or not was_still_running(error):
@@ -117,13 +117,13 @@ def _may_serve_http_only(checkout: Checkout, recipe: Recipe, error: EvolutionErr
     return bool(_SERVES_HTTP.search(code)) and not _DEFAULTS_TO_STDIO.search(code)
 
 
-def _with_suspects(advice: Sentence, checkout: Checkout, recipe: Recipe) -> Sentence:
+def _with_suspects(advice: Sentence, checkout: ProjectFiles, recipe: Recipe) -> Sentence:
     if suspects := untracked_suspects(checkout, recipe):
         return say("It may need {}, which git does not track. {}", listing(suspects), advice)
     return advice
 
 
-def _needs_untracked(checkout: Checkout, files: list[Path]) -> EvolutionError:
+def _needs_untracked(checkout: ProjectFiles, files: list[Path]) -> EvolutionError:
     names = [relative(file, checkout.root) for file in files]
     message = say("The server needs {}, which this repository does not track, so CI will lack it.", listing(names))
     if all(file in checkout.new for file in files):
@@ -136,7 +136,7 @@ def _needs_untracked(checkout: Checkout, files: list[Path]) -> EvolutionError:
     return EvolutionError("UNTRACKED_FILE", message, path=names[0], suggestion=advice)
 
 
-def _untracked_in_log(checkout: Checkout, log: str) -> list[Path]:
+def _untracked_in_log(checkout: ProjectFiles, log: str) -> list[Path]:
     modules = re.findall(r"(?:No module named|cannot import name|Cannot find module) '(?:[^']*[./])?([\w-]+)'", log)
     files = []
     for file in _untracked(checkout):
@@ -148,14 +148,14 @@ def _untracked_in_log(checkout: Checkout, log: str) -> list[Path]:
     return files
 
 
-def _has_tracked_namesake(checkout: Checkout, file: Path) -> bool:
+def _has_tracked_namesake(checkout: ProjectFiles, file: Path) -> bool:
     return any(other.name == file.name for other in checkout.tracked)
 
 
-def _untracked(checkout: Checkout) -> list[Path]:
+def _untracked(checkout: ProjectFiles) -> list[Path]:
     return [file for file in checkout.untracked() if not _MADE_BY_SET_UP.fullmatch(file.name)]
 
 
-def _code_of(checkout: Checkout, recipe: Recipe) -> str:
+def _code_of(checkout: ProjectFiles, recipe: Recipe) -> str:
     files = [file for file in checkout.files_in(recipe.folder) if file.suffix in SOURCE_SUFFIXES]
     return "\n".join(read_text(file) for file in files)

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from driftgate.init import python
-from driftgate.init.checkout import Checkout, joined, relative
+from driftgate.init.project_files import ProjectFiles, joined, relative
 from driftgate.init.recipe import Recipe, as_command, program_of, script_lines, with_program
 from driftgate.toolchains.launchers import is_interpreter, words_of
 from driftgate.toolchains.manifests import PACKAGE_JSON
@@ -23,7 +23,7 @@ OWN_ENVIRONMENT = ".driftgate/.venv"
 _PYTHON_DECLARATIONS = ("pyproject.toml", "poetry.lock", "setup.py", "setup.cfg", "requirements*.txt")
 
 
-def self_installing(checkout: Checkout, recipe: Recipe) -> Recipe:
+def self_installing(checkout: ProjectFiles, recipe: Recipe) -> Recipe:
     """The recipe as the config spells it. On Windows, whose shell is another, the install stays in the workflow."""
     if recipe.keeps_settings or not recipe.install or sys.platform == "win32":
         return recipe
@@ -48,7 +48,7 @@ def can_have_own_environment(recipe: Recipe) -> bool:
     return python.needs_environment(recipe.spec, recipe.folder) or _is_poetry_run(recipe)
 
 
-def _node_lines(checkout: Checkout, recipe: Recipe, start: Path) -> list[str]:
+def _node_lines(checkout: ProjectFiles, recipe: Recipe, start: Path) -> list[str]:
     """The user's own install counts too, since the file that is tested is the manager's record of it."""
     workspace = node_workspace(recipe.folder).root
     manager = manager_of(workspace, checkout.has)
@@ -62,7 +62,7 @@ def _node_lines(checkout: Checkout, recipe: Recipe, start: Path) -> list[str]:
     return [f"{is_current} || {line}" for line in lines]
 
 
-def _python_lines(checkout: Checkout, recipe: Recipe, start: Path) -> list[str]:
+def _python_lines(checkout: ProjectFiles, recipe: Recipe, start: Path) -> list[str]:
     """The environment is driftgate's, so that the user's own is never changed."""
     stamp = start / OWN_ENVIRONMENT / "installed"
     sources = [file for name in _PYTHON_DECLARATIONS for file in sorted(recipe.folder.glob(name)) if checkout.has(file)]

@@ -11,8 +11,8 @@ from pathlib import Path
 from driftgate.contract.masking import differing_paths
 from driftgate.errors import EvolutionError
 from driftgate.init import python
-from driftgate.init.checkout import SOURCE_SUFFIXES, Checkout
 from driftgate.init.manifests import read_text
+from driftgate.init.project_files import SOURCE_SUFFIXES, ProjectFiles
 from driftgate.init.recipe import Found, Recipe, program_of
 from driftgate.init.trial import Progress, in_place
 from driftgate.text import say
@@ -33,7 +33,7 @@ if not distribution.read_text("direct_url.json"):
 """
 
 
-def tried_here(checkout: Checkout, server: Found, progress: Progress) -> Found:
+def tried_here(checkout: ProjectFiles, server: Found, progress: Progress) -> Found:
     """Adds what a start in the user's own folder shows. A server with a setup is brought up to date at each check."""
     recipe = server.recipe
     if recipe.spec.setup or program_of(recipe.spec) in ("uv", "uvx") or not recipe.spec.command:
@@ -46,7 +46,7 @@ def tried_here(checkout: Checkout, server: Found, progress: Progress) -> Found:
     return replace(server, recipe=replace(recipe, differs_here=differences))
 
 
-def runs_installed_copy(checkout: Checkout, recipe: Recipe) -> bool:
+def runs_installed_copy(checkout: ProjectFiles, recipe: Recipe) -> bool:
     """Whether, on this machine, the command starts an installed package and not the project's source."""
     words = words_of(recipe.spec.command)
     if not words or "install" in (recipe.spec.setup or ""):

@@ -12,8 +12,8 @@ from typing import Any
 
 from driftgate.contract.items import object_at
 from driftgate.contract.model import Item
-from driftgate.init.checkout import SOURCE_SUFFIXES, Checkout
 from driftgate.init.manifests import read_editor_json, read_text, without_comments
+from driftgate.init.project_files import SOURCE_SUFFIXES, ProjectFiles
 from driftgate.init.secrets import dummy_variable
 from driftgate.launch.secrets import names_a_secret, secrets_in
 from driftgate.toolchains.launchers import program_name, without_version
@@ -54,7 +54,7 @@ class Manual:
         return merged
 
 
-def read_manual(checkout: Checkout, folder: Path) -> Manual:
+def read_manual(checkout: ProjectFiles, folder: Path) -> Manual:
     """For the project in the folder. In a monorepo, the documents above it count too."""
     folders = checkout.upwards(folder)
     readmes = [file for place in folders for file in sorted(place.glob("[Rr][Ee][Aa][Dd][Mm][Ee].*"))]

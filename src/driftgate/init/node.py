@@ -7,9 +7,9 @@ from pathlib import Path
 from driftgate.config.published import published_copy
 from driftgate.contract.items import object_at
 from driftgate.contract.spec import ServerSpec
-from driftgate.init.checkout import Checkout, joined, relative
 from driftgate.init.manifests import likeliest_servers, read_text, speaks_of_mcp
-from driftgate.init.recipe import Recipe, Step, program_of, script_lines, with_program
+from driftgate.init.project_files import ProjectFiles, joined, relative
+from driftgate.init.recipe import Recipe, ShellLine, program_of, script_lines, with_program
 from driftgate.toolchains.launchers import words_of
 from driftgate.toolchains.manifests import node_bins, package_json
 from driftgate.toolchains.node_managers import Manager, manager_of
@@ -28,7 +28,7 @@ _GET_MANAGER = {
 }
 
 
-def guess_commands(checkout: Checkout, folder: Path) -> list[str]:
+def guess_commands(checkout: ProjectFiles, folder: Path) -> list[str]:
     """The likeliest first."""
     package = package_json(folder)
     manager = _manager_of(checkout, folder)
@@ -51,7 +51,7 @@ def is_node(spec: ServerSpec, folder: Path) -> bool:
     return program_of(spec) in _PROGRAMS or program_of(spec) in node_bins(folder)
 
 
-def from_source(checkout: Checkout, spec: ServerSpec, folder: Path) -> ServerSpec:
+def from_source(checkout: ProjectFiles, spec: ServerSpec, folder: Path) -> ServerSpec:
     """The command as it must be spelled in a checkout, where nothing is installed globally."""
     program = program_of(spec)
     manager = _manager_of(checkout, folder)
@@ -67,14 +67,14 @@ def from_source(checkout: Checkout, spec: ServerSpec, folder: Path) -> ServerSpe
     return spec
 
 
-def recipe_for(checkout: Checkout, spec: ServerSpec, folder: Path) -> Recipe:
+def recipe_for(checkout: ProjectFiles, spec: ServerSpec, folder: Path) -> Recipe:
     workspace = node_workspace(folder).root
     manager = _manager_of(checkout, workspace)
     recipe = Recipe(spec, folder)
     if program_of(spec) in _GET_MANAGER:
         recipe = replace(recipe, tools=(_GET_MANAGER[program_of(spec)],))
     if node_build_needs(folder) or node_build_needs(workspace) or manager.name == "yarn":
-        recipe = replace(recipe, install=(Step(workspace, manager.install),))
+        recipe = replace(recipe, install=(ShellLine(workspace, manager.install),))
 
     # The build is in the config, so that a local check never sees a stale one.
     start = joined(checkout.root, spec.cwd)
@@ -82,7 +82,7 @@ def recipe_for(checkout: Checkout, spec: ServerSpec, folder: Path) -> Recipe:
     return replace(recipe, spec=replace(spec, setup="\n".join(build) or None))
 
 
-def _manager_of(checkout: Checkout, folder: Path) -> Manager:
+def _manager_of(checkout: ProjectFiles, folder: Path) -> Manager:
     return manager_of(node_workspace(folder).root, checkout.has)
 
 
@@ -108,7 +108,7 @@ def _start_script(manager: Manager) -> str:
     return f"{manager.program} --silent start"
 
 
-def _build_steps(checkout: Checkout, spec: ServerSpec, folder: Path, manager: Manager) -> list[Step]:
+def _build_steps(checkout: ProjectFiles, spec: ServerSpec, folder: Path, manager: Manager) -> list[ShellLine]:
     projects = node_build_order(folder)
     runs_typescript = any(word.endswith((".ts", ".mts")) for word in words_of(spec.command))
     if runs_typescript:
@@ -117,14 +117,14 @@ def _build_steps(checkout: Checkout, spec: ServerSpec, folder: Path, manager: Ma
     steps = []
     for project in projects:
         if script := _build_script(project):
-            steps.append(Step(project, f"{manager.program} run {script}"))
+            steps.append(ShellLine(project, f"{manager.program} run {script}"))
     if runs_typescript or _build_script(folder):
         return steps
 
     # Some workspaces build all their packages from the root.
     workspace = node_workspace(folder).root
     if script := _build_script(workspace):
-        return [Step(workspace, f"{manager.program} run {script}")]
+        return [ShellLine(workspace, f"{manager.program} run {script}")]
     return steps
 
 

@@ -8,8 +8,8 @@ from driftgate.config.published import published_copy
 from driftgate.contract.items import object_at
 from driftgate.contract.spec import ServerSpec
 from driftgate.init import compiled, node, python
-from driftgate.init.checkout import SOURCE_SUFFIXES, Checkout, joined
 from driftgate.init.manifests import MANIFESTS, likeliest_servers
+from driftgate.init.project_files import SOURCE_SUFFIXES, ProjectFiles, joined
 from driftgate.init.recipe import Recipe, as_command, program_of, with_program
 from driftgate.toolchains.launchers import words_of
 from driftgate.toolchains.manifests import (
@@ -28,7 +28,7 @@ _IN_A_LOCAL_ENVIRONMENT = re.compile(r"(\./)?\.?v?env/(bin|Scripts)/[^/]+")
 _INSTALLS = re.compile(r"\b(install|ci|sync)\b")
 
 
-def plan(checkout: Checkout, spec: ServerSpec) -> Recipe:
+def plan(checkout: ProjectFiles, spec: ServerSpec) -> Recipe:
     """The recipe of a new server. Its command is respelled where that makes it run the source in any checkout."""
     if not spec.command or published_copy(spec):
         return _as_it_is(checkout, spec)
@@ -47,7 +47,7 @@ def plan(checkout: Checkout, spec: ServerSpec) -> Recipe:
     return replace(_recipe_for(checkout, spec, folder), package=package)
 
 
-def plan_configured(checkout: Checkout, spec: ServerSpec) -> Recipe:
+def plan_configured(checkout: ProjectFiles, spec: ServerSpec) -> Recipe:
     """The recipe of a server that the config already has. Only what goes into the workflow is worked out."""
     if not spec.command or published_copy(spec):
         return replace(_as_it_is(checkout, spec), keeps_settings=True)
@@ -58,7 +58,7 @@ def plan_configured(checkout: Checkout, spec: ServerSpec) -> Recipe:
     return replace(recipe, spec=spec)
 
 
-def project_folder(checkout: Checkout, spec: ServerSpec) -> Path:
+def project_folder(checkout: ProjectFiles, spec: ServerSpec) -> Path:
     """The nearest folder with a manifest, at or above the code that the command names."""
     for folder in checkout.upwards(_place_of_code(checkout, spec)):
         if any(checkout.has(folder / name) for name in MANIFESTS):
@@ -66,7 +66,7 @@ def project_folder(checkout: Checkout, spec: ServerSpec) -> Path:
     return checkout.root
 
 
-def _place_of_code(checkout: Checkout, spec: ServerSpec) -> Path:
+def _place_of_code(checkout: ProjectFiles, spec: ServerSpec) -> Path:
     place = joined(checkout.root, spec.cwd)
     words = []
     for word in words_of(spec.command):
@@ -82,18 +82,18 @@ def _place_of_code(checkout: Checkout, spec: ServerSpec) -> Path:
     return place
 
 
-def _project_named(checkout: Checkout, name: str) -> Path | None:
+def _project_named(checkout: ProjectFiles, name: str) -> Path | None:
     for file in checkout.files_in(checkout.top):
         if file.name in MANIFESTS and project_name(file.parent) == name:
             return file.parent
     return None
 
 
-def _as_it_is(checkout: Checkout, spec: ServerSpec) -> Recipe:
+def _as_it_is(checkout: ProjectFiles, spec: ServerSpec) -> Recipe:
     return Recipe(spec, checkout.root, runs_in_image=program_of(spec) in ("", "uv", "uvx", "npm", "npx"))
 
 
-def _recipe_for(checkout: Checkout, spec: ServerSpec, folder: Path) -> Recipe:
+def _recipe_for(checkout: ProjectFiles, spec: ServerSpec, folder: Path) -> Recipe:
     if python.is_python(spec, folder):
         return python.recipe_for(checkout, spec, folder)
     if node.is_node(spec, folder):

@@ -8,8 +8,8 @@ from driftgate.contract.masking import differing_paths, mask
 from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation
 from driftgate.errors import EvolutionError
-from driftgate.init.checkout import joined
 from driftgate.init.faults import untracked_suspects
+from driftgate.init.project_files import joined
 from driftgate.init.recipe import Found, Recipe
 from driftgate.init.search import Search
 from driftgate.init.trial import CI_TIME_ZONE, Trial

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from driftgate.contract.items import object_at
 from driftgate.contract.spec import ServerSpec
-from driftgate.init.checkout import Checkout, joined, relative
 from driftgate.init.manifests import likeliest_servers, read_text, speaks_of_mcp
-from driftgate.init.recipe import Recipe, Step, program_of, with_program
+from driftgate.init.project_files import ProjectFiles, joined, relative
+from driftgate.init.recipe import Recipe, ShellLine, program_of, with_program
 from driftgate.toolchains.launchers import is_interpreter, program_name, words_of
 from driftgate.toolchains.manifests import (
     PYPROJECT,
@@ -27,7 +27,7 @@ _SDK_REQUIREMENT = re.compile(r"(fast)?mcp(?![\w.-])", re.IGNORECASE)
 _GET_POETRY = "command -v poetry || uv tool install poetry"
 
 
-def guess_commands(checkout: Checkout, folder: Path) -> list[str]:
+def guess_commands(checkout: ProjectFiles, folder: Path) -> list[str]:
     """The likeliest first."""
     commands = likeliest_servers(python_scripts(folder))
     python = _interpreter()
@@ -58,7 +58,7 @@ def needs_environment(spec: ServerSpec, folder: Path) -> bool:
     return is_interpreter(program) or program in _LAUNCHERS or program in python_scripts(folder)
 
 
-def foreign_module(checkout: Checkout, spec: ServerSpec) -> str | None:
+def foreign_module(checkout: ProjectFiles, spec: ServerSpec) -> str | None:
     """The NAME of `python -m NAME`, if that is neither the project's code nor a launcher for it."""
     words = words_of(spec.command)
     if "-m" not in words[:-1] or any(".py" in word or ":" in word for word in words):
@@ -73,7 +73,7 @@ def foreign_module(checkout: Checkout, spec: ServerSpec) -> str | None:
     return module
 
 
-def through_uv(checkout: Checkout, spec: ServerSpec, folder: Path) -> ServerSpec:
+def through_uv(checkout: ProjectFiles, spec: ServerSpec, folder: Path) -> ServerSpec:
     """In a project that uv manages, `uv run` gives the locked versions, and the source of its siblings."""
     is_bare = words_of(spec.command)[0] == program_of(spec)
     if not is_bare or not needs_environment(spec, folder) or not shutil.which("uv"):
@@ -92,7 +92,7 @@ def through_uv(checkout: Checkout, spec: ServerSpec, folder: Path) -> ServerSpec
     return with_program(spec, shlex.join([*words, program_of(spec)]))
 
 
-def recipe_for(checkout: Checkout, spec: ServerSpec, folder: Path) -> Recipe:
+def recipe_for(checkout: ProjectFiles, spec: ServerSpec, folder: Path) -> Recipe:
     recipe = Recipe(spec, folder)
     program = program_of(spec)
     if program == "uvx":
@@ -105,9 +105,9 @@ def recipe_for(checkout: Checkout, spec: ServerSpec, folder: Path) -> Recipe:
     if extra := _server_extra(folder):
         arguments += f" --extras {shlex.quote(extra)}"
     if program == "poetry" or (has_poetry_lock and shutil.which("poetry")):
-        return replace(recipe, tools=(_GET_POETRY,), install=(Step(folder, f"poetry {arguments}"),))
+        return replace(recipe, tools=(_GET_POETRY,), install=(ShellLine(folder, f"poetry {arguments}"),))
     if has_poetry_lock and shutil.which("uvx"):
-        return replace(recipe, install=(Step(folder, f"uvx poetry {arguments}"),))
+        return replace(recipe, install=(ShellLine(folder, f"uvx poetry {arguments}"),))
 
     recipe = replace(recipe, install=_pip_install(checkout, spec, folder))
     if has_poetry_lock:
@@ -123,7 +123,7 @@ def _interpreter() -> str:
     return "python3"
 
 
-def _matching(checkout: Checkout, folder: Path, patterns: tuple[str, ...]) -> list[Path]:
+def _matching(checkout: ProjectFiles, folder: Path, patterns: tuple[str, ...]) -> list[Path]:
     """The project's own files, and none of a project inside it."""
     found = []
     for pattern in patterns:
@@ -134,12 +134,12 @@ def _matching(checkout: Checkout, folder: Path, patterns: tuple[str, ...]) -> li
     return list(dict.fromkeys(found))
 
 
-def _uv_lock(checkout: Checkout, folder: Path) -> bool:
+def _uv_lock(checkout: ProjectFiles, folder: Path) -> bool:
     """Whether a lock file covers the project: its own, or that of a workspace which lists it."""
     return checkout.has(folder / "uv.lock") or checkout.has(python_workspace(folder).root / "uv.lock")
 
 
-def _uv_install(checkout: Checkout, spec: ServerSpec, folder: Path) -> tuple[Step, ...]:
+def _uv_install(checkout: ProjectFiles, spec: ServerSpec, folder: Path) -> tuple[ShellLine, ...]:
     """`uv run` would install too, but within the server's time to start."""
     words = words_of(spec.command)
     if not checkout.has(folder / "pyproject.toml") or "--script" in words or "--no-project" in words:
@@ -151,10 +151,10 @@ def _uv_install(checkout: Checkout, spec: ServerSpec, folder: Path) -> tuple[Ste
     for option, value in pairwise(words):
         if option == "--extra":
             sync += [option, value]
-    return (Step(folder, shlex.join(sync)),)
+    return (ShellLine(folder, shlex.join(sync)),)
 
 
-def _pip_install(checkout: Checkout, spec: ServerSpec, folder: Path) -> tuple[Step, ...]:
+def _pip_install(checkout: ProjectFiles, spec: ServerSpec, folder: Path) -> tuple[ShellLine, ...]:
     pyproject = manifest_in(folder, PYPROJECT)
     is_package = "build-system" in pyproject or bool(python_scripts(folder)) or checkout.has(folder / "setup.py")
     # Editable, so that the server is the source and not a copy of it.
@@ -165,18 +165,18 @@ def _pip_install(checkout: Checkout, spec: ServerSpec, folder: Path) -> tuple[St
     if checkout.has(folder / "requirements.txt"):
         runs_in_place = is_interpreter(program_of(spec)) and not (folder / "src").is_dir()
         if is_package and not runs_in_place:
-            return (Step(folder, f"pip install -r requirements.txt {itself}"),)
-        return (Step(folder, "pip install -r requirements.txt"),)
+            return (ShellLine(folder, f"pip install -r requirements.txt {itself}"),)
+        return (ShellLine(folder, "pip install -r requirements.txt"),)
     if is_package:
-        return (Step(folder, f"pip install {itself}"),)
+        return (ShellLine(folder, f"pip install {itself}"),)
     if not object_at(pyproject, "project").get("dependencies"):
         return ()
 
     # pip cannot install the dependencies of a project that is no package.
-    dependencies = Step(folder, "uv pip install -r pyproject.toml")
+    dependencies = ShellLine(folder, "uv pip install -r pyproject.toml")
     if shutil.which("uv"):
         return (dependencies,)
-    return (Step(folder, "pip install uv"), dependencies)
+    return (ShellLine(folder, "pip install uv"), dependencies)
 
 
 def _server_extra(folder: Path) -> str | None:

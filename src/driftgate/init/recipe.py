@@ -10,7 +10,7 @@ from typing import Any
 from driftgate.contract.generated import GeneratedCalls
 from driftgate.contract.model import Contract
 from driftgate.contract.spec import ServerSpec
-from driftgate.init.checkout import relative
+from driftgate.init.project_files import relative
 from driftgate.toolchains.launchers import program_name, words_of
 
 # Ends the name of the entry that starts a server with more flags.
@@ -18,7 +18,7 @@ SECOND_ENTRY = "-full"
 
 
 @dataclass(frozen=True)
-class Step:
+class ShellLine:
     """A line of shell, and the folder to run it in."""
 
     folder: Path
@@ -30,7 +30,7 @@ class Recipe:
     spec: ServerSpec  # goes into the config, with the build as its `setup`
     folder: Path  # holds the server's pyproject.toml or package.json
     tools: tuple[str, ...] = ()  # lines that get CI a package manager which its image lacks
-    install: tuple[Step, ...] = ()  # goes into the workflow, unless `installing` moves it into the config
+    install: tuple[ShellLine, ...] = ()  # goes into the workflow, unless `installing` moves it into the config
     runs_in_image: bool = True
     keeps_settings: bool = False  # the config has this server already
     is_second_entry: bool = False  # the server before it, with flags that make it list more
@@ -82,7 +82,7 @@ def install_script(recipes: Sequence[Recipe], root: Path) -> str | None:
     return "\n".join(dict.fromkeys(lines)) or None
 
 
-def script_lines(steps: Iterable[Step], start: Path) -> list[str]:
+def script_lines(steps: Iterable[ShellLine], start: Path) -> list[str]:
     """The steps as lines of a script that starts in the given folder."""
     lines = []
     for step in steps:

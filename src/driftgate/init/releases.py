@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from driftgate.contract.items import object_at
-from driftgate.init.checkout import Checkout, joined, relative
 from driftgate.init.manifests import read_editor_json
+from driftgate.init.project_files import ProjectFiles, joined, relative
 from driftgate.init.recipe import Found, Recipe
 from driftgate.policy.versions import parse_release
 from driftgate.repository.git import Git, GitStore
@@ -13,12 +13,12 @@ from driftgate.repository.versions import MANIFESTS, declared_version, last_tag
 from driftgate.toolchains.manifests import CARGO_TOML, GO_MOD, PYPROJECT, manifest_in, strings, text_in
 
 
-class Releases(NamedTuple):
+class ReleaseSettings(NamedTuple):
     servers: list[Found]  # each with its `version-file`, where that can be checked
     users_run_releases: bool
 
 
-def with_releases(checkout: Checkout, servers: list[Found]) -> Releases:
+def with_releases(checkout: ProjectFiles, servers: list[Found]) -> ReleaseSettings:
     """`users-run: releases` excuses a break of what no tag has, so it needs every server's last release tagged."""
     store = GitStore(Git(checkout.root))
     with_files = []
@@ -30,7 +30,7 @@ def with_releases(checkout: Checkout, servers: list[Found]) -> Releases:
             server = server.with_settings(version_file=file)
             users_run_releases &= bool(file) or (_is_run_by_its_users(recipe) and _is_versioned_by_tags(recipe, store))
         with_files.append(server)
-    return Releases(with_files, users_run_releases)
+    return ReleaseSettings(with_files, users_run_releases)
 
 
 def _is_run_by_its_users(recipe: Recipe) -> bool:
@@ -40,7 +40,7 @@ def _is_run_by_its_users(recipe: Recipe) -> bool:
     return not is_hosted and (bool(recipe.package) or is_compiled)
 
 
-def _tagged_version_file(checkout: Checkout, recipe: Recipe, store: GitStore) -> str | None:
+def _tagged_version_file(checkout: ProjectFiles, recipe: Recipe, store: GitStore) -> str | None:
     """Some projects stopped tagging, or never raise the version in their files. They get none."""
     for name in MANIFESTS:
         if not manifest_in(recipe.folder, name):

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 
 from driftgate.errors import EvolutionError
 from driftgate.init import python
-from driftgate.init.checkout import Checkout, joined
 from driftgate.init.laptop import installed_requirement
 from driftgate.init.manual import Manual, harmless_value, modes_in_usage
-from driftgate.init.recipe import Recipe, Step
+from driftgate.init.project_files import ProjectFiles, joined
+from driftgate.init.recipe import Recipe, ShellLine
 from driftgate.init.trial import announced_url
 from driftgate.init.widening import useful_variables
 from driftgate.launch.secrets import names_a_secret
@@ -30,7 +30,7 @@ _MOST_DOCUMENTED_STARTS = 2
 
 
 @dataclass(frozen=True)
-class Attempt:
+class StartAttempt:
     recipe: Recipe
     is_hunch: bool = False  # nothing that the server said points to it
     has_new_arguments: bool = False
@@ -42,7 +42,7 @@ class Attempt:
         is_over_http = self.recipe.is_url_guessed
         return self.is_patient, is_over_http, (self.is_patient or is_over_http) and self.is_hunch
 
-    def starts_like(self, other: "Attempt") -> bool:
+    def starts_like(self, other: "StartAttempt") -> bool:
         return self._start == other._start
 
     @property
@@ -52,12 +52,12 @@ class Attempt:
 
 @dataclass
 class Remedies:
-    checkout: Checkout
+    checkout: ProjectFiles
     manual: Manual
     read_usage: Callable[[Recipe], str]
     _usage: str | None = field(default=None, init=False)
 
-    def after(self, attempt: Attempt, error: EvolutionError) -> list[Attempt]:
+    def after(self, attempt: StartAttempt, error: EvolutionError) -> list[StartAttempt]:
         """The attempts that may get past the error, the likeliest first."""
         recipe = attempt.recipe
         if error.code == "SETUP_FAILED":
@@ -87,7 +87,7 @@ class Remedies:
             return [*self._in_other_modes(attempt, error), *self._as_documented(attempt)]
         return [*self._as_documented(attempt), *self._in_other_modes(attempt, error)]
 
-    def _for_an_http_server(self, attempt: Attempt, url: str, error: EvolutionError) -> Iterator[Attempt]:
+    def _for_an_http_server(self, attempt: StartAttempt, url: str, error: EvolutionError) -> Iterator[StartAttempt]:
         recipe = attempt.recipe
         if not recipe.keeps_settings:
             yield from self._in_other_modes(attempt, error)
@@ -99,7 +99,7 @@ class Remedies:
             yield replace(attempt, recipe=over_http.with_warning(warning))
         yield replace(attempt, is_patient=True)
 
-    def _in_other_modes(self, attempt: Attempt, error: EvolutionError) -> Iterator[Attempt]:
+    def _in_other_modes(self, attempt: StartAttempt, error: EvolutionError) -> Iterator[StartAttempt]:
         if attempt.has_new_arguments or attempt.recipe.spec.url or error.code not in SILENT:
             return
         if self._usage is None:
@@ -107,9 +107,9 @@ class Remedies:
         words = words_of(attempt.recipe.spec.command)
         modes = dict.fromkeys([*self.manual.modes, *modes_in_usage(f"{error.log}\n{self._usage}")])
         for mode in [mode for mode in modes if not set(mode) <= set(words)][:_MOST_MODES]:
-            yield Attempt(attempt.recipe.with_arguments(mode), is_hunch=True, has_new_arguments=True)
+            yield StartAttempt(attempt.recipe.with_arguments(mode), is_hunch=True, has_new_arguments=True)
 
-    def _as_documented(self, attempt: Attempt) -> Iterator[Attempt]:
+    def _as_documented(self, attempt: StartAttempt) -> Iterator[StartAttempt]:
         recipe = attempt.recipe
         groups = [useful_variables(group, recipe) for group in self.manual.variables]
         for variables in list(filter(None, groups))[:1]:
@@ -119,7 +119,7 @@ class Remedies:
         words = words_of(recipe.spec.command)
         for arguments in self.manual.arguments[:_MOST_DOCUMENTED_STARTS]:
             if new := [word for word in arguments if word not in words]:
-                yield Attempt(recipe.with_arguments(new), is_hunch=True, has_new_arguments=True)
+                yield StartAttempt(recipe.with_arguments(new), is_hunch=True, has_new_arguments=True)
 
 
 def was_still_running(error: EvolutionError) -> bool:
@@ -138,7 +138,7 @@ def _with_stale_lock(recipe: Recipe, error: EvolutionError) -> Recipe | None:
     return replace(recipe, spec=spec, install=install).with_warning(warning)
 
 
-def _without_build(checkout: Checkout, recipe: Recipe) -> Recipe | None:
+def _without_build(checkout: ProjectFiles, recipe: Recipe) -> Recipe | None:
     """For a project that holds only built files. With any source beside them, they could go stale unseen."""
     entries = [joined(recipe.folder, file) for file in node_bins(recipe.folder).values()]
     if not recipe.spec.setup or not entries or not checkout.has(entries[0]) or entries[0].parent == recipe.folder:
@@ -173,7 +173,7 @@ def _with_undeclared_import(recipe: Recipe, error: EvolutionError) -> Recipe | N
     if requirement is None:
         return None
 
-    step = Step(recipe.folder, f"pip install {shlex.quote(requirement)}")
+    step = ShellLine(recipe.folder, f"pip install {shlex.quote(requirement)}")
     if step in recipe.install:
         return None
     warning = say("No file declares {}, so the set-up installs {}, as you have it.", module[1], requirement)

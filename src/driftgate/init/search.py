@@ -13,12 +13,12 @@ from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation, Outcome
 from driftgate.errors import EvolutionError
 from driftgate.init import faults
-from driftgate.init.checkout import Checkout, relative
 from driftgate.init.detect import is_workspace
 from driftgate.init.installing import self_installing
 from driftgate.init.manual import Manual, read_manual
+from driftgate.init.project_files import ProjectFiles, relative
 from driftgate.init.recipe import Found, Recipe
-from driftgate.init.remedies import Attempt, Remedies, variables_named_in
+from driftgate.init.remedies import Remedies, StartAttempt, variables_named_in
 from driftgate.init.trial import Progress, Trial, clean_copy, in_place
 from driftgate.init.widening import Widening
 from driftgate.text import listing, say
@@ -29,7 +29,7 @@ _TIMEOUTS_PER_GUESS = 3
 
 @dataclass(frozen=True)
 class Search:
-    checkout: Checkout
+    checkout: ProjectFiles
     sets_up: bool  # false for --no-setup, which tries servers in the user's own folder
     progress: Progress
     announce: Callable[[str], None]
@@ -101,9 +101,9 @@ class Search:
     def _with_remedies(self, guess: Recipe, workshop: "_Workshop") -> Found | EvolutionError:
         """Depth first, so that remedies add up. The failure that is reported is never that of a mere hunch."""
         remedies = Remedies(self.checkout, read_manual(self.checkout, guess.folder), workshop.usage)
-        waiting = [Attempt(guess)]
-        tried: list[Attempt] = []
-        failures: list[tuple[Attempt, EvolutionError]] = []
+        waiting = [StartAttempt(guess)]
+        tried: list[StartAttempt] = []
+        failures: list[tuple[StartAttempt, EvolutionError]] = []
         timeouts = 0
         while waiting and len(tried) < _ATTEMPTS_PER_GUESS:
             attempt = waiting.pop(0)

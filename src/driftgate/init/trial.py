@@ -12,7 +12,7 @@ from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation, Outcome
 from driftgate.contract.spec import ServerSpec
 from driftgate.errors import EvolutionError, PassedOver
-from driftgate.init.checkout import Checkout
+from driftgate.init.project_files import ProjectFiles
 from driftgate.init.recipe import Recipe, install_script
 from driftgate.launch.host import Host
 from driftgate.launch.prepare import command_words
@@ -106,14 +106,14 @@ class Trial:
 
 
 @contextmanager
-def in_place(checkout: Checkout, progress: Progress) -> Iterator[Trial]:
+def in_place(checkout: ProjectFiles, progress: Progress) -> Iterator[Trial]:
     """The user's own folder and environment, where nothing is installed or built."""
     with progress() as show, open_run(Host(checkout.root, os.environ, run_setup=False, progress=show)) as run:
         yield Trial(run)
 
 
 @contextmanager
-def clean_copy(checkout: Checkout, recipes: Sequence[Recipe], progress: Progress) -> Iterator[Trial]:
+def clean_copy(checkout: ProjectFiles, recipes: Sequence[Recipe], progress: Progress) -> Iterator[Trial]:
     host = Host(
         checkout.root,
         {name: value for name, value in os.environ.items() if name not in _POINTS_AT_OWN_PACKAGES},

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import jinja2
 import yaml
 
-from driftgate.init.origin import Origin
+from driftgate.init.action_source import ActionSource
 from driftgate.report.templates import template_text
 
 
@@ -15,7 +15,7 @@ class Workflow(NamedTuple):
     branch: str
     install: str | None
     on_host: bool
-    action: Origin
+    action: ActionSource
     go_module: str | None = None  # the path of the `go.mod` that says which Go to set up
     is_rust: bool = False  # GitHub's runners have rustup, so there is nothing to set up
 

@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from driftgate.compare.spelling import value_at
+from driftgate.compare.as_written import value_at
 from driftgate.contract.model import FIRST_STATELESS_REVISION, Item, era_of
 from driftgate.preserve.server import Observed
 from driftgate.preserve.tools import DIALECT, ECHO_NAME, FOCAL_SCHEMA

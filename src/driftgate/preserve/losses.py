@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from driftgate.api import diff_tool_snapshots
-from driftgate.compare.spelling import ABSENT, value_at
+from driftgate.compare.as_written import ABSENT, value_at
 from driftgate.contract.equality import Position, value_differences
 from driftgate.contract.model import Item
 from driftgate.preserve.checks import Place

@@ -16,22 +16,22 @@ _LONG_TEXT_WORDS = 300
 _WORD = re.compile(r"[^ \t\r\n]+")
 
 
-class Run(NamedTuple):
+class Passage(NamedTuple):
     kind: Literal["same", "removed", "added"]
     text: str
 
 
-def word_diff(old: str, new: str) -> list[Run]:
+def word_diff(old: str, new: str) -> list[Passage]:
     before, after = _WORD.findall(old), _WORD.findall(new)
     if before == after:
         return []
-    runs = [Run(run.kind, visible(shorten(run.text, _RUN_CHARACTERS))) for run in _runs(before, after)]
+    runs = [Passage(run.kind, visible(shorten(run.text, _RUN_CHARACTERS))) for run in _runs(before, after)]
     if len(runs) > _MAX_RUNS:
-        runs[_MAX_RUNS:] = [Run("same", "… (the JSON report has the rest)")]
+        runs[_MAX_RUNS:] = [Passage("same", "… (the JSON report has the rest)")]
     return runs
 
 
-def _runs(before: list[str], after: list[str]) -> Iterator[Run]:
+def _runs(before: list[str], after: list[str]) -> Iterator[Passage]:
     if max(len(before), len(after)) > _MAX_WORDS:
         yield from _replacement(before, after)
         return
@@ -44,17 +44,17 @@ def _runs(before: list[str], after: list[str]) -> Iterator[Run]:
             yield from _replacement(before[old_start:old_end], after[new_start:new_end])
 
 
-def _replacement(removed: list[str], added: list[str]) -> Iterator[Run]:
+def _replacement(removed: list[str], added: list[str]) -> Iterator[Passage]:
     if removed:
-        yield Run("removed", " ".join(removed))
+        yield Passage("removed", " ".join(removed))
     if added:
-        yield Run("added", " ".join(added))
+        yield Passage("added", " ".join(added))
 
 
-def _context(words: list[str], *, is_first: bool, is_last: bool) -> Run:
+def _context(words: list[str], *, is_first: bool, is_last: bool) -> Passage:
     """Of unchanged words, only those next to an edit."""
     head = [] if is_first else words[:_CONTEXT_WORDS]
     tail = [] if is_last else words[-_CONTEXT_WORDS:]
     if len(words) > len(head) + len(tail) + 1:
         words = [*head, "…", *tail]
-    return Run("same", " ".join(words))
+    return Passage("same", " ".join(words))

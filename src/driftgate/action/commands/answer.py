@@ -3,6 +3,7 @@
 from dataclasses import replace
 from urllib.parse import quote
 
+from driftgate.action.change_and_base import ChangeAndBase, CommitFinder, following_move
 from driftgate.action.checking import check, request_for
 from driftgate.action.commands.artifact import fetch_snapshots, finished_status
 from driftgate.action.commands.committing import can_commit_to, commit_files, newer_head
@@ -22,7 +23,6 @@ from driftgate.action.github.statuses import latest_statuses
 from driftgate.action.outputs import write_outputs
 from driftgate.action.publisher import Publisher
 from driftgate.action.settings import Action
-from driftgate.action.sides import SideFinder, Sides, following_move
 from driftgate.action.snapshots import supplied
 from driftgate.check.accepting import Files, accepting_files, changes_to_accept, fresh_baselines
 from driftgate.check.gate import check_against
@@ -84,15 +84,15 @@ class _Answer:
             raise Declined(say("The check ran on another base than {}. {}", pull.base_branch, _UPDATE_BRANCH))
 
         # As the CLI would see it, in a checkout of the head.
-        finder = SideFinder(self._action)
+        finder = CommitFinder(self._action)
         base = finder.commits.unmerged(pull.base_branch, tip, pull.head)
-        sides = following_move(finder.fetched(base, pull.head))
-        if not can_commit_to(sides.commits.tree(pull.head)):
+        compared = following_move(finder.fetched(base, pull.head))
+        if not can_commit_to(compared.commits.tree(pull.head)):
             words = "driftgate cannot commit into a submodule or through a link. Run {} or {}, and push the files."
             raise Declined(say(words, "driftgate accept", "driftgate snapshot"))
-        files = self._files(command, sides, base, obtain)
-        commit = commit_files(self._api, pull, sides, files, _headline(command), self._credit())
-        return self._report(pull, replace(sides, files=sides.commits.tree(commit)), commit, tip, obtain)
+        files = self._files(command, compared, base, obtain)
+        commit = commit_files(self._api, pull, compared, files, _headline(command), self._credit())
+        return self._report(pull, replace(compared, files=compared.commits.tree(commit)), commit, tip, obtain)
 
     def _require_writer(self) -> None:
         access = self._api.find(f"collaborators/{quote(self._comment.author, safe='')}/permission") or {}
@@ -108,10 +108,10 @@ class _Answer:
             raise Declined(say(words, "driftgate accept", "driftgate snapshot"))
         return pull
 
-    def _files(self, command: Command, sides: Sides, base: Base, obtain: Obtain) -> Files:
+    def _files(self, command: Command, compared: ChangeAndBase, base: Base, obtain: Obtain) -> Files:
         """`base` is in the folder that the workflow names, which the change may have left."""
-        request = request_for(self._action.settings, sides, obtain)
-        verdict = check_against(request, base.in_folder(sides.folder), is_refreshing=True)
+        request = request_for(self._action.settings, compared, obtain)
+        verdict = check_against(request, base.in_folder(compared.folder), is_refreshing=True)
         _require_same_baselines(verdict, base)
         if verdict.errors:
             raise verdict.errors[0]
@@ -120,7 +120,7 @@ class _Answer:
         else:
             changes = changes_to_accept(verdict, [])
             wanted = accepting_files(verdict, changes, command.reason, base.commit, asked_by=self._comment.author)
-        files = {path: content for path, content in wanted.items() if sides.files.read(path) != content}
+        files = {path: content for path, content in wanted.items() if compared.files.read(path) != content}
         if not files:
             raise Declined(say("There is nothing to commit: the files in {} are up to date.", ".driftgate/"))
         return files
@@ -129,7 +129,7 @@ class _Answer:
         """The reason is left out: in a commit message, it could mention people, close issues or skip workflows."""
         return f"Asked for by {self._comment.author}, in a comment on the pull request."
 
-    def _report(self, pull: PullRequest, sides: Sides, commit: str, base: str, obtain: Obtain) -> Sentence:
+    def _report(self, pull: PullRequest, compared: ChangeAndBase, commit: str, base: str, obtain: Obtain) -> Sentence:
         """A commit made with the workflow's token starts no check, so its status is set from here."""
         action = self._action
         committed = say("Committed {} for {}.", commit[:7], self._comment.author)
@@ -138,7 +138,7 @@ class _Answer:
             # The pull request can take a moment to show the new head. The branch does not.
             if branch_tip(self._api, pull.head_branch) not in (commit, pull.head):
                 return say("{} A newer commit has followed it, and gets its own check.", committed)
-            verdict = check(action.settings, target, sides, obtain)
+            verdict = check(action.settings, target, compared, obtain)
         except EvolutionError as error:
             verdict = Verdict([], error=error)
 

@@ -3,10 +3,10 @@
 import base64
 import posixpath
 
+from driftgate.action.change_and_base import ChangeAndBase
 from driftgate.action.commands.conversation import Declined
 from driftgate.action.github.api import GitHubApi
 from driftgate.action.github.pulls import PullRequest, branch_tip, commit_id
-from driftgate.action.sides import Sides
 from driftgate.check.accepting import Files
 from driftgate.errors import EvolutionError
 from driftgate.repository.commit_tree import CommitTree
@@ -28,13 +28,15 @@ def can_commit_to(project: CommitTree) -> bool:
     return project.in_own_repository() == project and baselines.in_own_repository() == baselines
 
 
-def commit_files(api: GitHubApi, pull: PullRequest, sides: Sides, files: Files, headline: str, body: str) -> str:
+def commit_files(
+    api: GitHubApi, pull: PullRequest, compared: ChangeAndBase, files: Files, headline: str, body: str
+) -> str:
     """The new commit's id."""
     request = {
         "branch": {"repositoryNameWithOwner": api.name, "branchName": pull.head_branch},
         "expectedHeadOid": pull.head,
         "message": {"headline": headline, "body": body},
-        "fileChanges": _file_changes(sides.folder, files),
+        "fileChanges": _file_changes(compared.folder, files),
     }
     answer = api.graphql(_MUTATION, input=request)
     if not answer.get("errors"):
@@ -47,7 +49,7 @@ def commit_files(api: GitHubApi, pull: PullRequest, sides: Sides, files: Files, 
         raise EvolutionError("GITHUB_ERROR", message, suggestion=advice)
     # If the answer to a first try was lost, it is our own commit that moved the head.
     tip = branch_tip(api, pull.head_branch)
-    if tip and sides.commits.parents(tip) == [pull.head] and _holds(sides, tip, files):
+    if tip and compared.commits.parents(tip) == [pull.head] and _holds(compared, tip, files):
         return tip
     raise newer_head(pull.head[:7])
 
@@ -66,6 +68,6 @@ def _file_changes(folder: str, files: Files) -> dict[str, list[dict[str, str]]]:
     return {"additions": additions, "deletions": deletions}
 
 
-def _holds(sides: Sides, commit: str, files: Files) -> bool:
-    tree = sides.commits.tree(commit)
+def _holds(compared: ChangeAndBase, commit: str, files: Files) -> bool:
+    tree = compared.commits.tree(commit)
     return all(tree.read(path) == content for path, content in files.items())

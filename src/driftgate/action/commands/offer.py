@@ -1,30 +1,30 @@
 """Whether a report may offer the slash commands: only where a workflow would answer them."""
 
+from driftgate.action.change_and_base import ChangeAndBase
 from driftgate.action.commands.committing import can_commit_to
 from driftgate.action.events import Target
 from driftgate.action.github.pulls import branch_tip
 from driftgate.action.settings import Action, Settings
-from driftgate.action.sides import Sides
 from driftgate.errors import PassedOver
 from driftgate.policy.verdict import Verdict
 from driftgate.repository.trees import Tree
 from driftgate.repository.workflows import WorkflowStep, all_steps
 
 
-def answerable_commit(action: Action, target: Target, sides: Sides, verdict: Verdict) -> str | None:
+def answerable_commit(action: Action, target: Target, compared: ChangeAndBase, verdict: Verdict) -> str | None:
     pull = target.pull
-    if pull is None or sides.base is None or pull.is_fork or target.event != "pull_request":
+    if pull is None or compared.base is None or pull.is_fork or target.event != "pull_request":
         return None
     if verdict.errors or not _has_something_to_commit(verdict):
         return None
     with PassedOver("offering a slash command"):  # The report still has the CLI's command.
-        if not can_commit_to(sides.base.newest):
+        if not can_commit_to(compared.base.newest):
             return None
         # GitHub runs a comment's workflows from the default branch alone.
-        default: str | None = sides.base.newest_commit
+        default: str | None = compared.base.newest_commit
         if not pull.is_onto_default:
             default = branch_tip(action.api, pull.default_branch)
-        if default and _is_set_up(sides.commits.tree(default).in_folder(""), action.settings):
+        if default and _is_set_up(compared.commits.tree(default).in_folder(""), action.settings):
             return pull.head
     return None
 

@@ -19,7 +19,7 @@ from driftgate.repository.trees import Tree
 
 
 @dataclass(frozen=True)
-class Server:
+class MatchedServer:
     spec: ServerSpec
     base: Base  # in the folder where the base has this server
     base_spec: ServerSpec | None
@@ -69,7 +69,7 @@ class ServerMatching:
             {server.name: _contract_of(server.baselines.proposed) for server in self._servers}
         )
 
-    def observed(self, outcomes: Mapping[str, Outcome]) -> list[Server]:
+    def observed(self, outcomes: Mapping[str, Outcome]) -> list[MatchedServer]:
         return self._matched({name: live.contract for name, live in outcomes.items() if isinstance(live, Observation)})
 
     def _selected(self) -> list[ServerSpec]:
@@ -80,11 +80,11 @@ class ServerMatching:
             return [spec for spec in specs if spec.name not in self._configs.on_base.servers]
         return selection.servers(proposed)
 
-    def _server(self, spec: ServerSpec) -> Server:
+    def _server(self, spec: ServerSpec) -> MatchedServer:
         baselines = read_baseline_files(self._base, self._request.files, spec.name)
-        return Server(spec, self._base, self._spec_in(self._configs.on_base, spec.name), baselines)
+        return MatchedServer(spec, self._base, self._spec_in(self._configs.on_base, spec.name), baselines)
 
-    def _matched(self, contracts: Mapping[str, Contract | None]) -> list[Server]:
+    def _matched(self, contracts: Mapping[str, Contract | None]) -> list[MatchedServer]:
         """A server that seems new continues the gone one of its name, or else the one that is most like it."""
         gone = {former.path: former for former in self._gone}
         formers = {}
@@ -107,7 +107,7 @@ class ServerMatching:
             spec = self._spec_in(self._configs.on_base, former.name)
         return KnownServer(former.path, spec, _contract_of(former.baseline))
 
-    def _continuing(self, server: Server, former: _Gone | None) -> Server:
+    def _continuing(self, server: MatchedServer, former: _Gone | None) -> MatchedServer:
         if former is None:
             return server
         server = replace(server, base=former.base, baselines=replace(server.baselines, on_base=former.baseline))

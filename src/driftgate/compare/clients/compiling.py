@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 from urllib.parse import urljoin
 
+from driftgate.compare.as_written import Steps, value_at
 from driftgate.compare.clients.patterns import compiles_in_node
-from driftgate.compare.spelling import Steps, value_at
 from driftgate.schema.dialects import DEFINITIONS, every_part
 from driftgate.schema.references import Dangling, Located, References, Remote
 from driftgate.text import Sentence, literal, say, shorten

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from driftgate.compare.as_written import Steps
 from driftgate.compare.clients import members
 from driftgate.compare.clients.compiling import Fault, compile_faults, is_plainly_sound
 from driftgate.compare.clients.model import NOBODY, Clients, Refusal, clients_of
 from driftgate.compare.location import Location, Surface
-from driftgate.compare.spelling import Steps
 from driftgate.contract.items import object_at
 from driftgate.contract.model import SCHEMA_KEYS, Contract, Item, Tool, era_of
 from driftgate.text import literal, say

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from driftgate.compare.as_written import ABSENT, Steps
 from driftgate.compare.clients.model import Clients, Refusal
-from driftgate.compare.spelling import ABSENT, Steps
 from driftgate.text import literal, say
 
 _NUMERAL = re.compile(r"[01]?\.\d+|[01]")

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from driftgate.compare.as_written import ABSENT, Steps, value_at
 from driftgate.compare.clients import members
 from driftgate.compare.clients.model import Clients, Refusal, names_of
-from driftgate.compare.spelling import ABSENT, Steps, value_at
 from driftgate.contract.model import Era, Item, RefusedMessage
 from driftgate.contract.surfaces import SURFACES
 

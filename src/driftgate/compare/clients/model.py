@@ -8,7 +8,7 @@ from collections.abc import Collection
 from enum import Flag, auto
 from typing import NamedTuple
 
-from driftgate.compare.spelling import Steps
+from driftgate.compare.as_written import Steps
 from driftgate.contract.model import Contract, era_of
 from driftgate.text import Sentence
 

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from driftgate.compare.as_written import Steps, used_parts
 from driftgate.compare.location import Location
-from driftgate.compare.spelling import Steps, used_parts
 from driftgate.contract.items import object_at
 from driftgate.contract.model import Tool
 from driftgate.schema import engine

@@ -11,13 +11,13 @@ from driftgate.compare.schemas.defects import each, find_defects, find_remote_re
 from driftgate.compare.schemas.directions import INPUT, Both, Direction, direction_of
 from driftgate.compare.schemas.fields import traits_of
 from driftgate.compare.schemas.findings import findings_for, ruled_change, with_distinct_ids
+from driftgate.compare.schemas.generator_gaps import even_out_spellings
 from driftgate.compare.schemas.generators import zod_behind
 from driftgate.compare.schemas.judge import UNDECIDED, Judge, Ruling, Rulings
 from driftgate.compare.schemas.places import Place
 from driftgate.compare.schemas.questions import Questions
 from driftgate.compare.schemas.reading import as_enforced, read_both, read_side
 from driftgate.compare.schemas.repairs import Repairer
-from driftgate.compare.schemas.spellings import even_out_spellings
 from driftgate.compare.schemas.walk import Walk
 from driftgate.schema.budget import Budget, OutOfBudget
 from driftgate.schema.equivalence import fingerprint

@@ -64,7 +64,7 @@ def observe_own_files(run: Run, spec: ServerSpec, plan: Plan) -> Outcome:
     """Observe a server of the working tree, or of a commit, which must then be shown to run that commit's files."""
     if run.side is None or run.side.revision.commit is None:
         return run.observe(spec, plan)
-    origin = Origin(run, spec)
+    origin = OriginCheck(run, spec)
     outcome = origin.observe(plan)
     if isinstance(outcome, EvolutionError):
         return outcome
@@ -73,7 +73,7 @@ def observe_own_files(run: Run, spec: ServerSpec, plan: Plan) -> Outcome:
     return replace(outcome, contract=origin.without_own_files(outcome.contract))
 
 
-class Origin:
+class OriginCheck:
     """Observes one server of a side, and then tells whether it came from that side's files."""
 
     def __init__(self, run: Run, spec: ServerSpec) -> None:

@@ -17,7 +17,7 @@ from driftgate.contract.surfaces import SURFACES
 from driftgate.errors import EvolutionError
 from driftgate.launch.side import Revision
 from driftgate.launch.threads import in_background, result_of
-from driftgate.observe.base.origin import Origin, observe_own_files
+from driftgate.observe.base.origin import OriginCheck, observe_own_files
 from driftgate.observe.observer import Listed
 from driftgate.observe.plan import BaseToRun, Plan
 from driftgate.observe.run import Run
@@ -101,7 +101,7 @@ class BaseServers:
                 raise failures[base.spec.name]
         except EvolutionError as error:
             return error
-        origin = Origin(run, run.own_spec(base.spec))
+        origin = OriginCheck(run, run.own_spec(base.spec))
         return origin, origin.observe(replace(plan, base=None))
 
     def _vouched_for(self, tried: "_Tried", change: Run, seen: Observation) -> tuple[Outcome, Listed | None]:
@@ -130,7 +130,7 @@ class BaseServers:
 
 
 # The base after one try to list it, or why it could not be set up.
-_Tried = tuple[Origin, Outcome] | EvolutionError
+_Tried = tuple[OriginCheck, Outcome] | EvolutionError
 
 
 def _outcome_of(tried: _Tried) -> Outcome:

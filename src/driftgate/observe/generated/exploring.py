@@ -12,7 +12,7 @@ from driftgate.observe.generated.answers import EMPTY_LIST, EMPTY_OBJECT, FILLED
 from driftgate.observe.generated.material import call_id, with_handles
 from driftgate.observe.generated.planning import Offer, plan_calls
 from driftgate.observe.generated.sampler import Reference
-from driftgate.observe.generated.sealed import Script, Step
+from driftgate.observe.generated.sealed import Script, StagedCall
 from driftgate.observe.generated.words import RETRY_STYLES, words_of
 
 # A tool that sleeps or waits gets only so many calls. Even a busy machine answers a working call sooner.
@@ -31,7 +31,7 @@ class Explored:
     offer: Offer
     plan: CallPlan
     answer: bytes = EMPTY_OBJECT
-    attempts: list[tuple[Step, Attempt]] = field(default_factory=list)
+    attempts: list[tuple[StagedCall, Attempt]] = field(default_factory=list)
     left_out: tuple[str, ...] = ()
     slow_calls: int = 0
 
@@ -79,7 +79,9 @@ def is_worth_repeating(on_base: Attempt) -> bool:
 
 
 class Explorer:
-    def __init__(self, offers: Sequence[Offer], values: Mapping[str, Any], on_step: Callable[[Step], None]) -> None:
+    def __init__(
+        self, offers: Sequence[Offer], values: Mapping[str, Any], on_step: Callable[[StagedCall], None]
+    ) -> None:
         """`on_step` hears of each step once it is made, so that the change can follow."""
         self.explored: list[Explored] = []
         self._offers = offers
@@ -117,7 +119,7 @@ class Explorer:
         unmade = (_top_field(call) for call in waiting if call.varies != MANY_FIELDS)
         target.left_out = tuple(dict.fromkeys([*target.plan.left_out, *unmade]))
 
-    def _find_arguments(self, target: Explored, first: Attempt) -> Generator[Step, Attempt, Attempt]:
+    def _find_arguments(self, target: Explored, first: Attempt) -> Generator[StagedCall, Attempt, Attempt]:
         """Settle on a plan whose first call reaches the handler, if any does. Returns what came of that call."""
         offer, given = target.offer, self.given(target.plan.target)
         # An id that exists comes first even where a made-up one worked, since "nothing found" often reads as success.
@@ -165,8 +167,10 @@ class Explorer:
 
         target.answer = max(tried, key=depth)
 
-    def _make(self, target: Explored, call: Call, answer: bytes | None = None) -> Generator[Step, Attempt, Attempt]:
-        step = Step(call, answer or target.answer)
+    def _make(
+        self, target: Explored, call: Call, answer: bytes | None = None
+    ) -> Generator[StagedCall, Attempt, Attempt]:
+        step = StagedCall(call, answer or target.answer)
         began = time.monotonic()
         attempt = yield step
         target.slow_calls += time.monotonic() - began > _SLOW_SECONDS

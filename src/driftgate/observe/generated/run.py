@@ -9,8 +9,8 @@ from driftgate.contract.model import FIRST_STATELESS_REVISION, Contract, era_of
 from driftgate.contract.spec import GeneratedSettings, ServerSpec
 from driftgate.errors import EvolutionError
 from driftgate.observe.generated.planning import Offer, shared_offers
+from driftgate.observe.generated.rounds import CallRounds, OnlyOneStarts, Pair
 from driftgate.observe.generated.sealed import SealedServer
-from driftgate.observe.generated.trial import CallRounds, OnlyOneStarts, Pair
 from driftgate.observe.generated.witnesses import try_witnesses
 from driftgate.observe.package.logs import last_line, telling_line
 from driftgate.observe.run import Run
@@ -43,29 +43,29 @@ def make_generated_calls(
     offers, not_called = _choose(old.listing, new.listing, settings)
     offers = [offer for offer in offers if only is None or offer.target in only or offer.creates]
     sealed_old, sealed_new = (SealedServer(side.server, side.listing.late_tools or ()) for side in (old, new))
-    trial = CallRounds(sealed_old, sealed_new, offers, settings.values)
+    rounds = CallRounds(sealed_old, sealed_new, offers, settings.values)
     try:
-        record = _record_of(trial, _stateless_pair(old, new)) if offers else GeneratedCalls()
+        record = _record_of(rounds, _stateless_pair(old, new)) if offers else GeneratedCalls()
     except OnlyOneStarts as failure:
         return GeneratedCalls(obstacle=failure.error.message, only_the_change_fails=True, log=failure.error.log)
     of = len({tool["name"] for tool in new.listing.tools or ()})
     return record if record.obstacle else replace(record, of=of, unreached=(*record.unreached, *not_called))
 
 
-def _record_of(trial: CallRounds, other_era: tuple[str | None, str] | None) -> GeneratedCalls:
+def _record_of(rounds: CallRounds, other_era: tuple[str | None, str] | None) -> GeneratedCalls:
     """If the old server stops starting after the first round, what it found is unconfirmed: that error is raised."""
     try:
-        first_round = _first_round(trial)
+        first_round = _first_round(rounds)
     except EvolutionError as error:
         reason = say("the server does not start under the seal. {}", error.message)
         if line := telling_line(error.log) or last_line(error.log):
             reason = say("{} Its log says {}.", reason, shorten(line, 200))
         return GeneratedCalls(obstacle=reason)
-    trial.confirm(first_round)
-    witnesses = try_witnesses(trial, trial.new.server.spec.name)
+    rounds.confirm(first_round)
+    witnesses = try_witnesses(rounds, rounds.new.server.spec.name)
     if other_era:
-        trial.confirm(trial.in_other_era(*other_era))
-    return replace(trial.record(), witnesses=witnesses)
+        rounds.confirm(rounds.in_other_era(*other_era))
+    return replace(rounds.record(), witnesses=witnesses)
 
 
 def _choose(old: Contract, new: Contract, settings: GeneratedSettings) -> tuple[list[Offer], list[Unreached]]:
@@ -87,14 +87,14 @@ def _choose(old: Contract, new: Contract, settings: GeneratedSettings) -> tuple[
     return offers, not_called + [Unreached(Target("tools", name), "it is new") for name in sorted(added)]
 
 
-def _first_round(trial: CallRounds) -> list[Pair]:
+def _first_round(rounds: CallRounds) -> list[Pair]:
     """A sealed server cannot write to its project. If either seems to need that, both go on in copies of theirs."""
     try:
-        made = trial.explore(trial.offers)
+        made = rounds.explore(rounds.offers)
     except (EvolutionError, OnlyOneStarts) as failure:
-        trial.run_in_copies(True)
+        rounds.run_in_copies(True)
         try:
-            return trial.explore(trial.offers)
+            return rounds.explore(rounds.offers)
         except (EvolutionError, OnlyOneStarts) as second_failure:
             raise second_failure if isinstance(failure, EvolutionError) else failure from None
 
@@ -102,12 +102,12 @@ def _first_round(trial: CallRounds) -> list[Pair]:
     if not denied:
         return made
     # What one tool could not write, another local one may have wanted to read.
-    again = [each.offer for name, each in trial.targets.items() if name in denied or each.is_local]
-    trial.run_in_copies(True)
+    again = [each.offer for name, each in rounds.targets.items() if name in denied or each.is_local]
+    rounds.run_in_copies(True)
     try:
-        remade = trial.explore(again)
+        remade = rounds.explore(again)
     except (EvolutionError, OnlyOneStarts):
-        trial.run_in_copies(False)
+        rounds.run_in_copies(False)
         return made
     repeated = {offer.target for offer in again}
     return [each for each in made if each.target not in repeated] + remade

@@ -54,13 +54,13 @@ _DENIED_WRITE = re.compile(
 _TAKEN_PORT = re.compile("EADDRINUSE|[Aa]ddress already in use")
 
 
-class Step(NamedTuple):
+class StagedCall(NamedTuple):
     call: Call
     answer: bytes = EMPTY_OBJECT  # the stand-in's, to every request
 
 
 # Yields each step, and is sent what came of it.
-Script = Generator[Step, Attempt, None]
+Script = Generator[StagedCall, Attempt, None]
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class SealedServer:
         """Raises `EvolutionError` only if the server cannot be started and listed."""
         _Performance(self, script, pace).run()
 
-    def replay(self, steps: Iterable[Step], pace: Pace) -> list[Attempt]:
+    def replay(self, steps: Iterable[StagedCall], pace: Pace) -> list[Attempt]:
         attempts = []
 
         def script() -> Script:
@@ -99,11 +99,11 @@ class _Performance:
         self._sealed = sealed
         self._script = script
         self._pace = pace
-        self._step: Step | None = None
+        self._step: StagedCall | None = None
         self._has_begun = False
         self._is_second_try = False
         self._hangs = 0
-        self._sources: dict[Target, Step] = {}  # of ids
+        self._sources: dict[Target, StagedCall] = {}  # of ids
         self._is_restoring = False
         self._silences: Counter[tuple[Target, bytes]] = Counter()
 
@@ -162,7 +162,7 @@ class _Performance:
         is_patient = self._hangs < _PATIENT_HANGS
         return self._pace.patience if is_patient else min(self._pace.patience, _SHORT_PATIENCE_SECONDS)
 
-    def _next_step(self) -> Step | None:
+    def _next_step(self) -> StagedCall | None:
         if not self._has_begun:
             self._has_begun, self._step = True, next(self._script, None)
         while self._step and self._silences[self._step.call.target, self._step.answer] >= _SILENCES_PER_TARGET:
@@ -248,7 +248,7 @@ class _Start:
         idle = Counter(self._noter.note(request, "").route for request in self._seal.stand_in.take_traffic().requests)
         self._heartbeats = {route for route, times in idle.items() if times > 1}
 
-    async def make(self, step: Step, patience: float) -> Attempt:
+    async def make(self, step: StagedCall, patience: float) -> Attempt:
         call, connection = step.call, self._session.connection
         if call.target.surface == "tools" and call.target.name not in self._tools:
             return unmade(call, "the sealed server does not list it")

@@ -13,9 +13,9 @@ from driftgate.contract.generated import Attempt, Call, Target, TriedWitness
 from driftgate.contract.model import Contract, Item
 from driftgate.contract.shapes import ANY
 from driftgate.observe.generated.exploring import Explored, has_reached
+from driftgate.observe.generated.rounds import CallRounds
 from driftgate.observe.generated.sampler import Place, Sampler, forms_of, read_input
-from driftgate.observe.generated.sealed import Step
-from driftgate.observe.generated.trial import CallRounds
+from driftgate.observe.generated.sealed import StagedCall
 from driftgate.observe.generated.words import Subject
 from driftgate.schema.budget import Budget, OutOfBudget
 from driftgate.schema.node import all_of, one_of_values, reachable
@@ -32,27 +32,27 @@ _EMPTY_VALUES: tuple[Any, ...] = (None, "", [])
 @dataclass(frozen=True)
 class _Question:
     change: SchemaChange
-    witness: Step
+    witness: StagedCall
     # If the schema drops only a few values: a call with each, and last the same call with a value that stays.
-    dropped: tuple[Step, ...] = ()
+    dropped: tuple[StagedCall, ...] = ()
 
 
-def try_witnesses(trial: CallRounds, server: str) -> tuple[TriedWitness, ...]:
+def try_witnesses(rounds: CallRounds, server: str) -> tuple[TriedWitness, ...]:
     """The findings are matched by id, so a witness counts only where the base server lists the baseline's schema."""
-    changed = [offer for offer in trial.offers if offer.target.surface == "tools" and len(offer.schemas) > 1]
+    changed = [offer for offer in rounds.offers if offer.target.surface == "tools" and len(offer.schemas) > 1]
     if not changed:
         return ()
     old, new = (Contract([offer.definitions[side] for offer in changed]) for side in (0, 1))
     questions: list[_Question] = []
     for change in Comparer(DEFAULT_THRESHOLD).compare(old, new, server):
-        target = trial.targets.get(Target("tools", change.tool_name or ""))
+        target = rounds.targets.get(Target("tools", change.tool_name or ""))
         is_about_a_call = change.evidence == "witness" and change.location.side == "inputSchema"
         if is_about_a_call and isinstance(change.witness, dict) and target and len(questions) < _MOST_WITNESSES:
             questions.append(_question(change, target))
     if not questions:
         return ()
 
-    made = trial.on_fresh_starts([step for question in questions for step in (*question.dropped, question.witness)])
+    made = rounds.on_fresh_starts([step for question in questions for step in (*question.dropped, question.witness)])
     # The first attempt at a call counts. A later one may be refused for what the first has created.
     on_old = {(step.call.target, step.call.key): old for step, old, _ in reversed(made)}
     on_new = {(step.call.target, step.call.key): new for step, _, new in reversed(made)}
@@ -83,8 +83,8 @@ def _is_refusal(attempt: Attempt) -> bool:
 def _question(change: SchemaChange, target: Explored) -> _Question:
     """A witness has the least in its other fields, such as empty strings. A server may refuse it for those."""
 
-    def step(arguments: Item) -> Step:
-        return Step(Call(target.plan.target, arguments), target.answer)
+    def step(arguments: Item) -> StagedCall:
+        return StagedCall(Call(target.plan.target, arguments), target.answer)
 
     path = value_path(change.location.steps)
     plain = _Question(change, step(change.witness))

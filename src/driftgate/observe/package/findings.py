@@ -13,7 +13,7 @@ from driftgate.launch.prepare import command_words
 from driftgate.observe.observer import with_findings
 from driftgate.observe.package.command import command_fault
 from driftgate.observe.package.launches import launches_to_try, names_a_package
-from driftgate.observe.package.record import Cause, Culprit, Fault, Obstacle, Stage, Trial
+from driftgate.observe.package.record import Cause, Culprit, Fault, Obstacle, PackageRecord, Stage
 from driftgate.observe.plan import Plan
 from driftgate.policy.verdict import ServerResult
 from driftgate.text import Sentence, listing, say, shorten
@@ -69,7 +69,9 @@ _EXCUSES: dict[Cause, _Excuse] = {
 }
 
 
-def with_package_findings(result: ServerResult, trial: Trial | None, spec: ServerSpec, plan: Plan) -> ServerResult:
+def with_package_findings(
+    result: ServerResult, trial: PackageRecord | None, spec: ServerSpec, plan: Plan
+) -> ServerResult:
     """Where the plan asks for no trial, only the config is judged."""
     is_dropped = not spec.package and plan.base_spec is not None and names_a_package(plan.base_spec)
     if is_dropped:
@@ -94,7 +96,7 @@ def with_package_findings(result: ServerResult, trial: Trial | None, spec: Serve
     return with_findings(result, notes=list(_warnings(trial)))
 
 
-def _with_faults(result: ServerResult, trial: Trial) -> ServerResult:
+def _with_faults(result: ServerResult, trial: PackageRecord) -> ServerResult:
     """A fault that the base's package has too is the base's, and gets a warning."""
     base = result.live.base if result.live else None
     for culprit in trial.culprits or (None,) if trial.fault else ():
@@ -117,7 +119,7 @@ def _with_reach(result: ServerResult, generated: GeneratedCalls | None) -> Serve
     return replace(result, generated=result.generated or generated)
 
 
-def _has_too(on_base: Trial | None, fault: Fault, culprit: Culprit | None) -> bool:
+def _has_too(on_base: PackageRecord | None, fault: Fault, culprit: Culprit | None) -> bool:
     if on_base is None or on_base.fault is None or not set(fault.breaks) <= set(on_base.fault.breaks):
         return False
     if culprit and culprit.name not in [other.name for other in on_base.culprits]:
@@ -141,7 +143,7 @@ def _as_warning(finding: SchemaChange, fault: Fault) -> Sentence:
     return say("{} It now gives {}", warning, shorten(fault.call.after, _DETAIL_CHARACTERS))
 
 
-def _warnings(trial: Trial) -> Iterator[Sentence]:
+def _warnings(trial: PackageRecord) -> Iterator[Sentence]:
     """What went wrong only once, or goes wrong for the users of some installers only."""
     if trial.failed_once:
         yield say("At its second start the package worked. At its first, it {}", _failure(trial.failed_once))

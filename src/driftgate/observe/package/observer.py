@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from driftgate.contract.spec import ServerSpec
 from driftgate.observe.observer import Observe, Observer
-from driftgate.observe.package.record import Trial
+from driftgate.observe.package.record import PackageRecord
 from driftgate.observe.plan import Plan
 from driftgate.observe.run import Run
 from driftgate.policy.verdict import ServerResult
@@ -13,23 +13,23 @@ if TYPE_CHECKING:
     from driftgate.observe.package.launches import Launches
 
 
-class PackageObserver(Observer[Trial]):
+class PackageObserver(Observer[PackageRecord]):
     name = "package"
 
-    def record_type(self) -> type[Trial]:
-        return Trial
+    def record_type(self) -> type[PackageRecord]:
+        return PackageRecord
 
     def is_wanted(self, spec: ServerSpec, plan: Plan) -> bool:
         return plan.tries_package and _launches(spec, plan) is not None
 
-    def begin(self, run: Run, spec: ServerSpec, plan: Plan) -> Observe[Trial]:
+    def begin(self, run: Run, spec: ServerSpec, plan: Plan) -> Observe[PackageRecord]:
         from driftgate.observe.package.pending import PendingTrial
 
         launches = _launches(spec, plan)
         assert launches is not None
         return PendingTrial(run, launches, plan).finish
 
-    def judge(self, result: ServerResult, record: Trial | None, spec: ServerSpec, plan: Plan) -> ServerResult:
+    def judge(self, result: ServerResult, record: PackageRecord | None, spec: ServerSpec, plan: Plan) -> ServerResult:
         if not has_package(spec, plan.base_spec):
             return result
         from driftgate.observe.package.findings import with_package_findings

@@ -11,8 +11,8 @@ from driftgate.observe.observer import Listed
 from driftgate.observe.package.choice import ecosystem_of
 from driftgate.observe.package.ecosystem import Ecosystem
 from driftgate.observe.package.launches import Launches, names_a_package
-from driftgate.observe.package.record import Blocked, Obstacle, Trial
-from driftgate.observe.package.trial import Attempt, InstallCheck, pack_and_install
+from driftgate.observe.package.record import Blocked, Obstacle, PackageRecord
+from driftgate.observe.package.trial import InstallAttempt, InstallCheck, pack_and_install
 from driftgate.observe.plan import Plan
 from driftgate.observe.run import Run
 from driftgate.text import say
@@ -29,7 +29,7 @@ class PendingTrial:
         self._plan = plan
         self._ecosystem: Ecosystem | None = None
         self._obstacle: Obstacle | None = None
-        self._first: Future[Attempt] | None = None
+        self._first: Future[InstallAttempt] | None = None
         try:
             ecosystem = ecosystem_of(run, launches.current)
             ecosystem.area.copy()
@@ -39,12 +39,12 @@ class PendingTrial:
         except (Blocked, EvolutionError, OSError) as error:
             self._obstacle = _obstacle(error)
 
-    def finish(self, source: Listed, base: Listed | None) -> Trial:
+    def finish(self, source: Listed, base: Listed | None) -> PackageRecord:
         """The package starts only after the source is done, as the two may share a port or data."""
         try:
             trial = self._concluded(source.seen)
         except (Blocked, EvolutionError, OSError) as error:
-            return Trial(self._launches.key, obstacle=_obstacle(error))
+            return PackageRecord(self._launches.key, obstacle=_obstacle(error))
         if trial.fault and base:
             package = base.spec.package if names_a_package(base.spec) else self._launches.current.package
             launches = Launches(replace(base.spec, package=package))
@@ -52,16 +52,16 @@ class PendingTrial:
             return replace(trial, on_base=PendingTrial(base.run, launches, plan).finish(base, None))
         return trial
 
-    def _concluded(self, source: Observation) -> Trial:
+    def _concluded(self, source: Observation) -> PackageRecord:
         if self._ecosystem is None:
-            return Trial(self._launches.key, obstacle=self._obstacle)
+            return PackageRecord(self._launches.key, obstacle=self._obstacle)
         first = result_of(self._first or self._start_packing(self._ecosystem))
         return InstallCheck(self._run, self._ecosystem, self._launches, self._plan, source).conclude(first)
 
-    def _start_packing(self, ecosystem: Ecosystem) -> Future[Attempt]:
+    def _start_packing(self, ecosystem: Ecosystem) -> Future[InstallAttempt]:
         return in_background(lambda: self._pack_and_install(ecosystem))
 
-    def _pack_and_install(self, ecosystem: Ecosystem) -> Attempt:
+    def _pack_and_install(self, ecosystem: Ecosystem) -> InstallAttempt:
         with _BUILDS:
             self._run.host.announce(say("Packing and installing {}", self._launches.current.name))
             return pack_and_install(ecosystem, self._launches)

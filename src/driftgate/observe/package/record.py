@@ -57,7 +57,7 @@ class Failed(Exception):
 
 
 @dataclass(frozen=True)
-class Trial:
+class PackageRecord:
     launches: str  # the key of the launches that were tried
     fault: Fault | None = None
     culprits: tuple[Culprit, ...] = ()  # if there are none, the fault is the package's own
@@ -67,6 +67,6 @@ class Trial:
     needs_scripts: bool = False  # it fails where install scripts are not run
     has_shrinkwrap: bool = False
     faulty_file: Literal["sdist", "wheel"] | None = None  # of a Python package whose fault is its own
-    on_base: "Trial | None" = None  # the base's own package, which is tried only where the change's fails
+    on_base: "PackageRecord | None" = None  # the base's own package, which is tried only where the change's fails
     generated: GeneratedCalls | None = None  # how far the generated calls on the source and the package got
     failed_once: Fault | None = None  # a fault that a second start did not show

@@ -11,33 +11,33 @@ from driftgate.observe.package.command import read_command
 from driftgate.observe.package.ecosystem import Ecosystem, Install, Versions
 from driftgate.observe.package.generated import GeneratedCheck
 from driftgate.observe.package.launches import Launches
-from driftgate.observe.package.record import MAX_ENTRIES, Blocked, Culprit, Failed, Fault, Trial
+from driftgate.observe.package.record import MAX_ENTRIES, Blocked, Culprit, Failed, Fault, PackageRecord
 from driftgate.observe.package.starting import Starter
 from driftgate.observe.plan import Plan
 from driftgate.observe.run import Run
 
 
 @dataclass(frozen=True)
-class Attempt:
+class InstallAttempt:
     pins: Versions
     install: Install | None = None
     failure: Failed | None = None
 
 
-def pack_and_install(ecosystem: Ecosystem, launches: Launches) -> Attempt:
+def pack_and_install(ecosystem: Ecosystem, launches: Launches) -> InstallAttempt:
     """The part of a trial that needs nothing from the source server."""
     try:
         ecosystem.pack()
     except Failed as failure:
-        return Attempt({}, failure=failure)
+        return InstallAttempt({}, failure=failure)
     return _installed(ecosystem, read_command(launches.current).extras, {})
 
 
-def _installed(ecosystem: Ecosystem, extras: tuple[str, ...], pins: Versions) -> Attempt:
+def _installed(ecosystem: Ecosystem, extras: tuple[str, ...], pins: Versions) -> InstallAttempt:
     try:
-        return Attempt(pins, ecosystem.install(extras, pins))
+        return InstallAttempt(pins, ecosystem.install(extras, pins))
     except Failed as failure:
-        return Attempt(pins, failure=failure)
+        return InstallAttempt(pins, failure=failure)
 
 
 class InstallCheck:
@@ -56,7 +56,7 @@ class InstallCheck:
         self._expected_now = differences.of_the_source(source, plan)
         self._expected_by_base = differences.of_the_base(source, plan)
 
-    def conclude(self, first: Attempt) -> Trial:
+    def conclude(self, first: InstallAttempt) -> PackageRecord:
         trial = replace(self._examined(first), generated=self._generated.reach)
         if trial.fault and not trial.culprits:
             return replace(trial, faulty_file=self._faulty_file(trial.fault))
@@ -76,8 +76,8 @@ class InstallCheck:
             return "sdist"
         return "wheel" if failure.fault == fault else None
 
-    def _examined(self, first: Attempt) -> Trial:
-        trial = Trial(self._launches.key)
+    def _examined(self, first: InstallAttempt) -> PackageRecord:
+        trial = PackageRecord(self._launches.key)
         attempt = self._started(first)
         # Such a script often runs the project's tests, so it is only run when the package needs it.
         if attempt.failure and self._ecosystem.prepare_for_publishing():
@@ -104,7 +104,7 @@ class InstallCheck:
                 return replace(trial, launch_fault=launch_fault)
         return trial
 
-    def _with_other_users(self, trial: Trial, install: Install, pins: Versions) -> Trial:
+    def _with_other_users(self, trial: PackageRecord, install: Install, pins: Versions) -> PackageRecord:
         """This install works. Adds how those fare who start the package in the base's way, or use another installer."""
         undeclared = tuple(self._ecosystem.undeclared_imports(install)[:MAX_ENTRIES])
         trial = replace(trial, undeclared=undeclared, has_shrinkwrap=self._ecosystem.has_shrinkwrap(install))
@@ -129,9 +129,9 @@ class InstallCheck:
             install = self._ecosystem.install_without_scripts(pins)
         except Failed:
             return True
-        return self._started(Attempt(pins, install)).failure is not None
+        return self._started(InstallAttempt(pins, install)).failure is not None
 
-    def _started(self, attempt: Attempt) -> Attempt:
+    def _started(self, attempt: InstallAttempt) -> InstallAttempt:
         if attempt.install is None:
             return attempt
         try:
@@ -141,7 +141,9 @@ class InstallCheck:
             return replace(attempt, failure=failure)
         return attempt
 
-    def _with_blame(self, trial: Trial, newest: Attempt, failure: Failed) -> tuple[Trial, Attempt]:
+    def _with_blame(
+        self, trial: PackageRecord, newest: InstallAttempt, failure: Failed
+    ) -> tuple[PackageRecord, InstallAttempt]:
         """The trial with its fault, and the attempt on the source's versions if there was cause for one."""
         trial = replace(trial, fault=failure.fault)
         if failure.fault.stage in ("pack", "command"):
@@ -153,7 +155,7 @@ class InstallCheck:
         if not suspects:
             return trial, newest
 
-        def attempt_holding(held: list[str]) -> Attempt:
+        def attempt_holding(held: list[str]) -> InstallAttempt:
             released = set(suspects) - set(held)
             pins = {name: versions for name, versions in source_versions.items() if name not in released}
             return self._started(_installed(self._ecosystem, self._extras, pins))
@@ -171,7 +173,7 @@ class InstallCheck:
             culprits.append(_culprit(name, source_versions[name], newest_versions[name]))
         return replace(trial, culprits=tuple(culprits)), pinned
 
-    def _versions_of(self, attempt: Attempt, failure: Failed) -> Versions:
+    def _versions_of(self, attempt: InstallAttempt, failure: Failed) -> Versions:
         if attempt.install is None:
             return self._ecosystem.versions_sought(failure.log)
         return self._ecosystem.installed_versions(attempt.install)
@@ -208,7 +210,7 @@ def _culprit(name: str, working: frozenset[str], newest: frozenset[str]) -> Culp
     return Culprit(name, " and ".join(sorted(working - newest or working)), " and ".join(sorted(newest - working)))
 
 
-def _detail_of(attempt: Attempt) -> str:
+def _detail_of(attempt: InstallAttempt) -> str:
     if attempt.failure is None:
         return ""
     return attempt.failure.fault.detail

@@ -13,7 +13,7 @@ _RUN = re.compile(
 _SHORTEST_WORTH_REWRITING = 100
 
 
-class Run(NamedTuple):
+class Repetition(NamedTuple):
     """The pattern matches the texts that `uncounted` matches, if their length is within the bounds."""
 
     uncounted: str
@@ -24,7 +24,7 @@ class Run(NamedTuple):
         return self.least <= length and (self.most is None or length <= self.most)
 
 
-def as_run(source: str) -> Run | None:
+def as_run(source: str) -> Repetition | None:
     match = _RUN.fullmatch(source)
     if not match:
         return None
@@ -37,7 +37,7 @@ def as_run(source: str) -> Run | None:
     highest_count = least if most is None else most
     if highest_count < max(least, _SHORTEST_WORTH_REWRITING):
         return None
-    return Run(f"^{match['atom']}*$", least, most)
+    return Repetition(f"^{match['atom']}*$", least, most)
 
 
 def split_by_length(query: StringQuery) -> list[StringQuery]:

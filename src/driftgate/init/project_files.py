@@ -17,7 +17,7 @@ _NEVER_COMMITTED = frozenset({".git", "node_modules", ".venv", "venv", "__pycach
 
 
 @dataclass(frozen=True)
-class Checkout:
+class ProjectFiles:
     """Every path is absolute."""
 
     root: Path  # the project's folder, where the config goes
@@ -63,11 +63,11 @@ class Checkout:
         commit_copy(destination)
 
 
-def read_checkout(root: Path) -> Checkout:
+def read_project_files(root: Path) -> ProjectFiles:
     root = root.resolve()
     top_line = Git(root).line("rev-parse", "--show-toplevel")
     if not top_line:
-        return Checkout(root, root, frozenset(), _files_on_disk(root), has_git=False)
+        return ProjectFiles(root, root, frozenset(), _files_on_disk(root), has_git=False)
 
     top = Path(top_line).resolve()
     # git also lists submodules, which CI does not fetch, and files that were deleted since.
@@ -75,7 +75,7 @@ def read_checkout(root: Path) -> Checkout:
     exclusions = [f"--exclude={name}" for name in _NEVER_COMMITTED]
     new = {path for path in _listed(top, "--others", "--exclude-standard", *exclusions) if _is_file(path)}
     _check_count(len(tracked) + len(new), top)
-    return Checkout(root, top, frozenset(tracked), frozenset(new), has_git=True)
+    return ProjectFiles(root, top, frozenset(tracked), frozenset(new), has_git=True)
 
 
 def relative(path: Path, folder: Path) -> str:

@@ -1,4 +1,4 @@
-"""The two sides of a check: the base that a change is held against, and the change's own files."""
+"""What a check compares: the change's own files, and the base that it is held against."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,7 +18,7 @@ from driftgate.text import say
 
 
 @dataclass(frozen=True)
-class Sides:
+class ChangeAndBase:
     commits: Commits
     folder: str  # the project's, within the repository
     base: Base | None  # a drift check has none
@@ -26,8 +26,8 @@ class Sides:
     checkout: Checkout | None  # without one, the files are read from GitHub, as data
 
 
-def find_sides(action: Action, target: Target) -> Sides:
-    finder = SideFinder(action)
+def find_change_and_base(action: Action, target: Target) -> ChangeAndBase:
+    finder = CommitFinder(action)
     if not action.settings.input("snapshot") and not action.settings.root.is_dir():
         message = say("The {} {} does not exist.", "working-directory", action.settings.prefix)
         advice = say("Correct it, or check the repository out first.")
@@ -41,31 +41,35 @@ def find_sides(action: Action, target: Target) -> Sides:
     return finder.of_pull(target.pull, target.was_retargeted)
 
 
-def following_move(sides: Sides) -> Sides:
+def following_move(compared: ChangeAndBase) -> ChangeAndBase:
     """For a workflow that comes from the default branch, and so does not know that the change moves the project."""
-    assert sides.base is not None and isinstance(sides.files, CommitTree)
-    folder = later_folder(sides.base.origin, sides.files)
+    assert compared.base is not None and isinstance(compared.files, CommitTree)
+    folder = later_folder(compared.base.origin, compared.files)
     if folder is None:
-        return sides
-    commits, base, files = sides.commits.in_folder(folder), sides.base.in_folder(folder), sides.files.in_folder(folder)
-    return Sides(commits, folder, base, files, checkout=None)
+        return compared
+    commits, base, files = (
+        compared.commits.in_folder(folder),
+        compared.base.in_folder(folder),
+        compared.files.in_folder(folder),
+    )
+    return ChangeAndBase(commits, folder, base, files, checkout=None)
 
 
-class SideFinder:
+class CommitFinder:
     def __init__(self, action: Action) -> None:
         self._settings = action.settings
         top = top_of_repository(action.settings)
         self._folder = "/".join(action.settings.root.relative_to(top).parts)
         self.commits = Commits(Git(top, trust_owner=True), action.api, self._folder)
 
-    def checked_out(self, base: Base | None) -> Sides:
+    def checked_out(self, base: Base | None) -> ChangeAndBase:
         files = self.commits.working_files(self._settings.root, self._settings.workspace)
-        return Sides(self.commits, self._folder, base, files, self.commits.checkout())
+        return ChangeAndBase(self.commits, self._folder, base, files, self.commits.checkout())
 
-    def fetched(self, base: Base, commit: str) -> Sides:
-        return Sides(self.commits, self._folder, base, self.commits.tree(commit), checkout=None)
+    def fetched(self, base: Base, commit: str) -> ChangeAndBase:
+        return ChangeAndBase(self.commits, self._folder, base, self.commits.tree(commit), checkout=None)
 
-    def of_queue_entry(self, entry: QueueEntry, head: str) -> Sides:
+    def of_queue_entry(self, entry: QueueEntry, head: str) -> ChangeAndBase:
         base = self.commits.merged_onto(entry.base_branch, entry.base)
         checked_out = self.commits.git.commit("HEAD")
         if checked_out is None:
@@ -74,7 +78,7 @@ class SideFinder:
             raise _wrong_checkout(checked_out, head)
         return self.checked_out(base)
 
-    def of_pull(self, pull: PullRequest, was_retargeted: bool) -> Sides:
+    def of_pull(self, pull: PullRequest, was_retargeted: bool) -> ChangeAndBase:
         test_merge = self._settings.environ.get("GITHUB_SHA")
         checked_out = self.commits.git.commit("HEAD")
         if checked_out is None and self._settings.input("snapshot"):
@@ -85,7 +89,7 @@ class SideFinder:
             base = self.commits.unmerged(pull.base_branch, pull.base, pull.head)
         return self.checked_out(base)
 
-    def of_fetched_pull(self, pull: PullRequest, test_merge: str | None) -> Sides:
+    def of_fetched_pull(self, pull: PullRequest, test_merge: str | None) -> ChangeAndBase:
         merged_onto = self._merged_onto(test_merge, pull.head)
         if test_merge and merged_onto:
             return self.fetched(self.commits.merged_onto(pull.base_branch, merged_onto), test_merge)

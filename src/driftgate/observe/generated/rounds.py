@@ -23,7 +23,7 @@ from driftgate.observe.generated.answers import EMPTY_LIST, EMPTY_OBJECT, FILLED
 from driftgate.observe.generated.exploring import Explored, Explorer, has_reached, is_worth_repeating
 from driftgate.observe.generated.material import call_id
 from driftgate.observe.generated.planning import Offer
-from driftgate.observe.generated.sealed import Pace, SealedServer, Step
+from driftgate.observe.generated.sealed import Pace, SealedServer, StagedCall
 
 # For one call in the first two rounds. Alone, it gets the server's whole `timeout`.
 _PATIENCE_SECONDS = 10
@@ -48,7 +48,7 @@ class OnlyOneStarts(Exception):
 class Pair(NamedTuple):
     """One step, with what came of it on each server."""
 
-    step: Step
+    step: StagedCall
     old: Attempt
     new: Attempt
 
@@ -87,7 +87,7 @@ class CallRounds:
         self._unchecked: dict[Target, None] = {}
         self._tries_alone = 0
         self._apis = Apis([])
-        self._preparations: list[Step] = []
+        self._preparations: list[StagedCall] = []
         self._pace = Pace(min(_PATIENCE_SECONDS, self.old.server.spec.timeout))
 
     def run_in_copies(self, is_wanted: bool) -> None:
@@ -95,7 +95,7 @@ class CallRounds:
 
     def explore(self, offers: Sequence[Offer]) -> list[Pair]:
         """The first round. Raises `EvolutionError` if the old server cannot be listed, and else `OnlyOneStarts`."""
-        steps: queue.SimpleQueue[Step | None] = queue.SimpleQueue()
+        steps: queue.SimpleQueue[StagedCall | None] = queue.SimpleQueue()
         explorer = Explorer(offers, self.values, steps.put)
         following = in_background(partial(self.new.replay, iter(steps.get, None), self._pace))
         try:
@@ -121,7 +121,7 @@ class CallRounds:
         """The handlers are the same, so the first and the fullest call to each are enough for a first round."""
         self.old, self.new = replace(self.old, revision=old_revision), replace(self.new, revision=new_revision)
         plans = [(each.plan, each.answer) for each in self.targets.values() if each.is_reached(self._apis)]
-        steps = [Step(call, answer) for plan, answer in plans for call in (plan.first, *plan.variations[-1:])]
+        steps = [StagedCall(call, answer) for plan, answer in plans for call in (plan.first, *plan.variations[-1:])]
         return self._on_both(steps)
 
     def confirm(self, first_round: Sequence[Pair]) -> None:
@@ -164,15 +164,15 @@ class CallRounds:
             unconfirmed=tuple(target.name for target in self._unchecked if target not in broken),
         )
 
-    def on_fresh_starts(self, steps: Sequence[Step]) -> list[Pair]:
+    def on_fresh_starts(self, steps: Sequence[StagedCall]) -> list[Pair]:
         """These calls, after those that they need."""
         return self._on_both([*self._needed_by(steps), *steps]) if steps else []
 
-    def _alone(self, steps: Sequence[Step]) -> list[Pair]:
+    def _alone(self, steps: Sequence[StagedCall]) -> list[Pair]:
         """Fresh starts that get only these calls and those that they need."""
         return self._on_both([*self._needed_by(steps), *steps], Pace(self.old.server.spec.timeout, _LINGER_SECONDS))
 
-    def _on_both(self, steps: Sequence[Step], pace: Pace | None = None) -> list[Pair]:
+    def _on_both(self, steps: Sequence[StagedCall], pace: Pace | None = None) -> list[Pair]:
         pace = pace or self._pace
         if not steps:
             return []
@@ -182,7 +182,7 @@ class CallRounds:
             on_old, on_new = self.old.replay(steps, pace), self._replay_on_new(steps, pace)
         return list(map(Pair, steps, on_old, on_new))
 
-    def _replay_on_new(self, steps: Sequence[Step], pace: Pace) -> list[Attempt]:
+    def _replay_on_new(self, steps: Sequence[StagedCall], pace: Pace) -> list[Attempt]:
         try:
             return self.new.replay(steps, pace)
         except EvolutionError as error:
@@ -205,13 +205,13 @@ class CallRounds:
         plan = self.targets[target].plan
         return differences(Round(plan, [pair.old for pair in own], [pair.new for pair in own], self._apis))
 
-    def _sound_creators(self, differing: set[Target]) -> list[Step]:
+    def _sound_creators(self, differing: set[Target]) -> list[StagedCall]:
         """The calls that make something for other tools to find, and do so alike on both servers."""
         creators = (each for each in self.targets.values() if each.offer.creates and each.is_local)
         sound = (each.plan for each in creators if each.is_reached(self._apis) and each.plan.target not in differing)
-        return [Step(plan.first) for plan in sound][:_MOST_PREPARATIONS]
+        return [StagedCall(plan.first) for plan in sound][:_MOST_PREPARATIONS]
 
-    def _second_round(self, again: Sequence[tuple[Target, bytes]], silent: Sequence[_Suspect]) -> list[Step]:
+    def _second_round(self, again: Sequence[tuple[Target, bytes]], silent: Sequence[_Suspect]) -> list[StagedCall]:
         skipped = {(each.target, each.difference.call.key) for each in silent}
         answers: dict[Target, dict[bytes, None]] = defaultdict(dict)
         for name, answer in again:
@@ -220,17 +220,17 @@ class CallRounds:
         for name, target in self.targets.items():
             for answer in answers[name] if (name, target.plan.first.key) not in skipped else ():
                 calls = target.calls_to_repeat(answer)
-                steps += [Step(call, answer) for call in calls if (name, call.key) not in skipped]
+                steps += [StagedCall(call, answer) for call in calls if (name, call.key) not in skipped]
         return steps
 
-    def _needed_by(self, steps: Sequence[Step]) -> list[Step]:
+    def _needed_by(self, steps: Sequence[StagedCall]) -> list[StagedCall]:
         """The calls that make what these steps refer to, or may look for."""
         own = {step.call.target for step in steps}
         needed = [*self._preparations] if any(self.targets[each].is_local for each in own) else []
         references = " ".join(step.call.key for step in steps if step.call.needs_a_result)
         for name, target in self.targets.items() if references else ():
-            if f"${{calls.{call_id(name.name)}." in references and Step(target.plan.first) not in needed:
-                needed.append(Step(target.plan.first))
+            if f"${{calls.{call_id(name.name)}." in references and StagedCall(target.plan.first) not in needed:
+                needed.append(StagedCall(target.plan.first))
         return [step for step in needed if step.call.target not in own]
 
     def _one_for_each_cause(self, suspects: Sequence[_Suspect]) -> list[_Suspect]:
@@ -276,7 +276,7 @@ class CallRounds:
 
         shown = None
         for answer in answers:
-            found = self._differences(suspect.target, self._alone([Step(call, answer) for call in calls]))
+            found = self._differences(suspect.target, self._alone([StagedCall(call, answer) for call in calls]))
             same = next((each for each in found if each.key == difference.key), None)
             if same is None:
                 return None

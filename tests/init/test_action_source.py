@@ -5,7 +5,7 @@ import json
 import pytest
 from repos import Repo, project
 
-from driftgate.init.origin import UNKNOWN, Origin, installed_from
+from driftgate.init.action_source import UNKNOWN, ActionSource, installed_from
 
 COMMIT = "a" * 40
 
@@ -28,8 +28,8 @@ def installed(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("url", "origin"),
     [
-        ("https://me:secret@github.com/acme/gate.git", Origin("acme/gate", COMMIT)),
-        ("ssh://git@git.example.com:22/acme/gate", Origin("acme/gate", COMMIT)),
+        ("https://me:secret@github.com/acme/gate.git", ActionSource("acme/gate", COMMIT)),
+        ("ssh://git@git.example.com:22/acme/gate", ActionSource("acme/gate", COMMIT)),
         ("https://elsewhere.example.com/acme/gate", UNKNOWN),
         ("https://github.com/acme/gate/releases/download/v1/driftgate.whl", UNKNOWN),
     ],

@@ -14,15 +14,15 @@ from driftgate.repository.git import Git
 _REMOTE = re.compile(r"(?:(?:https?|ssh)://)?(?:[^/@]*@)?([\w.-]+)(?::\d+)?[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?")
 
 
-class Origin(NamedTuple):
+class ActionSource(NamedTuple):
     repository: str  # as `owner/name`
     revision: str
 
 
-UNKNOWN = Origin("YOUR-ORG/driftgate", "main")
+UNKNOWN = ActionSource("YOUR-ORG/driftgate", "main")
 
 
-def installed_from(project: Path) -> Origin:
+def installed_from(project: Path) -> ActionSource:
     """Read from the record that pip, pipx and uv keep of an install. `project` is the user's repository."""
     try:
         record = json.loads(metadata.distribution("driftgate").read_text("direct_url.json") or "{}")
@@ -45,4 +45,4 @@ def installed_from(project: Path) -> Origin:
     # On any other host, the same name may be a stranger's.
     if remote is None or remote[1] not in ("github.com", users_remote and users_remote[1]):
         return UNKNOWN
-    return Origin(remote[2], commit or UNKNOWN.revision)
+    return ActionSource(remote[2], commit or UNKNOWN.revision)
