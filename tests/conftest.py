@@ -1,4 +1,7 @@
+import os
+
 import pytest
+from package.registry import Registry, settings
 from repos import Done, Repo
 
 from driftgate.cli import main
@@ -38,3 +41,17 @@ def cli(repo, capfd, monkeypatch):
         return done
 
     return run
+
+
+@pytest.fixture
+def empty_registry(monkeypatch, tmp_path):
+    """The only registry that any installer knows."""
+    registry = Registry()
+    for name in list(os.environ):
+        if name.upper().startswith(("PIP_", "UV_", "NPM_CONFIG_")) or name.upper().endswith("_PROXY"):
+            monkeypatch.delenv(name)
+    private = {"UV_CACHE_DIR": tmp_path / "uv", "NPM_CONFIG_CACHE": tmp_path / "npm", "PIP_CACHE_DIR": tmp_path / "pip"}
+    for name, value in {**settings(registry.url), **private, "PIP_CONFIG_FILE": os.devnull}.items():
+        monkeypatch.setenv(name, str(value))
+    yield registry
+    registry.close()

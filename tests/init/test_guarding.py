@@ -253,3 +253,16 @@ def test_documented_arguments_come_first_when_the_failure_names_one(repo, cli):
     repo.commit(readme("python", "server.py", "--store", "/path/to/notes", THEME="dark") | {"server.py": source})
     assert cli("init").out.count("Trying") == 2
     assert servers(repo)["default"]["command"].endswith("server.py --store ${DRIFTGATE_SCRATCH}")
+
+
+@pytest.mark.parametrize("declared", ["mcp", "mcp>=2"])
+def test_server_that_a_fresh_install_breaks_is_held_to_the_older_sdk(repo, cli, empty_registry, declared):
+    empty_registry.publish_wheel("mcp", "1.30", "FastMCP = 1")
+    empty_registry.publish_wheel("mcp", "2.0", "MCPServer = 1")
+    repo.commit({"server.py": python_server(before="from mcp import FastMCP"), "requirements.txt": declared})
+    done = cli("init")
+    if declared == "mcp":
+        assert done.code == 0 and "A fresh install is broken already" in done.err
+        assert "pip install -r requirements.txt 'mcp<2'" in servers(repo)["default"]["setup"]
+    else:
+        assert done.code == 2 and "cannot import name 'FastMCP'" in done.err

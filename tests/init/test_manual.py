@@ -6,7 +6,7 @@ import pytest
 from init.projects import readme
 
 from driftgate.contract.model import Contract
-from driftgate.init.manual import harmless_value, modes_in_usage, read_manual
+from driftgate.init.manual import Manual, harmless_value, modes_in_usage, read_manual
 from driftgate.init.project_files import read_project_files
 from driftgate.init.widening import tools_only_in_readme
 
@@ -86,4 +86,5 @@ def test_only_names_set_out_like_the_listed_tools_count_as_tools():
     text = (
         "- **get_note**\n  - `page_size`\n- **add_note**\n- **drop_note**\n- **note_id**\n- **Fast**\n- **well-kept**"
     )
-    assert tools_only_in_readme(text, Contract(tools=tools)) == ["drop_note"]
+    documented = Manual(f"{text}\n- **notes_token**", variables=({"notes_token": "dummy"},))
+    assert tools_only_in_readme(documented, Contract(tools=tools)) == ["drop_note"]

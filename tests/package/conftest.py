@@ -1,11 +1,9 @@
-import os
 import shutil
 import sys
 from pathlib import Path
 
 import pytest
 from package import projects
-from package.registry import Registry, settings
 
 BASELINE = ".driftgate/notes.json"
 # Most tests start from one of two projects, and each of those is recorded once.
@@ -13,19 +11,11 @@ BASELINES = {}
 
 
 @pytest.fixture
-def registry(monkeypatch, tmp_path):
-    """The only registry that any installer knows. It has the versions that the sources have."""
-    registry = Registry()
-    registry.publish_wheel("shapes", "1.0", projects.PYTHON_SHAPES)
-    registry.publish_module("shapes", "1.0.0", projects.NODE_SHAPES)
-    for name in list(os.environ):
-        if name.upper().startswith(("PIP_", "UV_", "NPM_CONFIG_")) or name.upper().endswith("_PROXY"):
-            monkeypatch.delenv(name)
-    private = {"UV_CACHE_DIR": tmp_path / "uv", "NPM_CONFIG_CACHE": tmp_path / "npm", "PIP_CACHE_DIR": tmp_path / "pip"}
-    for name, value in {**settings(registry.url), **private, "PIP_CONFIG_FILE": os.devnull}.items():
-        monkeypatch.setenv(name, str(value))
-    yield registry
-    registry.close()
+def registry(empty_registry):
+    """It has the versions that the sources have."""
+    empty_registry.publish_wheel("shapes", "1.0", projects.PYTHON_SHAPES)
+    empty_registry.publish_module("shapes", "1.0.0", projects.NODE_SHAPES)
+    return empty_registry
 
 
 @pytest.fixture

@@ -48,7 +48,7 @@ def _settings(spec: ServerSpec) -> dict[str, Any]:
         "version-file": spec.version_file,
     }
     if spec.timeout != ServerSpec.timeout:
-        settings["timeout"] = spec.timeout
+        settings["timeout"] = int(spec.timeout) if spec.timeout % 1 == 0 else spec.timeout
     return {key: value for key, value in settings.items() if value}
 
 

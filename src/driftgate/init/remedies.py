@@ -25,6 +25,8 @@ MISSING_MODULE = re.compile(r"No module named '?(\w+)")
 _VARIABLE = re.compile(r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b")
 _OF_A_CONNECTION = ("_URL", "_URI", "_HOST", "_USER", "_USERNAME", "_EMAIL")
 _ASKS_FOR_A_VARIABLE = re.compile(r"KeyError|required|missing|not set|must be set|please set|variable", re.IGNORECASE)
+_OLDER_SDK = "mcp<2"
+_USES_WHAT_IS_GONE = re.compile(r"No module named 'mcp\.|from 'mcp[.']|'Server' object has no attribute")
 _MOST_MODES = 4
 _MOST_DOCUMENTED_STARTS = 2
 
@@ -59,6 +61,12 @@ class Remedies:
 
     def after(self, attempt: StartAttempt, error: EvolutionError) -> list[StartAttempt]:
         """The attempts that may get past the error, the likeliest first."""
+        attempts = self._for_what_it_says(attempt, error)
+        if older := _on_the_older_sdk(attempt.recipe, error):
+            attempts.insert(0, replace(attempt, recipe=older, is_hunch=True))
+        return attempts
+
+    def _for_what_it_says(self, attempt: StartAttempt, error: EvolutionError) -> list[StartAttempt]:
         recipe = attempt.recipe
         if error.code == "SETUP_FAILED":
             mended = _with_stale_lock(recipe, error) or _without_build(self.checkout, recipe)
@@ -161,6 +169,22 @@ def _at_the_older_endpoint(recipe: Recipe, error: EvolutionError) -> Recipe | No
     if not recipe.is_url_guessed or error.code != "HTTP_ERROR" or not url.endswith("/mcp"):
         return None
     return replace(recipe, spec=replace(recipe.spec, url=url.removesuffix("/mcp") + "/sse"))
+
+
+def _on_the_older_sdk(recipe: Recipe, error: EvolutionError) -> Recipe | None:
+    """A server that was written for `mcp` 1, and does not say so, now gets version 2 and dies of it."""
+    last = recipe.install[-1].command if recipe.install else ""
+    is_unlocked = last.startswith(("pip install", "uv pip install"))
+    if recipe.keeps_settings or not is_unlocked or _OLDER_SDK in last or not _USES_WHAT_IS_GONE.search(error.log):
+        return None
+    held = replace(recipe.install[-1], command=f"{last} {shlex.quote(_OLDER_SDK)}")
+    warning = say(
+        "A fresh install is broken already: it gets {}, on which the server does not start. The set-up asks for {}. "
+        "Move that into the project's own dependencies, so that your users get it too.",
+        "mcp 2",
+        _OLDER_SDK,
+    )
+    return replace(recipe, install=(*recipe.install[:-1], held)).with_warning(warning)
 
 
 def _with_undeclared_import(recipe: Recipe, error: EvolutionError) -> Recipe | None:

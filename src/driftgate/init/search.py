@@ -211,6 +211,8 @@ def _described(recipe: Recipe, guess: Recipe) -> str:
         text += f" at {spec.url}"
     if added := [name for name in spec.env if name not in guess.spec.env]:
         text += f" with {listing(added, 3)}"
+    if recipe.install and recipe.install != guess.install:
+        text += f", after {recipe.install[-1].command}"
     return text
 
 

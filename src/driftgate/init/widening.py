@@ -64,7 +64,7 @@ class Widening:
         server = self._without_needless_variables(server, own_variables)
         flagged, flags = self._with_flags(server)
 
-        if missing := tools_only_in_readme(self.manual.readme, flagged.contract):
+        if missing := tools_only_in_readme(self.manual, flagged.contract):
             words = "The README seems to name tools that the server does not list, so they are not guarded: {}."
             advice = say("If a flag or a variable turns them on, add an entry with it to {}.", "servers")
             server = server.with_warning(say("{} {}", say(words, listing(missing)), advice))
@@ -169,7 +169,7 @@ def _offered(contract: Contract) -> set[str]:
 
 def _flags_that_may_add_tools(manual: Manual, contract: Contract) -> Iterator[str]:
     """A flag that takes a list gets every value that the README gives it."""
-    missing = tools_only_in_readme(manual.readme, contract)
+    missing = tools_only_in_readme(manual, contract)
     groups: dict[str, list[str]] = {}
     switches: list[str] = []
     for line in manual.readme.splitlines():
@@ -197,12 +197,13 @@ def _flags_that_may_add_tools(manual: Manual, contract: Contract) -> Iterator[st
                 yield word if "=" in word or following.startswith("-") else f"{word}={following}"
 
 
-def tools_only_in_readme(readme: str, contract: Contract) -> list[str]:
+def tools_only_in_readme(manual: Manual, contract: Contract) -> list[str]:
     """The names that the README sets out just as it does the listed tools, such as in the same list or table."""
     listed = _offered(contract)
     fields = {name for tool in contract.tools or () for name in object_at(tool, "inputSchema", "properties")}
+    known = {*listed, *fields, *manual.all_variables}
     # A name that opens a line, with the marks before it and the one after.
-    openings = re.findall(r"^([ \t#*|`>\d.-]*[#*|`-] ?)(\w[\w-]*)([^\w\n]?)", readme, re.MULTILINE)
+    openings = re.findall(r"^([ \t#*|`>\d.-]*[#*|`-] ?)(\w[\w-]*)([^\w\n]?)", manual.readme, re.MULTILINE)
     named = [((re.sub(r"\d+", "1", before), after), name) for before, name, after in openings]
     forms = Counter(form for form, name in set(named) if name in listed)
     tools_forms = {form for form, count in forms.items() if count >= max(min(2, len(listed)), len(listed) / 4)}
@@ -212,5 +213,5 @@ def tools_only_in_readme(readme: str, contract: Contract) -> list[str]:
     return [
         name
         for name in dict.fromkeys(name for form, name in named if form in tools_forms)
-        if name not in listed | fields and re.match(_TOOL_NAME, name) and set("_-").intersection(name) <= separators
+        if name not in known and re.match(_TOOL_NAME, name) and set("_-").intersection(name) <= separators
     ]
