@@ -17,7 +17,7 @@ from driftgate.observe.plan import BaseToRun, Plan
 from driftgate.policy.model import Policy
 from driftgate.policy.verdict import ServerResult
 from driftgate.repository.project import config_in
-from driftgate.repository.revisions import changed_paths, revision_of
+from driftgate.repository.revisions import revision_of
 from driftgate.repository.trees import Tree
 from driftgate.text import Sentence, say
 
@@ -36,14 +36,13 @@ def with_base_to_run(plan: Plan, request: Request, server: MatchedServer, policy
         if not spec.command:
             return replace(plan, no_base_reason=say("the base's config has no {}.", "command"))
         revision = revision_of(tree, server.base.name, request.checkout)
-        is_equal = not any(changed_paths(tree, request.checkout))
     except EvolutionError as error:
         return replace(plan, no_base_reason=say("it could not be read. {}", error.message))
     if server.base_spec is None:
         # The base has no config, so one that the change adds cannot keep a tool from being called.
         generated, why_none = request.generated_calls(spec, policy)
         plan = replace(plan, generated=generated, no_generated_reason=why_none)
-    return replace(plan, base=BaseToRun(revision, spec, is_equal))
+    return replace(plan, base=BaseToRun(revision, spec, revision.equals_working_tree))
 
 
 def why_nothing_else_runs(request: Request, spec: ServerSpec, policy: Policy) -> Sentence | None:

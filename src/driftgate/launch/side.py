@@ -41,6 +41,7 @@ class Revision:
     # Whether the working tree declares and locks the same dependencies, so that its installed ones are the side's too.
     has_same_dependencies: bool = False
     untracked: tuple[str, ...] = ()  # what the working tree holds besides git's files, apart from tools' own
+    equals_working_tree: bool = False
 
 
 @dataclass(frozen=True)

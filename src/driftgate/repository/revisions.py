@@ -31,16 +31,15 @@ _OF_A_TOOL = re.compile(
 def revision_of(tree: CommitTree, name: str, checkout: Checkout) -> Revision:
     """The commit as a side. Nothing is read until the side is made."""
     submodules = {path for path, entry in tree.everything().items() if entry.kind == "submodule"}
-    is_same = not any(
-        path in submodules or _DECLARES_DEPENDENCIES.search(path) for path in changed_paths(tree, checkout)
-    )
+    changed = list(_changed_paths(tree, checkout))
+    is_same = not any(path in submodules or _DECLARES_DEPENDENCIES.search(path) for path in changed)
     others = checkout.git.records("ls-files", "-z", "--others", "--directory", "--", checkout.prefix or ".") or []
     untracked = tuple(path for path in others if not _OF_A_TOOL.search(path))
     write = partial(_write_commit, tree, checkout.git.path)
-    return Revision(name, write, tree.prefix, tree.commit, is_same, untracked)
+    return Revision(name, write, tree.prefix, tree.commit, is_same, untracked, equals_working_tree=not changed)
 
 
-def changed_paths(tree: CommitTree, checkout: Checkout) -> Iterator[str]:
+def _changed_paths(tree: CommitTree, checkout: Checkout) -> Iterator[str]:
     """Where the working tree differs from the commit. A server may be built from any folder of the repository."""
     status = ("--no-optional-locks", "status", "--porcelain", "-z", "--untracked-files=all", "--no-renames")
     head, edited = checkout.git.commit("HEAD"), checkout.git.records(*status)
