@@ -31,6 +31,7 @@ class Plan:
     launch_files: "BothLaunchFiles | None" = None  # where there is a base to compare them with
     makes_calls: bool = True
     probes_revisions: bool = True
+    sides_at_once: int = 1  # 2 while the change and its base are listed together
     # A drift run spends no start and no wait on what only some clients get, unless the baseline has some of that.
     is_drift: bool = False
     tries_package: bool = False

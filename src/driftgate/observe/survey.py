@@ -5,6 +5,7 @@ not know. So each era gets a start of its own, and so does any question that tho
 """
 
 import contextlib
+import os
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -35,7 +36,7 @@ def visit_and_survey(server: Server, plan: Plan, calls: Sequence[ListedCall]) ->
             return replace(contract, revisions=baseline.revisions)
 
     # Against a base, a call's first outcome is kept, so that one which fails only once is still told.
-    if _may_save_time(server, baseline, calls) and not (calls and plan.base):
+    if _may_save_time(server, plan, calls) and not (calls and plan.base):
         with PassedOver("the quick way to survey revisions"):
             contract = _Survey(server, plan, calls, saves_time=True).contract()
             if not _may_have_competed(plan.in_scope(baseline), plan.in_scope(contract)):
@@ -49,12 +50,17 @@ def questions_for(known: Contract, calls: Sequence[ListedCall]) -> Questions:
     return Questions(calls, expected_tools=names, late_tools=known.late_tools or ())
 
 
-def _may_save_time(server: Server, baseline: Contract, calls: Sequence[ListedCall]) -> bool:
+def _may_save_time(server: Server, plan: Plan, calls: Sequence[ListedCall]) -> bool:
     """Whether both eras' stdio starts may run side by side, or one HTTP process may take the calls of both."""
-    spec = server.spec
+    spec, baseline = server.spec, plan.baseline or Contract()
     if baseline.protocol_version is None or not spec.command or (calls and spec.before_calls):
         return False
-    return bool(calls) if spec.url else not is_stateless(baseline)
+    return bool(calls) if spec.url else not is_stateless(baseline) and _has_cores_for_both_eras(plan)
+
+
+def _has_cores_for_both_eras(plan: Plan) -> bool:
+    """Starts that wait for a core gain nothing, and in a new Python environment each would compile the same files."""
+    return plan.sides_at_once == 1 or (os.cpu_count() or 1) >= 2 * plan.sides_at_once
 
 
 def _may_have_competed(old: Contract, new: Contract) -> bool:

@@ -67,12 +67,13 @@ class BaseServers:
         if plan.base is None:
             return _with_base(observe_own_files(run, spec, plan), BaseServer(reason=plan.no_base_reason)), None
 
-        early = None
+        listed = None
         if not plan.base.equals_the_change and _may_run_together(spec, plan):
-            early = in_background(partial(self._list_base, plan.base, plan))
-        seen = observe_own_files(run, spec, plan)
-        listed = result_of(early) if early else None
-        if listed is not None and _may_have_lost_a_lock(seen, plan.baseline, _contract_of(listed)):
+            together = replace(plan, sides_at_once=2)
+            early = in_background(partial(self._list_base, plan.base, together))
+            seen = observe_own_files(run, spec, together)
+            listed = result_of(early)
+        if listed is None or _may_have_lost_a_lock(seen, plan.baseline, _contract_of(listed)):
             seen = observe_own_files(run, spec, plan)
         if isinstance(seen, EvolutionError):
             return seen, None
