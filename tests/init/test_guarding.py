@@ -266,3 +266,11 @@ def test_server_that_a_fresh_install_breaks_is_held_to_the_older_sdk(repo, cli, 
         assert "pip install -r requirements.txt 'mcp<2'" in servers(repo)["default"]["setup"]
     else:
         assert done.code == 2 and "cannot import name 'FastMCP'" in done.err
+
+
+def test_token_is_tried_without_the_switch_that_a_failure_offers_in_its_place(repo, cli):
+    before = """from os import environ as env
+if "NOTES_USE_OAUTH" in env: sys.exit("No browser")
+if "NOTES_TOKEN" not in env: sys.exit("Please set NOTES_TOKEN, or NOTES_USE_OAUTH=true")"""
+    repo.commit({"server.py": python_server(before=before)})
+    assert cli("init").code == 0 and servers(repo)["default"]["env"] == {"NOTES_TOKEN": "${NOTES_TOKEN:-dummy}"}

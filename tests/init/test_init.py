@@ -85,6 +85,12 @@ def test_each_server_of_a_monorepo_is_found_and_one_that_fails_is_named(repo, cl
     assert cli("check").code == 0
 
 
+@pytest.mark.parametrize(("root_code", "code"), [("FastMCP('notes')", 2), ("import mcp_client", 0)])
+def test_server_in_a_folder_does_not_stand_in_for_the_projects_own(repo, cli, root_code, code):
+    repo.commit({"server.py": root_code, "helper/server.py": python_server(), "helper/pyproject.toml": ""})
+    assert (cli("init").code, (repo.path / ".driftgate.yml").exists()) == (code, code == 0)
+
+
 def test_published_command_that_the_user_gives_gets_a_warning(repo, cli, tmp_path, monkeypatch):
     (tmp_path / "uvx").write_text(f"#!{PYTHON}\n{python_server()}")
     (tmp_path / "uvx").chmod(0o755)

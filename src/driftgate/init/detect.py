@@ -23,6 +23,7 @@ _USES_MCP = re.compile(
     r"""modelcontextprotocol|fastmcp|jsonrpc|(from|import) ["']?mcp|mcp_?server|mcp-go|\brmcp\b|mcp_sdk""",
     re.IGNORECASE,
 )
+_SERVES_MCP = re.compile(r"StdioServerTransport|stdio_server|(FastMCP|M(CP|cp)Server)\(")
 # These run whatever project is in their folder.
 _RUNS_THE_FOLDER = re.compile(r"(go|cargo|dotnet) run|(npm|pnpm|yarn|bun)( --?\S+)* (run|start)|\./(gradlew|mvnw)")
 
@@ -52,38 +53,48 @@ def is_workspace(checkout: ProjectFiles, folder: Path) -> bool:
     return has_python_members or any(folder in member.parents for member in node_workspace(folder).members)
 
 
+def root_is_a_server(checkout: ProjectFiles) -> bool:
+    """Whether the project's own code serves MCP. A server in a folder below it is then not the one to guard."""
+    is_one_project = not is_workspace(checkout, checkout.root)
+    return is_one_project and _has_code(_SERVES_MCP, checkout, checkout.root, leaving_out=_inner_projects(checkout))
+
+
 def _start_alike(one: ServerSpec, other: ServerSpec) -> bool:
     return replace(one, name=other.name) == other
 
 
-def _project_folders(checkout: ProjectFiles) -> list[Path]:
+def _inner_projects(checkout: ProjectFiles) -> list[Path]:
     inner = []
     for file in checkout.files_in(checkout.root):
         path = file.parent.relative_to(checkout.root)
         is_product = not any(_NOT_THE_PRODUCT.fullmatch(part) for part in path.parts)
         if file.name in MANIFESTS and path.parts and is_product and file.parent not in inner:
             inner.append(file.parent)
+    return inner
 
+
+def _project_folders(checkout: ProjectFiles) -> list[Path]:
+    inner = _inner_projects(checkout)
     depended_on = set()
     for folder in inner:
         depended_on.update(node_build_needs(folder))
 
     folders = []
     # The scripts at the root of a workspace tend to serve its members.
-    if not is_workspace(checkout, checkout.root) or _has_mcp_code(checkout, checkout.root, leaving_out=inner):
+    if not is_workspace(checkout, checkout.root) or _has_code(_USES_MCP, checkout, checkout.root, leaving_out=inner):
         folders.append(checkout.root)
     for folder in inner:
         is_library = project_name(folder) in depended_on and not node_bins(folder)
-        if not is_library and _has_mcp_code(checkout, folder, leaving_out=[]):
+        if not is_library and _has_code(_USES_MCP, checkout, folder, leaving_out=[]):
             folders.append(folder)
     return folders
 
 
-def _has_mcp_code(checkout: ProjectFiles, folder: Path, leaving_out: list[Path]) -> bool:
+def _has_code(sign: re.Pattern[str], checkout: ProjectFiles, folder: Path, leaving_out: list[Path]) -> bool:
     for file in checkout.files_in(folder):
         if file.suffix not in SOURCE_SUFFIXES or any(file.is_relative_to(other) for other in leaving_out):
             continue
-        if _USES_MCP.search(read_text(file)):
+        if sign.search(read_text(file)):
             return True
     return False
 

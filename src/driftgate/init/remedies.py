@@ -12,7 +12,7 @@ from driftgate.init.manual import Manual, harmless_value, modes_in_usage
 from driftgate.init.project_files import ProjectFiles, joined
 from driftgate.init.recipe import Recipe, ShellLine
 from driftgate.init.trial import announced_url
-from driftgate.init.widening import useful_variables
+from driftgate.init.widening import SWITCH, useful_variables
 from driftgate.launch.secrets import names_a_secret
 from driftgate.text import say
 from driftgate.toolchains.launchers import words_of
@@ -85,7 +85,9 @@ class Remedies:
             return []
         named = variables_named_in(f"{error.message}\n{error.log}", recipe, self.manual)
         if named and error.code != "TIMEOUT":
-            return [replace(attempt, recipe=recipe.with_variables(named))]
+            # In "give a token, or turn on OAuth", the switch is another way in, and it needs settings of its own.
+            without_switches = {name: value for name, value in named.items() if not SWITCH.search(name)}
+            return [replace(attempt, recipe=recipe.with_variables(each)) for each in (without_switches, named) if each]
         # A failure that names a documented flag is likeliest to be cured by the documented arguments.
         flags = {word for words in self.manual.arguments for word in words if word.startswith("--")}
         if any(flag in error.log for flag in flags):

@@ -13,7 +13,7 @@ from driftgate.contract.model import Contract
 from driftgate.contract.observation import Observation, Outcome
 from driftgate.errors import EvolutionError
 from driftgate.init import faults
-from driftgate.init.detect import is_workspace
+from driftgate.init.detect import is_workspace, root_is_a_server
 from driftgate.init.installing import self_installing
 from driftgate.init.manual import Manual, read_manual
 from driftgate.init.project_files import ProjectFiles, relative
@@ -46,6 +46,8 @@ class Search:
             try:
                 entries = self._first_that_works(recipes)
             except EvolutionError as error:
+                if folder == root and root_is_a_server(self.checkout):
+                    raise
                 failures[folder] = error
                 continue
             for entry in entries:

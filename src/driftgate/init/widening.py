@@ -26,7 +26,7 @@ _NO_GAIN = re.compile(
     r"|MAX|MIN|LIMIT|SSL|TLS|CERTS?|CA|DISABLED?|DENIED|EXCLUDED?|FILTER|READ_?ONLY|TELEMETRY|OTEL|SENTRY|TEST)(_|$)"
     r"|^(MCP_|FASTMCP_|HTTP_|SERVER_|MCP_SERVER_)?(HOST|PORT|PATH)$|^(HOME|TZ|LANG|(NODE|PYTHON|NPM|UV|PIP|LD)_?.*)$"
 )
-_SWITCH = re.compile(r"(^|_)(ENABLED?|USE|ALLOW|EXPERIMENTAL)(_|$)")
+SWITCH = re.compile(r"(^|_)(ENABLED?|USE|ALLOW|EXPERIMENTAL)(_|$)")
 _SAYS_WHERE_OR_WHO = re.compile(r"(URL|URI|HOST|ENDPOINT|DOMAIN|DSN|USER|USERNAME|EMAIL)$")
 _FLAG = re.compile(r"(?<![\w-])(--[a-z][a-z-]*)(?:(?:=|\", \"| )\"?([a-z][\w,-]*))?")
 _CHOOSES_GROUPS = re.compile(r"--(enabled?-)?(caps|capabilities|tools|tool-?sets?|features|groups|categories|modules)")
@@ -43,7 +43,7 @@ def useful_variables(documented: Mapping[str, str], recipe: Recipe) -> dict[str,
     """Those that the recipe lacks, with each switch turned on."""
     useful = {}
     for name, value in documented.items():
-        if _SWITCH.search(name):
+        if SWITCH.search(name):
             value = {"0": "1", "no": "yes", "off": "on", "dummy": "true"}.get(value, value)
         if name not in recipe.spec.env and not _NO_GAIN.search(name):
             useful[name] = "true" if value.lower() == "false" else value
