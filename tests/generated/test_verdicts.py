@@ -62,6 +62,12 @@ def test_ids_come_from_earlier_results_and_files_stay_out_of_the_checkout(change
     assert list(repo.path.glob("*.note")) == []
 
 
+def test_an_optional_id_comes_from_an_earlier_result_too(change, check):
+    change("create_cart", "weighs_the_current_cart_wrongly")
+    (found,) = check().changes
+    assert found["call"]["arguments"] == {"cart_id": "${calls.create_cart.cart_id}"}
+
+
 def test_a_server_on_http_is_called_too(change, check):
     change("ignores_id", "dies", "is_slow", command=f"{PYTHON} -S server.py 8765", url="http://127.0.0.1:8765/mcp")
     assert by_tool(check()) == {tool: [BREAKS[tool]] for tool in ("dies", "ignores_id")}

@@ -181,6 +181,11 @@ def sums_a_cart_wrongly(cart_id):
     return {"sum": "0" if NEW else 0} if int(cart_id) == kept.get("cart") else "There is no such cart."
 
 
+@tool(cart_id=TEXT)
+def weighs_the_current_cart_wrongly(cart_id=None):
+    return {"grams": "0" if NEW else 0} if cart_id == str(kept.get("cart")) else "Error: no cart is open."
+
+
 @tool("path", path=TEXT)
 def read_file_fails(path):
     with open(path) as file:

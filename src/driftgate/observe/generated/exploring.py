@@ -9,7 +9,7 @@ from typing import Any
 from driftgate.compare.generated.requests import Apis
 from driftgate.contract.generated import MANY_FIELDS, Attempt, Call, CallPlan, Target, Unreached
 from driftgate.observe.generated.answers import EMPTY_LIST, EMPTY_OBJECT, FILLED_LIST, filled_object
-from driftgate.observe.generated.material import call_id, with_handles
+from driftgate.observe.generated.material import call_id, optional_ids, with_handles
 from driftgate.observe.generated.planning import Offer, plan_calls
 from driftgate.observe.generated.sampler import Reference
 from driftgate.observe.generated.sealed import Script, StagedCall
@@ -123,10 +123,15 @@ class Explorer:
         """Settle on a plan whose first call reaches the handler, if any does. Returns what came of that call."""
         offer, given = target.offer, self.given(target.plan.target)
         # An id that exists comes first even where a made-up one worked, since "nothing found" often reads as success.
-        handles = () if offer.creates and has_reached(first) else self._with_handles(target, given)
-        plans = [plan_calls(offer, each) for each in handles]
+        required = target.plan.first.arguments
+        handles = () if offer.creates and has_reached(first) else self._handles_for(target, required)
+        plans = [plan_calls(offer, each | given) for each in handles]
         if not has_reached(first):
             plans += [plan_calls(offer, given, style) for style in RETRY_STYLES]
+            # An id is often optional, and then means "the current one", which a new server does not have.
+            ids = optional_ids(target.plan)
+            handles = self._handles_for(target, required | ids) if ids else ()
+            plans += [plan_calls(offer, each | given, also=[name for name in ids if name in each]) for each in handles]
         for plan in filter(None, plans):
             if all(step.call.key != plan.first.key for step, _ in target.attempts):
                 attempt = yield from self._make(target, plan.first)
@@ -146,11 +151,11 @@ class Explorer:
                 return (yield from self._make(target, target.plan.first))
         return first
 
-    def _with_handles(self, target: Explored, given: Mapping[str, Any]) -> list[dict[str, Any]]:
+    def _handles_for(self, target: Explored, arguments: dict[str, Any]) -> list[dict[str, Any]]:
         name = target.plan.target.name
         earlier = {source: handles for source, handles in self._handles.items() if source != call_id(name)}
-        choices = with_handles(name, target.plan.first.arguments, earlier)
-        return [{field: Reference(*pair) for field, pair in choice.items()} | dict(given) for choice in choices]
+        choices = with_handles(name, arguments, earlier)
+        return [{field: Reference(*pair) for field, pair in choice.items()} for choice in choices]
 
     def _find_answer(self, target: Explored, first: Attempt) -> Script:
         tried = {EMPTY_OBJECT: first}

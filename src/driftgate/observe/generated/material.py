@@ -10,6 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from driftgate.contract.generated import CallPlan
 from driftgate.contract.model import Item
 from driftgate.observe.calls.results import json_values, texts_of
 from driftgate.observe.generated.words import SAMPLES, words_of
@@ -109,6 +110,16 @@ def with_handles(tool: str, arguments: Item, known: Mapping[str, Mapping[str, An
     sources = sorted(known, key=lambda source: -len(about & {word.removesuffix("s") for word in words_of(source)}))
     choices = ({field: found for field in fields if (found := _handle_for(field, source, known))} for source in sources)
     return islice(filter(None, choices), _CANDIDATES)
+
+
+def optional_ids(plan: CallPlan) -> dict[str, Any]:
+    """The id fields that the first call goes without, each with a made-up value."""
+    return {
+        name: value
+        for call in plan.variations
+        for name, value in call.arguments.items()
+        if name not in plan.first.arguments and _kind_of(name) == "id" and type(value) in (str, int)
+    }
 
 
 def _handle_for(field: str, source: str, known: Mapping[str, Mapping[str, Any]]) -> tuple[str, Any] | None:
