@@ -95,6 +95,16 @@ def test_tools_behind_a_flag_get_a_second_entry_and_a_shared_break_is_told_once(
     assert "1 breaking change" in out and "Breaking (1)" in out and out.count("was removed") == 1
 
 
+def test_all_groups_are_turned_on_and_a_flag_may_swap_tools(repo, cli):
+    swapped = '["get_note", "read_file" if "--jail" in sys.argv else "add_note"]'
+    names = f'{swapped} + ["get_page"] * (os.getenv("NOTES_TOOLSETS") == "all")'
+    text = "- `get_note`\n- `add_note`\n- `read_file`, with `--jail`\n\nSet `NOTES_TOOLSETS=wiki` for more."
+    repo.commit({"README.md": text, "server.py": python_server(tools_named(names), "import os")})
+    assert "does not list" not in cli("init").err
+    assert servers(repo)["default"]["env"] == {"NOTES_TOOLSETS": "all"}
+    assert servers(repo)["default-full"]["command"].endswith("server.py --jail")
+
+
 def test_stdio_is_preferred_and_an_announced_address_ends_the_wait(repo, cli):
     before = """import time
 if "--stdio" not in sys.argv:

@@ -29,7 +29,9 @@ _NO_GAIN = re.compile(
 SWITCH = re.compile(r"(^|_)(ENABLED?|USE|ALLOW|EXPERIMENTAL)(_|$)")
 _SAYS_WHERE_OR_WHO = re.compile(r"(URL|URI|HOST|ENDPOINT|DOMAIN|DSN|USER|USERNAME|EMAIL)$")
 _FLAG = re.compile(r"(?<![\w-])(--[a-z][a-z-]*)(?:(?:=|\", \"| )\"?([a-z][\w,-]*))?")
-_CHOOSES_GROUPS = re.compile(r"--(enabled?-)?(caps|capabilities|tools|tool-?sets?|features|groups|categories|modules)")
+_GROUPS = "(caps|capabilities|tools|tool[_-]?sets?|features|groups|categories|modules)"
+_CHOOSES_GROUPS = re.compile(f"--(enabled?-)?{_GROUPS}")
+_VARIABLE_FOR_GROUPS = re.compile(rf"\b[A-Z][A-Z0-9_]*_{_GROUPS.upper()}\b")
 _TURNS_ON = re.compile(r"--((enable|allow|with|include)-.*|experimental.*|all(-tools)?|full|admin|(read-)?write)")
 # Tried blindly, such a flag could act on the user's machine, take tools away, or change how the server is reached.
 _NEVER_TRIED = re.compile(
@@ -60,11 +62,12 @@ class Widening:
 
     def entries(self, server: Found, own_variables: Mapping[str, str]) -> list[Found]:
         """The server, and a second entry if flags make it list more. `own_variables` stay, needed or not."""
-        server = self._with_more_variables(self._with_credentials(server))
+        server = self._with_more_variables(self._with_all_groups(self._with_credentials(server)))
         server = self._without_needless_variables(server, own_variables)
         flagged, flags = self._with_flags(server)
 
-        if missing := tools_only_in_readme(self.manual, flagged.contract):
+        unlisted = tools_only_in_readme(self.manual, server.contract)
+        if missing := [name for name in unlisted if name not in _offered(flagged.contract)]:
             words = "The README seems to name tools that the server does not list, so they are not guarded: {}."
             advice = say("If a flag or a variable turns them on, add an entry with it to {}.", "servers")
             server = server.with_warning(say("{} {}", say(words, listing(missing)), advice))
@@ -86,6 +89,14 @@ class Widening:
             tried = self._tried(server.recipe.with_variables(variables)) if variables else None
             if tried and _offered(tried.contract) >= _offered(server.contract):
                 return tried
+        return server
+
+    def _with_all_groups(self, server: Found) -> Found:
+        """A variable such as `NOTES_TOOLSETS` tends to take "all", whatever its example says."""
+        documented = " ".join([*self.manual.all_variables, self.manual.readme])
+        names = dict.fromkeys((found[0] for found in _VARIABLE_FOR_GROUPS.finditer(documented)), "all")
+        for variable in list(useful_variables(names, server.recipe).items())[:_MOST_FLAGS]:
+            server = self._with_those_that_gain(server, [variable])
         return server
 
     def _with_more_variables(self, server: Found) -> Found:
@@ -127,7 +138,9 @@ class Widening:
         return self._without(self._without(server, names[middle:]), names[:middle])
 
     def _with_flags(self, server: Found) -> tuple[Found, list[str]]:
+        """A flag may take tools away as it adds others, since the first entry guards those."""
         kept: list[str] = []
+        guarded = _offered(server.contract)
         self.starts_left = max(self.starts_left, 2 * _MOST_FLAGS)
         for flag in list(dict.fromkeys(_flags_that_may_add_tools(self.manual, server.contract)))[:_MOST_FLAGS]:
             name = flag.partition("=")[0]
@@ -138,7 +151,7 @@ class Widening:
                 # A server that reads its own arguments may know only this spelling.
                 flag = flag.replace("=", " ", 1)
                 tried = self._tried(server.recipe.with_arguments(flag.split(" ", 1)))
-            if tried and _offered(tried.contract) > _offered(server.contract):
+            if tried and _offered(tried.contract) - guarded > _offered(server.contract) - guarded:
                 server = tried
                 kept.append(flag)
         return server, kept
