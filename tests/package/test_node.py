@@ -67,6 +67,14 @@ def test_install_script_of_a_dependency_is_tried_both_ways(node_project, registr
     assert ("only where install scripts are run" in done.out) == bool(code)
 
 
+def test_change_that_first_needs_an_install_script_is_a_break(node_project, registry, check):
+    script = {"postinstall": "node -e \"fs.writeFileSync('made.js', '')\""}
+    registry.publish_module("shapes", "2.0.0", f"require('./made.js');{NODE_SHAPES}", scripts=script)
+    done = check({"package.json": package_json(dependencies={"shapes": "2"})})
+    assert (done.code, done.rules) == (1, ["package-broken"])
+    assert "now needs install scripts" in done.out and "Cannot find module './made.js'" in done.out
+
+
 def test_bad_release_of_an_indirect_dependency(node_project, registry, cli):
     shapes = ("shapes", "1.0.1", f"require('deep'); {NODE_SHAPES}")
     registry.publish_module(*shapes, dependencies={"deep": "^1.0.0"})

@@ -86,7 +86,7 @@ def with_package_findings(
     if trial is None or trial.launches != launches.key:
         return replace(result, error=result.error or _not_tried())
 
-    result = _with_reach(_with_faults(result, trial), trial.generated)
+    result = _with_reach(_with_need_for_scripts(_with_faults(result, trial), trial), trial.generated)
     if trial.launch_fault:
         earlier = launches.earlier or launches.current
         result = with_findings(result, [_launch_changed(trial.launch_fault, earlier, launches.current)])
@@ -107,6 +107,27 @@ def _with_faults(result: ServerResult, trial: PackageRecord) -> ServerResult:
         else:
             result = with_findings(result, [finding])
     return result
+
+
+def _with_need_for_scripts(result: ServerResult, trial: PackageRecord) -> ServerResult:
+    """It is a break where the base's package is shown to work without them. Otherwise it may always have been so."""
+    if trial.without_scripts is None:
+        return result
+    on_base = trial.on_base
+    if on_base is None or on_base.fault or on_base.obstacle or on_base.without_scripts:
+        warning = say("The package works only where install scripts are run. npm 12 blocks them.")
+        return with_findings(result, notes=[warning])
+    words = "The package now needs install scripts, which npm 12 blocks. Without them it {}"
+    finding = change(
+        "package-broken",
+        _PACKAGE,
+        say(words, _failure(trial.without_scripts)),
+        values=["without scripts", *_identity(trial.without_scripts)],
+        evidence="run",
+        call=_evidence(trial.without_scripts, say("the base's package works without them")),
+        migration=Migration(say("Publish what the script makes, or make it when the server starts.")),
+    )
+    return with_findings(result, [finding])
 
 
 def _with_reach(result: ServerResult, generated: GeneratedCalls | None) -> ServerResult:
@@ -151,8 +172,6 @@ def _warnings(trial: PackageRecord) -> Iterator[Sentence]:
         words = "The package imports {}, which it does not declare. That works under npm, and can fail under {}."
         names = [shorten(name, _NAME_CHARACTERS) for name in trial.undeclared]
         yield say(words, listing(names), "pnpm dlx")
-    if trial.needs_scripts:
-        yield say("The package works only where install scripts are run. npm 12 blocks them.")
     if trial.culprits and trial.has_shrinkwrap:
         yield say("The package's {} protects only the users of npm 11 and older.", "npm-shrinkwrap.json")
 

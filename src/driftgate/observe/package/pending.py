@@ -45,7 +45,7 @@ class PendingTrial:
             trial = self._concluded(source.seen)
         except (Blocked, EvolutionError, OSError) as error:
             return PackageRecord(self._launches.key, obstacle=_obstacle(error))
-        if trial.fault and base:
+        if (trial.fault or trial.without_scripts) and base:
             package = base.spec.package if names_a_package(base.spec) else self._launches.current.package
             launches = Launches(replace(base.spec, package=package))
             plan = replace(self._plan, base_spec=None, base=None)

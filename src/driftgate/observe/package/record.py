@@ -64,7 +64,7 @@ class PackageRecord:
     launch_fault: Fault | None = None  # with the base's command and variables
     obstacle: Obstacle | None = None
     undeclared: tuple[str, ...] = ()  # what it imports, and finds only because another dependency brings it
-    needs_scripts: bool = False  # it fails where install scripts are not run
+    without_scripts: Fault | None = None  # how it fails where install scripts are not run
     has_shrinkwrap: bool = False
     faulty_file: Literal["sdist", "wheel"] | None = None  # of a Python package whose fault is its own
     on_base: "PackageRecord | None" = None  # the base's own package, which is tried only where the change's fails

@@ -110,7 +110,7 @@ class InstallCheck:
         trial = replace(trial, undeclared=undeclared, has_shrinkwrap=self._ecosystem.has_shrinkwrap(install))
         try:
             trial = replace(trial, launch_fault=self._launch_fault(install, pins))
-            return replace(trial, needs_scripts=self._needs_scripts(pins))
+            return replace(trial, without_scripts=self._fault_without_scripts(pins))
         except Blocked as blocked:
             return replace(trial, obstacle=blocked.obstacle)
 
@@ -124,12 +124,14 @@ class InstallCheck:
             return False
         return self._starter.starts_without_arguments(install, self._launches.current)
 
-    def _needs_scripts(self, pins: Versions) -> bool:
+    def _fault_without_scripts(self, pins: Versions) -> Fault | None:
         try:
-            install = self._ecosystem.install_without_scripts(pins)
-        except Failed:
-            return True
-        return self._started(InstallAttempt(pins, install)).failure is not None
+            attempt = InstallAttempt(pins, self._ecosystem.install_without_scripts(pins))
+        except Failed as failed:
+            return failed.fault
+        # A start or a call can fail by chance, so a failure must show twice.
+        failure = self._started(attempt).failure and self._started(attempt).failure
+        return failure.fault if failure else None
 
     def _started(self, attempt: InstallAttempt) -> InstallAttempt:
         if attempt.install is None:
