@@ -68,6 +68,12 @@ def test_an_optional_id_comes_from_an_earlier_result_too(change, check):
     assert found["call"]["arguments"] == {"cart_id": "${calls.create_cart.cart_id}"}
 
 
+def test_a_tool_that_only_capable_clients_get_is_named_as_not_reached(change, check):
+    change("create_cart", "for_capable_clients")
+    calls = check().json["results"][0]["generated_calls"]
+    assert (calls["reached"], calls["of"], [each["tool"] for each in calls["unreached"]]) == (1, 2, ["loses_field"])
+
+
 def test_a_server_on_http_is_called_too(change, check):
     change("ignores_id", "dies", "is_slow", command=f"{PYTHON} -S server.py 8765", url="http://127.0.0.1:8765/mcp")
     assert by_tool(check()) == {tool: [BREAKS[tool]] for tool in ("dies", "ignores_id")}

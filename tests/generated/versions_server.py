@@ -326,6 +326,7 @@ def answer(method, params):
     meta = params.get("_meta")
     capabilities = {"tools": {}, "prompts": {}, "resources": {}}
     if method == "initialize":
+        kept["is_capable"] = "sampling" in params["capabilities"]
         greeting = {"protocolVersion": params["protocolVersion"], "serverInfo": {"name": "shop", "version": "1"}}
         return greeting | {"capabilities": capabilities}
     if method == "server/discover" and "stateless" in chosen:
@@ -339,6 +340,8 @@ def answer(method, params):
         return {"messages": [{"role": "user", "content": {"type": "text", "text": text}}]}
     if method == "resources/read":
         return {"contents": [{"uri": params["uri"], **({} if NEW else {"text": "Help."})}]}
+    if "for_capable_clients" in chosen and kept.get("is_capable"):
+        chosen.append("loses_field")
     listed = {
         "tools/list": [{"name": name, "inputSchema": TOOLS[name][1]} for name in chosen if name in TOOLS],
         "prompts/list": [{"name": "sum_up", "arguments": [{"name": "topic", "required": True}]}] * ("prompt" in chosen),

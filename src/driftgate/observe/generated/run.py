@@ -1,11 +1,12 @@
 """Making the generated calls on two servers, from sealing them to the record of what differs."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
+from driftgate.contract.audiences import every_tool
 from driftgate.contract.generated import GeneratedCalls, Target, Unreached
-from driftgate.contract.model import FIRST_STATELESS_REVISION, Contract, era_of
+from driftgate.contract.model import FIRST_STATELESS_REVISION, Contract, Tool, era_of
 from driftgate.contract.spec import GeneratedSettings, ServerSpec
 from driftgate.errors import EvolutionError
 from driftgate.observe.generated.planning import Offer, shared_offers
@@ -20,6 +21,7 @@ from driftgate.text import say, shorten
 # A server may list a resource for each row of its data, and they all go through one handler.
 _MOST_RESOURCES = 50
 _MOST_TARGETS = 2_000
+_FOR_OTHER_CLIENTS = "only other clients are offered it. To call it, give the server client-capabilities or a protocol"
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,7 @@ def make_generated_calls(
         record = _record_of(rounds, _stateless_pair(old, new)) if offers else GeneratedCalls()
     except OnlyOneStarts as failure:
         return GeneratedCalls(obstacle=failure.error.message, only_the_change_fails=True, log=failure.error.log)
-    of = len({tool["name"] for tool in new.listing.tools or ()})
+    of = len(_names(every_tool(new.listing)))
     return record if record.obstacle else replace(record, of=of, unreached=(*record.unreached, *not_called))
 
 
@@ -83,8 +85,16 @@ def _choose(old: Contract, new: Contract, settings: GeneratedSettings) -> tuple[
             not_called.append(Unreached(offer.target, f"only {_MOST_TARGETS:,} tools and prompts are called"))
         else:
             offers.append(offer)
-    added = {tool["name"] for tool in new.tools or ()} - {tool["name"] for tool in old.tools or ()}
-    return offers, not_called + [Unreached(Target("tools", name), "it is new") for name in sorted(added)]
+    for names, reason in (
+        (_names(new.tools) - _names(old.tools), "it is new"),
+        (_names(every_tool(new)) - _names(new.tools), _FOR_OTHER_CLIENTS),
+    ):
+        not_called += [Unreached(Target("tools", name), reason) for name in sorted(names)]
+    return offers, not_called
+
+
+def _names(tools: Sequence[Tool] | None) -> set[str]:
+    return {tool["name"] for tool in tools or ()}
 
 
 def _first_round(rounds: CallRounds) -> list[Pair]:
