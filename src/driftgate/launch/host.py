@@ -10,7 +10,6 @@ class Host:
     root: Path
     environ: Mapping[str, str] = field(repr=False)
     top: Path | None = None  # of the repository that holds the root
-    is_copy: bool = False  # the files are a throwaway copy, and none of the user's
     originals: tuple[Path, ...] = ()  # where else the same working tree lies, if this is a copy of it
     cache: Path | None = None  # where built sides are kept for later runs
     run_setup: bool = True

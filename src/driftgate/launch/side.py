@@ -131,7 +131,6 @@ class Side:
             origin,
             root=self.top / self.revision.folder,
             top=self.top,
-            is_copy=True,
             environ=self._moved_values(kept),
             env_overrides=overrides,
             setup=self._moved(origin.setup),

@@ -50,7 +50,7 @@ def sandboxed(host: Host, workspace: Path) -> Iterator[Host]:
         root = copy / host.root.relative_to(workspace)
         overrides = _environment(host, home) | {"GITHUB_WORKSPACE": str(copy)}
         top = copy / host.repository.relative_to(workspace)
-        host = replace(host, root=root, top=top, is_copy=True, originals=(workspace,), user=USER)
+        host = replace(host, root=root, top=top, originals=(workspace,), user=USER)
         yield replace(host, environ=_without_runner_folders(host), env_overrides=overrides)
 
 

@@ -39,7 +39,6 @@ class Request:
     query: tuple[tuple[str, str], ...]  # decoded, in the order sent
     headers: tuple[tuple[str, str], ...]  # with names in lower case
     body: bytes
-    is_body_cut: bool = False
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,6 @@ class Blocked:
 @dataclass(frozen=True)
 class Traffic:
     requests: tuple[Request, ...] = ()
-    requests_left_out: int = 0
     blocked: tuple[Blocked, ...] = ()
 
 
@@ -111,7 +109,6 @@ class _Listener:
         self._unread = b""
         self._destinations: dict[str, _Destination] = {}
         self._requests: list[Request] = []
-        self._left_out = 0
         self._blocked: list[Blocked] = []
         self._places = threading.Semaphore(MOST_CONNECTIONS)
         self._is_closed = threading.Event()
@@ -131,8 +128,8 @@ class _Listener:
             blocked = [each for each in self._blocked if each.kind != "address"]
             if not self._requests and not blocked:
                 blocked = self._blocked
-            traffic = Traffic(tuple(self._requests), self._left_out, tuple(blocked))
-            self._requests, self._left_out, self._blocked = [], 0, []
+            traffic = Traffic(tuple(self._requests), tuple(blocked))
+            self._requests, self._blocked = [], []
         return traffic
 
     def close(self) -> None:
@@ -146,8 +143,6 @@ class _Listener:
         with self._lock:
             if len(self._requests) < MOST_REQUESTS:
                 self._requests.append(request)
-            else:
-                self._left_out += 1
 
     def _note_blocked(self, blocked: Blocked) -> None:
         with self._lock:
@@ -235,7 +230,7 @@ def _read_body(http: h11.Connection, connection: socket.socket) -> bytes:
     """Keeps one byte more than the limit, which shows that the body was longer."""
     body = bytearray()
     while isinstance(event := _next_event(http, connection), h11.Data):
-        body += event.data[: BODY_BYTES + 1 - len(body)]
+        body += event.data[: BODY_BYTES - len(body)]
     return bytes(body)
 
 
@@ -245,10 +240,7 @@ def _request(head: h11.Request, body: bytes, scheme: str, destination: _Destinat
     # The header has the name as the server wrote it. What was looked up may have gained a search domain.
     host = urlsplit("//" + dict(headers).get("host", "")).hostname or destination.host
     pairs = tuple(parse_qsl(query, keep_blank_values=True))
-    is_cut = len(body) > BODY_BYTES
-    return Request(
-        head.method.decode(), scheme, host, destination.port, path, pairs, headers, body[:BODY_BYTES], is_cut
-    )
+    return Request(head.method.decode(), scheme, host, destination.port, path, pairs, headers, body)
 
 
 def _response(http: h11.Connection, body: bytes, *, has_body: bool) -> bytes:
