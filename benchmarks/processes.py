@@ -16,7 +16,7 @@ from typing import Any
 
 import psutil
 
-from benchmarks.releases import BUILD
+from benchmarks.releases import BUILD, DRIFTGATE
 
 _SAMPLE_SECONDS = 0.01
 
@@ -89,6 +89,15 @@ def fresh_folder(*names: str) -> Path:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     return folder
+
+
+def commit_and_edit(project: Path, env: Mapping[str, str] = {}) -> None:
+    """Puts the project and its baseline on main, and then makes a harmless change."""
+    git = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
+    Run([DRIFTGATE, "snapshot"], project, env=env)()
+    for arguments in (["init", "-qb", "main"], ["add", "."], ["commit", "-qm", "Add the server"]):
+        Run([*git, *arguments], project)()
+    (project / "README.md").write_text("A change.\n")
 
 
 def write_json(path: Path, value: Any) -> Path:

@@ -3,14 +3,13 @@
 import json
 from pathlib import Path
 
-from benchmarks.processes import Run, race, write_json
+from benchmarks.processes import Run, commit_and_edit, race, write_json
 from benchmarks.releases import DRIFTGATE
 from benchmarks.rows import Row, added, announced_folder, ratio
 
 _ROUNDS = 3
 _FEW, _MANY = 115, 1000
 _GOAL_SECONDS = 20
-_GIT = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
 _SERVER = Path(__file__).with_name("wrapping_server.mjs")
 
 
@@ -51,8 +50,5 @@ def _project_with_a_change(tools: int) -> Path:
     (project / ".gitignore").write_text(".cache\nstdout\nstderr\n")
     server = {"command": f"node server.mjs {tools}", "env": {"API_TOKEN": "dummy-token"}}
     write_json(project / ".driftgate.yml", {"servers": {"wrapper": server}})
-    for command in ([DRIFTGATE, "snapshot"], [*_GIT, "init", "-qb", "main"], [*_GIT, "add", "."]):
-        Run(command, project)()
-    Run([*_GIT, "commit", "-qm", "Add the server"], project)()
-    (project / "README.md").write_text("A change.\n")
+    commit_and_edit(project)
     return project

@@ -4,14 +4,13 @@ import json
 import os
 from pathlib import Path
 
-from benchmarks.processes import Run, race, write_json
+from benchmarks.processes import Run, commit_and_edit, race, write_json
 from benchmarks.releases import DRIFTGATE, TRACKER, UV_HOME, WHEELS
 from benchmarks.rows import Row, announced_folder, ratio
 
 _ROUNDS = 7
 _GOAL = 1.6
 _SETUP = "uv venv -q --allow-existing .venv && uv pip install -q --python .venv -r requirements.txt"
-_GIT = ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.invalid"]
 
 
 def base_server(_seed: int) -> list[Row]:
@@ -54,8 +53,5 @@ def _project_with_a_change(project: Path, env: dict[str, str]) -> Path:
     (project / ".gitignore").write_text(".*\n!.driftgate*\n!.gitignore\nstdout\nstderr\n")
     server = {"command": ".venv/bin/python server.py", "setup": _SETUP}
     write_json(project / ".driftgate.yml", {"servers": {"tracker": server}})
-    for command in ([DRIFTGATE, "snapshot"], [*_GIT, "init", "-qb", "main"], [*_GIT, "add", "."]):
-        Run(command, project, env=env)()
-    Run([*_GIT, "commit", "-qm", "Add the tracker"], project)()
-    (project / "README.md").write_text("A change.\n")
+    commit_and_edit(project, env)
     return project

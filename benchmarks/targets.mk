@@ -1,6 +1,7 @@
 # Each target prints its tables and rewrites its figures in docs/benchmarks.md. BENCH_FLAGS=--help lists the options.
-# Once installed, servers and peers run without a network, where the system allows it.
-BENCH_OFFLINE = $(shell unshare -rn true 2>/dev/null && echo unshare -rn)
+# Once installed, servers and peers run without a network, where the system allows it. The seal needs loopback.
+LOOPBACK_ONLY = unshare -rn sh -c 'ip link set lo up && exec "$$@"' sh
+BENCH_OFFLINE = $(if $(shell $(LOOPBACK_ONLY) echo works 2>/dev/null),$(LOOPBACK_ONLY))
 
 .PHONY: bench bench-accuracy bench-speed bench-install
 
