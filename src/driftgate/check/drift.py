@@ -4,8 +4,6 @@ from dataclasses import replace
 
 from driftgate.check.baselines import Baseline, read_baseline
 from driftgate.check.comparison import ServerComparison
-from driftgate.check.pointers import with_pointers
-from driftgate.check.releases import Releases
 from driftgate.check.remarks import read_template, run_warnings
 from driftgate.check.request import Request
 from driftgate.compare.calls import are_calls_stale
@@ -41,10 +39,16 @@ def check_drift(request: Request) -> Verdict:
         result = _result(comparison, spec, baselines[spec.name], outcomes[spec.name])
         if result.error is None:
             result = with_observers_findings(result, spec, plans[spec.name])
+        if result.error is None and result.changes:
+            from driftgate.check.releases import Releases  # slow to import, and most runs find nothing
+
             result = Releases(request, spec, None, None).with_unreleased_breaks_eased(result, comparison)
         results.append(apply_policy(result, policy, {}))
 
-    results = with_pointers(results, request, None)
+    if any(result.changes for result in results):
+        from driftgate.check.pointers import with_pointers
+
+        results = with_pointers(results, request, None)
     warnings: list[str] = [*run_warnings(request, specs)]
     return Verdict(results, policy, notes=template.notes, warnings=warnings, template=template.text)
 

@@ -4,14 +4,11 @@ import argparse
 from dataclasses import replace
 
 from driftgate.check.drift import check_drift
-from driftgate.check.gate import check_against, is_known_to
-from driftgate.check.identity.moves import top_of
 from driftgate.check.request import Request, Skipped
 from driftgate.cli.console import print_verdict
 from driftgate.cli.servers import project_root, request
-from driftgate.policy.verdict import Invocation
+from driftgate.policy.verdict import Invocation, Verdict
 from driftgate.repository.base import Base, base_of, local_base
-from driftgate.repository.workflows import checked_folders
 
 
 def run(args: argparse.Namespace) -> int:
@@ -25,21 +22,33 @@ def run(args: argparse.Namespace) -> int:
     asked = replace(request(args), skipped=skipped)
 
     flags = {"--root": str(args.root) if args.root.parts else None, **asked.selection.as_flags()}
-    if args.base is not None:
-        verdict = check_against(asked, local_base(project_root(args), args.base))
-        if verdict.to_accept and asked.checkout and args.base != asked.checkout.git.default_branch():
-            flags["--base"] = args.base
-    elif not args.no_base and (base := _base_of_branch(asked)):
-        verdict = check_against(replace(asked, may_loosen=True), base)
-    else:
+    if args.no_base and args.base is None:
         verdict = check_drift(replace(asked, may_loosen=True))
+    else:
+        verdict = _check_with_any_base(asked, args)
+    if args.base and verdict.to_accept and asked.checkout and args.base != asked.checkout.git.default_branch():
+        flags["--base"] = args.base
 
     flags["--fail-on"] = args.fail_on
     return print_verdict(replace(verdict, invocation=Invocation(args.name, flags)), args)
 
 
+def _check_with_any_base(asked: Request, args: argparse.Namespace) -> Verdict:
+    # The pre-commit hook has no base, and should not wait for these imports.
+    from driftgate.check.gate import check_against, is_known_to
+
+    if args.base is not None:
+        return check_against(asked, local_base(project_root(args), args.base))
+    asked = replace(asked, may_loosen=True)
+    base = _base_of_branch(asked)
+    return check_against(asked, base) if base and is_known_to(base, asked) else check_drift(asked)
+
+
 def _base_of_branch(asked: Request) -> Base | None:
     """The base that the Action will judge this branch against, if the project uses the Action."""
+    from driftgate.check.identity.moves import top_of
+    from driftgate.repository.workflows import checked_folders
+
     checkout = asked.checkout
     if checkout is None:
         return None
@@ -51,5 +60,4 @@ def _base_of_branch(asked: Request) -> Base | None:
     folders = checked_folders(top_of(asked.files, checkout.prefix))
     if folders is not None and checkout.prefix not in folders:
         return None
-    base = base_of(checkout, default)
-    return base if is_known_to(base, asked) else None
+    return base_of(checkout, default)
