@@ -62,7 +62,7 @@ def test_import_that_only_the_flat_layout_satisfies_is_a_warning(node_project, r
 def test_install_script_of_a_dependency_is_tried_both_ways(node_project, registry, check, code):
     script = {"postinstall": "node -e \"fs.writeFileSync('made.js', '')\""}
     registry.publish_module("shapes", "1.0.1", f"{code};{NODE_SHAPES}", scripts=script)
-    done = check()
+    done = check({"README.md": "The base gets that release too."})
     assert (done.code, done.rules) == (0, [])
     assert ("only where install scripts are run" in done.out) == bool(code)
 
