@@ -39,10 +39,10 @@ def check_drift(request: Request) -> Verdict:
         result = _result(comparison, spec, baselines[spec.name], outcomes[spec.name])
         if result.error is None:
             result = with_observers_findings(result, spec, plans[spec.name])
-        if result.error is None and result.changes:
-            from driftgate.check.releases import Releases  # slow to import, and most runs find nothing
+            if result.changes:
+                from driftgate.check.releases import Releases  # slow to import, and most runs find nothing
 
-            result = Releases(request, spec, None, None).with_unreleased_breaks_eased(result, comparison)
+                result = Releases(request, spec, None, None).with_unreleased_breaks_eased(result, comparison)
         results.append(apply_policy(result, policy, {}))
 
     if any(result.changes for result in results):
