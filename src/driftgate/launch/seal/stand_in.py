@@ -227,7 +227,7 @@ def _next_event(http: h11.Connection, connection: socket.socket) -> object:
 
 
 def _read_body(http: h11.Connection, connection: socket.socket) -> bytes:
-    """Keeps one byte more than the limit, which shows that the body was longer."""
+    """Reads it all, and keeps no more than the limit."""
     body = bytearray()
     while isinstance(event := _next_event(http, connection), h11.Data):
         body += event.data[: BODY_BYTES - len(body)]
