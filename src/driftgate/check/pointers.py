@@ -13,6 +13,7 @@ from driftgate.check.request import Request
 from driftgate.check.source_lines import Edit, EditedLines
 from driftgate.compare.changes import SchemaChange, SourceLine
 from driftgate.compare.mentions import name_pattern
+from driftgate.contract.model import tool_names
 from driftgate.errors import PassedOver
 from driftgate.policy.verdict import ServerResult
 from driftgate.repository.base import Base
@@ -52,7 +53,7 @@ class _Sources:
         changes = self._with_mentions(result.changes)
         with PassedOver("the lines that cause the changes"):
             if self._base is not None and result.live is not None:
-                changes = self._with_sources(changes, {tool["name"] for tool in result.live.contract.tools or ()})
+                changes = self._with_sources(changes, tool_names(result.live.contract.tools))
         return replace(result, changes=changes)
 
     def _with_mentions(self, changes: list[SchemaChange]) -> list[SchemaChange]:

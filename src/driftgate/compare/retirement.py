@@ -7,7 +7,7 @@ from driftgate.compare.changes import Migration, SchemaChange, change
 from driftgate.compare.deprecation import deprecated_tools, is_server_deprecated
 from driftgate.compare.location import Location
 from driftgate.compare.mentions import find_mentions
-from driftgate.contract.model import Contract
+from driftgate.contract.model import Contract, tool_names
 from driftgate.text import say
 
 
@@ -44,7 +44,7 @@ def _new_announcements(
         yield change("deprecated", location, say("The whole server is now deprecated."))
 
     reported = {found.tool_name for found in changes if _deprecates_whole_tool(found)}
-    existing = {tool["name"] for tool in old.tools or []}
+    existing = tool_names(old.tools)
     for name in sorted((deprecated_tools(new) & existing) - announced - reported):
         yield change("deprecated", Location("tools", name), say("The tool is now deprecated."))
 

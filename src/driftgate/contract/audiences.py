@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from driftgate.contract.calls import CallRecord
-from driftgate.contract.model import Audience, Contract, Tool, era_of
+from driftgate.contract.model import Audience, Contract, Tool, era_of, tool_names
 
 
 def listing_for(contract: Contract, audience: Audience) -> Contract | None:
@@ -42,7 +42,7 @@ def every_tool(contract: Contract) -> list[Tool]:
     """The tools that any client gets. One that several kinds get is as the first of them has it."""
     tools: list[Tool] = []
     for listing in every_listing(contract):
-        names = {tool["name"] for tool in tools}
+        names = tool_names(tools)
         tools += [tool for tool in listing.tools or () if tool["name"] not in names]
     return tools
 

@@ -1,5 +1,6 @@
 """A server's contract, held as the JSON that the server sent."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypedDict
 
@@ -25,6 +26,10 @@ def era_of(revision: str) -> Era:
     if revision >= FIRST_STATELESS_REVISION:
         return "stateless"
     return "handshake"
+
+
+def tool_names(tools: Sequence[Tool] | None) -> set[str]:
+    return {tool["name"] for tool in tools or ()}
 
 
 class RefusedMessage(TypedDict):

@@ -1,7 +1,6 @@
 """What is said to one started server: the greeting, the lists, the views, the calls and the other revisions."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -14,7 +13,15 @@ from driftgate.client.late_tools import Waiting, settled_tools
 from driftgate.client.listing import list_contract, list_tools
 from driftgate.client.negotiation import Session, answers_revision, greet
 from driftgate.contract.http import ClientsServed, HttpSide
-from driftgate.contract.model import FIRST_STATELESS_REVISION, HANDSHAKE_REVISIONS, REVISIONS, Contract, Item, era_of
+from driftgate.contract.model import (
+    FIRST_STATELESS_REVISION,
+    HANDSHAKE_REVISIONS,
+    REVISIONS,
+    Contract,
+    Item,
+    era_of,
+    tool_names,
+)
 from driftgate.errors import EvolutionError
 from driftgate.launch.prepare import Launch
 from driftgate.launch.process import Child
@@ -257,8 +264,8 @@ class _Visitor:
         tools = await settled_tools(session, first, waiting)
         late = None
         if self._questions.listens_for is not None:
-            at_once = _names(first.tools or ()).difference(self._questions.late_tools)
-            late = sorted(_names(tools) - at_once)
+            at_once = tool_names(first.tools).difference(self._questions.late_tools)
+            late = sorted(tool_names(tools) - at_once)
         views = await read_views(session, tools, self._launch.spec.timeout)
         session.connection.allow(self._launch.spec.timeout)
         return replace(first, tools=tools, late_tools=late, views=views, stdout=stdout)
@@ -271,7 +278,3 @@ class _Visitor:
             self._as_capable = await self._listed(*greeted, Waiting())
         except faults.RefusalError as refusal:
             self._as_capable = Contract(failure=self._launch.redactor.line(refusal.message))
-
-
-def _names(tools: Sequence[Item]) -> set[str]:
-    return {tool["name"] for tool in tools}

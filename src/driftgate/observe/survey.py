@@ -14,7 +14,7 @@ from driftgate.contract.audiences import as_listing, is_stateless, listing_for
 from driftgate.contract.baseline import same_contract, same_listing
 from driftgate.contract.calls import ListedCall, by_key
 from driftgate.contract.http import HttpSide, takes_one_client_only
-from driftgate.contract.model import FIRST_STATELESS_REVISION, HANDSHAKE_REVISIONS, Audience, Contract
+from driftgate.contract.model import FIRST_STATELESS_REVISION, HANDSHAKE_REVISIONS, Audience, Contract, tool_names
 from driftgate.contract.shape_differences import bears_out
 from driftgate.errors import PassedOver
 from driftgate.launch.threads import in_background, result_of
@@ -70,7 +70,7 @@ def _may_have_competed(old: Contract, new: Contract) -> bool:
         return True
     if old.stdout not in (None, new.stdout) or _has_other_results(old, new):
         return True
-    if not {tool["name"] for tool in old.tools or ()} <= {tool["name"] for tool in new.tools or ()}:
+    if not tool_names(old.tools) <= tool_names(new.tools):
         return True
     for audience, listing in (new.audiences or {}).items():
         known = listing_for(old, audience)
@@ -206,7 +206,7 @@ class _Survey:
     def _questions(self, audience: Audience | None, calls: Sequence[ListedCall] = ()) -> Questions:
         known = (audience and listing_for(self._baseline, audience)) or self._baseline
         late = {*(self._baseline.late_tools or ()), *(self._main.late_tools or ())}
-        expected = {tool["name"] for tool in known.tools or ()}.union(self._main.late_tools or ())
+        expected = tool_names(known.tools).union(self._main.late_tools or ())
         seconds = self._listens_for
         # An SDK may declare `listChanged` to stateless clients for every server, so that says nothing there.
         if audience == "stateless" and self._is_expected(FIRST_STATELESS_REVISION):

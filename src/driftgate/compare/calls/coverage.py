@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from driftgate.contract.calls import by_key
+from driftgate.contract.model import tool_names
 from driftgate.contract.observation import Observation
 
 
@@ -14,7 +15,7 @@ class CallCoverage(NamedTuple):
 
 def coverage(live: Observation) -> CallCoverage:
     """Counts the baseline's calls and those that the change adds, each once."""
-    names = {tool["name"] for tool in live.contract.tools or ()}
+    names = tool_names(live.contract.tools)
     if live.skipped_calls:
         return CallCoverage(0, 0, len(names))
     records = by_key(live.contract.calls) | by_key(live.replayed)

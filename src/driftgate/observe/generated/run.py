@@ -1,12 +1,12 @@
 """Making the generated calls on two servers, from sealing them to the record of what differs."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from driftgate.contract.audiences import every_tool
 from driftgate.contract.generated import GeneratedCalls, Target, Unreached
-from driftgate.contract.model import FIRST_STATELESS_REVISION, Contract, Tool, era_of
+from driftgate.contract.model import FIRST_STATELESS_REVISION, Contract, era_of, tool_names
 from driftgate.contract.spec import GeneratedSettings, ServerSpec
 from driftgate.errors import EvolutionError
 from driftgate.observe.generated.planning import Offer, shared_offers
@@ -50,7 +50,7 @@ def make_generated_calls(
         record = _record_of(rounds, _stateless_pair(old, new)) if offers else GeneratedCalls()
     except OnlyOneStarts as failure:
         return GeneratedCalls(obstacle=failure.error.message, only_the_change_fails=True, log=failure.error.log)
-    of = len(_names(every_tool(new.listing)))
+    of = len(tool_names(every_tool(new.listing)))
     return record if record.obstacle else replace(record, of=of, unreached=(*record.unreached, *not_called))
 
 
@@ -86,15 +86,11 @@ def _choose(old: Contract, new: Contract, settings: GeneratedSettings) -> tuple[
         else:
             offers.append(offer)
     for names, reason in (
-        (_names(new.tools) - _names(old.tools), "it is new"),
-        (_names(every_tool(new)) - _names(new.tools), _FOR_OTHER_CLIENTS),
+        (tool_names(new.tools) - tool_names(old.tools), "it is new"),
+        (tool_names(every_tool(new)) - tool_names(new.tools), _FOR_OTHER_CLIENTS),
     ):
         not_called += [Unreached(Target("tools", name), reason) for name in sorted(names)]
     return offers, not_called
-
-
-def _names(tools: Sequence[Tool] | None) -> set[str]:
-    return {tool["name"] for tool in tools or ()}
 
 
 def _first_round(rounds: CallRounds) -> list[Pair]:

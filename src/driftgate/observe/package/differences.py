@@ -8,7 +8,7 @@ from driftgate.compare.calls import with_call_changes
 from driftgate.compare.changes import SchemaChange
 from driftgate.compare.renames import DEFAULT_THRESHOLD
 from driftgate.contract.calls import calls_of, is_same_list
-from driftgate.contract.model import Contract, Item
+from driftgate.contract.model import Contract, Item, tool_names
 from driftgate.contract.observation import Observation
 from driftgate.observe.package.record import MAX_ENTRIES, Fault
 from driftgate.observe.plan import Plan
@@ -44,7 +44,7 @@ class Expectation:
     def _breaks(self, observed: Contract) -> list[SchemaChange]:
         old = _comparable(self.in_scope(self.contract))
         new = _comparable(self.in_scope(observed))
-        ignored_tools = _tool_names(self.contract) - _tool_names(old)
+        ignored_tools = tool_names(self.contract.tools) - tool_names(old.tools)
         changes = with_call_changes(Comparer(DEFAULT_THRESHOLD).compare(old, new, ""), old, new)
         return [found for found in changes if found.type == "breaking" and found.tool_name not in ignored_tools]
 
@@ -74,10 +74,6 @@ def of_the_base(source: Observation, plan: Plan) -> Expectation:
 
 def _key(found: SchemaChange) -> str:
     return f"{found.rule} {found.path}"
-
-
-def _tool_names(contract: Contract) -> set[str]:
-    return {tool["name"] for tool in contract.tools or ()}
 
 
 def _comparable(contract: Contract) -> Contract:
